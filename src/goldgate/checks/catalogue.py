@@ -10,7 +10,7 @@ from goldgate.checks import answers, declining, ending, formats, questions, sour
 from goldgate.checks.custom import CustomCheck, name_of
 from goldgate.checks.measures import MEASURES, Measure
 from goldgate.checks.parameters import Limit, Share, keywords_for, named, validated
-from goldgate.checks.questions import Judging, Question
+from goldgate.checks.questions import JudgeRequest, JudgeRunner
 from goldgate.checks.scores import Check
 from goldgate.core.case import CheckSpec
 from goldgate.core.errors import Fault, InputError, did_you_mean
@@ -52,7 +52,7 @@ class Listed:
     """It asks something of an answer, so a permitted decline skips it."""
     restates_field: bool = False
     """It is the check that a case's field implies, and need not run twice."""
-    question: Question | None = None
+    question: JudgeRequest | None = None
     decides: bool = True
     """False for a RAG metric that the suite only measures."""
 
@@ -60,7 +60,7 @@ class Listed:
 class Catalogue:
     """Finds checks by name, and remembers them, since many cases list the same ones."""
 
-    def __init__(self, folder: Path, judging: Judging) -> None:
+    def __init__(self, folder: Path, judging: JudgeRunner) -> None:
         if taken := _RESERVED.intersection(judging.rubrics).difference(_JUDGED):
             problem = f"'{min(taken)}' is a built-in check that no judge grades"
             raise InputError(Fault(problem, "Give your rubric another name."))
@@ -89,7 +89,7 @@ class Catalogue:
         if RANKING_METRIC.fullmatch(name):
             return _listed_ranking(name, params)
         if name not in _RESERVED and self._judging.has_rubric(name):
-            question = Question(name, **keywords_for(questions.rubric, params))
+            question = JudgeRequest(name, **keywords_for(questions.rubric, params))
             return Listed(name, questions.rubric, positive=not question.negate, question=question)
         if name not in _FUNCTIONS:
             mend = did_you_mean(name, [*_FUNCTIONS, *MEASURES, *self._judging.rubrics])
@@ -103,7 +103,7 @@ class Catalogue:
             positive=(name in ("rubric", "answer_relevancy") or name in _OF_TEXT)
             and not keywords.get("negate"),
             restates_field=name in _OF_FIELDS and not keywords,
-            question=Question(name, **keywords) if name in _JUDGED else None,
+            question=JudgeRequest(name, **keywords) if name in _JUDGED else None,
         )
 
     def _import(self, reference: str) -> Any:
@@ -130,7 +130,7 @@ def listed_function(
 
 def measured_only(name: str) -> Listed:
     positive = name == "answer_relevancy"
-    return Listed(name, questions.rag_metric, positive, question=Question(name), decides=False)
+    return Listed(name, questions.rag_metric, positive, question=JudgeRequest(name), decides=False)
 
 
 def _listed_ranking(name: str, params: Mapping[str, Any]) -> Listed:

@@ -7,7 +7,7 @@ from typing import Any
 
 from goldgate.checks.answers import answers_of, conclusions_of
 from goldgate.checks.contexts import for_contexts
-from goldgate.checks.questions import Question
+from goldgate.checks.questions import JudgeRequest
 from goldgate.checks.scores import NOT_STATED, failed, shown, unknown
 from goldgate.core.case import Case
 from goldgate.core.json_values import as_text
@@ -52,7 +52,7 @@ def submission_for(
     return _with_evidence(asked, run) or replace(asked, contexts_known=False)
 
 
-def score_of(judgment: Judgment, question: Question, submission: Submission) -> Score:
+def score_of(judgment: Judgment, question: JudgeRequest, submission: Submission) -> Score:
     """Faithfulness is the share of claims supported; every other check is a pass or a fail."""
     threshold, reason, value = question.threshold, judgment.reason, judgment.score
     by_claims = question.check == FAITHFULNESS

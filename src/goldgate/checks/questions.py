@@ -10,7 +10,7 @@ from goldgate.checks.parameters import Phrase, Share
 from goldgate.checks.scores import raised
 from goldgate.core.case import Case, Expectations
 from goldgate.core.errors import InputError
-from goldgate.core.judging import Hearing, JudgeUsage
+from goldgate.core.judging import JudgeContext, JudgeUsage
 from goldgate.core.run import Run
 from goldgate.core.score import Score
 
@@ -22,7 +22,7 @@ AWAITS_JUDGE = Score("error", reason="the judge was not asked", judged="error")
 
 
 @dataclass(frozen=True, slots=True)
-class Question:
+class JudgeRequest:
     """A judged check, with its parameters."""
 
     check: str
@@ -47,12 +47,12 @@ def rubric(
     return AWAITS_JUDGE
 
 
-def stated_questions(stated: Expectations) -> list[Question]:
+def stated_questions(stated: Expectations) -> list[JudgeRequest]:
     asked = {"answer_correctness": stated.reference_answer, "rubric": stated.rubric}
-    return [Question(check) for check, field in asked.items() if field]
+    return [JudgeRequest(check) for check, field in asked.items() if field]
 
 
-class Judging:
+class JudgeRunner:
     """Puts questions to a judge that is loaded when first needed, `rules` by default."""
 
     def __init__(
@@ -89,45 +89,49 @@ class Judging:
             "such as `judge: openai:MODEL`"
         )
 
-    async def answer(self, question: Question, case: Case, run: Run, hearing: Hearing) -> Score:
+    async def answer(
+        self, question: JudgeRequest, case: Case, run: Run, judge_context: JudgeContext
+    ) -> Score:
         from goldgate.checks.judged import score_of, submission_for
 
         try:
             submission = submission_for(question.check, case, run, question.criterion)
             if isinstance(submission, Score):
                 return submission
-            judgment = await self.judgment(submission, hearing)
+            judgment = await self.judgment(submission, judge_context)
             if isinstance(judgment, Score):
                 return judgment
             return score_of(judgment, question, submission)
         except Exception as error:
             return Score("error", reason=raised(error).reason, judged="error")
 
-    async def judgment(self, submission: "Submission", hearing: Hearing) -> "Judgment | Score":
-        """The judgment, counted in the hearing's usage, or the error that stands for it."""
+    async def judgment(
+        self, submission: "Submission", judge_context: JudgeContext
+    ) -> "Judgment | Score":
+        """The judgment, counted in the context's usage, or the error that stands for it."""
         from goldgate.judges import FatalJudgeError, JudgeError
 
-        if hearing.barred:
-            hearing.stopped = hearing.barred
-        if reason := hearing.barred or self.lack(submission.check):
+        if judge_context.barred:
+            judge_context.stopped = judge_context.barred
+        if reason := judge_context.barred or self.lack(submission.check):
             return Score("error", reason=reason, judged="error")
-        usage = hearing.usage = hearing.usage or JudgeUsage(self.judge.name)
+        usage = judge_context.usage = judge_context.usage or JudgeUsage(self.judge.name)
         try:
-            judgment = await self._asked(submission, hearing)
+            judgment = await self._asked(submission, judge_context)
         except JudgeError as error:
             usage.count(error.model_calls)
             if isinstance(error, FatalJudgeError):
-                hearing.stopped = hearing.barred = str(error)
+                judge_context.stopped = judge_context.barred = str(error)
             return Score("error", reason=str(error), judged="error")
         usage.judgments += 1
         usage.cache_hits += judgment.cached
         usage.count(judgment.model_calls)
         return judgment
 
-    async def _asked(self, submission: "Submission", hearing: Hearing) -> "Judgment":
-        if hearing.scrub:
+    async def _asked(self, submission: "Submission", judge_context: JudgeContext) -> "Judgment":
+        if judge_context.scrub:
             from goldgate.judges.cache import CachedJudge
 
             if isinstance(self.judge, CachedJudge):
-                return await self.judge.judge(submission, hearing.scrub)
+                return await self.judge.judge(submission, judge_context.scrub)
         return await self.judge.judge(submission)

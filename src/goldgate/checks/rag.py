@@ -5,10 +5,10 @@ from dataclasses import replace
 from typing import Any
 
 from goldgate.checks.judged import score_of, submission_for
-from goldgate.checks.questions import Judging, Question
+from goldgate.checks.questions import JudgeRequest, JudgeRunner
 from goldgate.checks.scores import raised
 from goldgate.core.case import Case
-from goldgate.core.judging import Hearing
+from goldgate.core.judging import JudgeContext
 from goldgate.core.rag import TARGETS
 from goldgate.core.run import Run
 from goldgate.core.score import FailureClass, Score
@@ -32,13 +32,17 @@ _NO_CLAIMS = Score("skip", reason="the answer makes no claim", judged="pass")
 
 
 async def rag_scores(
-    judging: Judging, questions: Mapping[str, Question], case: Case, run: Run, hearing: Hearing
+    judging: JudgeRunner,
+    questions: Mapping[str, JudgeRequest],
+    case: Case,
+    run: Run,
+    judge_context: JudgeContext,
 ) -> dict[str, Score]:
     """A score for each question, under the same name."""
     try:
         checks = [check for check in TARGETS if any(q.check == check for q in questions.values())]
         asked = {check: submission_for(check, case, run) for check in checks}
-        found = await _judgments(judging, asked, hearing)
+        found = await _judgments(judging, asked, judge_context)
         approximates = getattr(judging.bare_judge, "approximates", {})
         return {
             name: _score(question, asked[check], found[check], approximates.get(check), run)
@@ -56,14 +60,14 @@ def only_measured(name: str, score: Score) -> Score:
 
 
 async def _judgments(
-    judging: Judging, asked: Mapping[str, Submission | Score], hearing: Hearing
+    judging: JudgeRunner, asked: Mapping[str, Submission | Score], judge_context: JudgeContext
 ) -> dict[str, Judgment | Score]:
     found: dict[str, Judgment | Score] = {k: v for k, v in asked.items() if isinstance(v, Score)}
     waiting = [each for each in asked.values() if isinstance(each, Submission)]
     together = getattr(judging.bare_judge, "together", ())
     while waiting:
         submission = _merged([each for each in waiting if each.check in together]) or waiting[0]
-        outcome = await judging.judgment(submission, hearing)
+        outcome = await judging.judgment(submission, judge_context)
         found[submission.check] = outcome
         for check in submission.also:
             found[check] = outcome if isinstance(outcome, Score) else outcome.also[check]
@@ -82,7 +86,7 @@ def _merged(submissions: list[Submission]) -> Submission | None:
 
 
 def _score(
-    question: Question,
+    question: JudgeRequest,
     asked: Submission | Score,
     found: Judgment | Score,
     approximation: str | None,
@@ -120,7 +124,7 @@ def _details(check: str, judgment: Judgment) -> dict[str, Any] | None:
     return {key: verdicts} if verdicts else None
 
 
-def _held_to_target(question: Question, score: Score, run: Run) -> Score:
+def _held_to_target(question: JudgeRequest, score: Score, run: Run) -> Score:
     check, value = question.check, score.value or 0.0
     target = TARGETS[check] if question.threshold is None else question.threshold
     if value >= target - ROUNDING:

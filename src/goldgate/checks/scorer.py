@@ -10,7 +10,7 @@ from goldgate.checks.catalogue import Catalogue, Listed, listed_function, measur
 from goldgate.checks.custom import CustomCheck, name_of
 from goldgate.checks.declining import DeclineReader
 from goldgate.checks.measures import add_measures
-from goldgate.checks.questions import AWAITS_JUDGE, Judging, Question, stated_questions
+from goldgate.checks.questions import AWAITS_JUDGE, JudgeRequest, JudgeRunner, stated_questions
 from goldgate.checks.retrieval import Retrieval
 from goldgate.checks.scores import attempted, explain_unknown
 from goldgate.checks.silence import doubt_silence
@@ -23,7 +23,7 @@ from goldgate.checks.stated import (
 )
 from goldgate.core.case import Case, CheckSpec, Expectations
 from goldgate.core.errors import Fault, InputError
-from goldgate.core.judging import Hearing
+from goldgate.core.judging import JudgeContext
 from goldgate.core.metrics import LISTING_MARK
 from goldgate.core.rag import TARGETS
 from goldgate.core.run import Run
@@ -42,11 +42,11 @@ class Scorer:
         folder: Path,
         decline_phrases: Sequence[str] | None = None,
         functions: Sequence[Callable[..., Any]] = (),
-        judging: Judging | None = None,
+        judging: JudgeRunner | None = None,
         retrieval: Retrieval | None = None,
     ) -> None:
         self._retrieval = retrieval or Retrieval()
-        self.judging = judging or Judging()
+        self.judging = judging or JudgeRunner()
         self._catalogue = Catalogue(folder, self.judging)
         self._declines = DeclineReader(decline_phrases)
         found = [self._catalogue.find(spec) for spec in listed]
@@ -87,7 +87,7 @@ class Scorer:
             asked += self._questions
         return next(filter(None, (self.judging.lack(each.check) for each in asked)), None)
 
-    def _own_questions(self, case: Case) -> list[Question]:
+    def _own_questions(self, case: Case) -> list[JudgeRequest]:
         if not (case.reference_answer or case.rubric or case.checks or case.turns):
             return []
         return [
@@ -99,23 +99,25 @@ class Scorer:
             )
         ]
 
-    async def score(self, case: Case, run: Run, hearing: Hearing | None = None) -> dict[str, Score]:
+    async def score(
+        self, case: Case, run: Run, judge_context: JudgeContext | None = None
+    ) -> dict[str, Score]:
         """Scores by the name of the metric that each feeds; `status_of` gives their status."""
         run = self._with_decline_settled(run)
         if self._retrieval.tools:
             run = self._retrieval.with_tool_contexts(run)
-        hearing = hearing or Hearing()
+        judge_context = judge_context or JudgeContext()
         scores = stated_scores(case, run)
         if case.reference_answer or case.rubric:
-            await self._judge_stated(scores, case, run, hearing)
+            await self._judge_stated(scores, case, run, judge_context)
         if self._listed or case.checks:
-            await self._add_listed(scores, self._listed, case, run, hearing)
+            await self._add_listed(scores, self._listed, case, run, judge_context)
         if not (case.turns and case.turns[-1].expected_termination):
             add_default_ending(scores, case, run)
         if run.declined:
             _blame_refusal(scores)
         if case.turns:
-            scores = await self._with_turns(scores, case, run, hearing)
+            scores = await self._with_turns(scores, case, run, judge_context)
         if run.reward is not None:
             scores = _decided_by_reward(scores, case, run)
         doubt_silence(scores, run)
@@ -138,11 +140,13 @@ class Scorer:
         return settled
 
     async def _judge_stated(
-        self, scores: dict[str, Score], case: Case, run: Run, hearing: Hearing
+        self, scores: dict[str, Score], case: Case, run: Run, judge_context: JudgeContext
     ) -> None:
         for question in stated_questions(case):
             if scores[question.check] is AWAITS_JUDGE:
-                scores[question.check] = await self.judging.answer(question, case, run, hearing)
+                scores[question.check] = await self.judging.answer(
+                    question, case, run, judge_context
+                )
 
     async def _add_listed(
         self,
@@ -150,7 +154,7 @@ class Scorer:
         of_suite: Sequence[Listed],
         case: Case,
         run: Run,
-        hearing: Hearing,
+        judge_context: JudgeContext,
     ) -> None:
         found = [self._catalogue.find(spec) for spec in case.checks]
         if problems := [each for each in found if isinstance(each, str)]:
@@ -159,7 +163,7 @@ class Scorer:
         if case.checks:  # A metric that the case lists decides, under its own name.
             own = {each.name for each in found if isinstance(each, Listed)}
             of_suite = [each for each in of_suite if each.decides or each.name not in own]
-        of_rag: dict[str, Question] = {}
+        of_rag: dict[str, JudgeRequest] = {}
         checks = [*of_suite, *(each for each in found if isinstance(each, Listed))]
         for position, listed in enumerate(named_apart(checks)):
             name = listed.name
@@ -180,16 +184,16 @@ class Scorer:
             if listed.question.check in TARGETS:
                 of_rag[name] = listed.question
             else:
-                scores[name] = await self.judging.answer(listed.question, case, run, hearing)
+                scores[name] = await self.judging.answer(listed.question, case, run, judge_context)
         if of_rag:
             from goldgate.checks.rag import only_measured, rag_scores
 
-            scores |= await rag_scores(self.judging, of_rag, case, run, hearing)
+            scores |= await rag_scores(self.judging, of_rag, case, run, judge_context)
             for name in (each.name for each in of_suite if not each.decides):
                 scores[name] = only_measured(name, scores[name])
 
     async def _with_turns(
-        self, scores: dict[str, Score], case: Case, run: Run, hearing: Hearing
+        self, scores: dict[str, Score], case: Case, run: Run, judge_context: JudgeContext
     ) -> dict[str, Score]:
         runs = run.turns or (run,)
         if len(runs) != len(case.turns):
@@ -197,8 +201,8 @@ class Scorer:
         for index, turn_run in enumerate(map(self._with_decline_settled, runs)):
             turn = conversation.turn_as_case(case, index)
             of_turn = stated_scores(turn, turn_run)
-            await self._judge_stated(of_turn, turn, turn_run, hearing)
-            await self._add_listed(of_turn, (), turn, turn_run, hearing)
+            await self._judge_stated(of_turn, turn, turn_run, judge_context)
+            await self._add_listed(of_turn, (), turn, turn_run, judge_context)
             if index < len(runs) - 1:  # The last turn's ending is the whole run's.
                 add_default_ending(of_turn, turn, turn_run)
             if turn_run.declined:
@@ -208,7 +212,7 @@ class Scorer:
         return scores
 
 
-def _questions_of(listed: Iterable[Listed | str]) -> list[Question]:
+def _questions_of(listed: Iterable[Listed | str]) -> list[JudgeRequest]:
     """Less those that only restate a field, which are asked when a case has that field."""
     checks = (each for each in listed if isinstance(each, Listed) and not each.restates_field)
     return [each.question for each in checks if each.question]

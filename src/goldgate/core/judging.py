@@ -46,7 +46,7 @@ class JudgeUsage:
 
 
 @dataclass(slots=True)
-class Hearing:
+class JudgeContext:
     """The terms on which one run is judged, and what came of them."""
 
     barred: str | None = None

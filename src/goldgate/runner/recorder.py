@@ -6,7 +6,7 @@ from typing import Protocol
 
 from goldgate.core.budget import cost_reached
 from goldgate.core.case import Case
-from goldgate.core.judging import Hearing, JudgeUsage
+from goldgate.core.judging import JudgeContext, JudgeUsage
 from goldgate.core.results import Outcome, Phase, Results
 from goldgate.core.run import STAND_IN, ModelCall, Run, model_names
 from goldgate.core.score import HARD_RULES, Score, status_of
@@ -21,7 +21,9 @@ WITHHELD = "the reason is withheld, as it rests on redacted text"
 
 
 class Scoring(Protocol):
-    async def score(self, case: Case, run: Run, hearing: Hearing) -> dict[str, Score]: ...
+    async def score(
+        self, case: Case, run: Run, judge_context: JudgeContext
+    ) -> dict[str, Score]: ...
 
 
 class Keeping(Protocol):
@@ -56,17 +58,19 @@ class Recorder:
             _charge_user(outcome, run.user_calls)
         if run.error is None:
             scrub = QuoteScrubber(self.redactor, run) if self.redactor else None
-            hearing = Hearing(self._judge_barred, scrub)
-            scores = outcome.scores = await self.scorer.score(case, run, hearing)
-            if hearing.usage:
-                self._charge_judge(outcome, hearing.usage)
+            judge_context = JudgeContext(self._judge_barred, scrub)
+            scores = outcome.scores = await self.scorer.score(case, run, judge_context)
+            if judge_context.usage:
+                self._charge_judge(outcome, judge_context.usage)
             if earlier and run.metadata.get("redacted"):
                 scores.update(_broken_rules(earlier, scores))
             outcome.status = status_of(scores) or ("error" if self.needs_a_check else "pass")
             if outcome.status == "error":
                 outcome.error = _first_error(scores)
-            if hearing.stopped:
-                self.results.stopped = self._judge_barred = self.redactor.text(hearing.stopped)
+            if judge_context.stopped:
+                self.results.stopped = self._judge_barred = self.redactor.text(
+                    judge_context.stopped
+                )
                 if self.resumable and outcome.status == "error":
                     return outcome
         await self.store(case, run, outcome)
@@ -102,7 +106,9 @@ class Recorder:
                 scrubbed.metadata["redacted"] = True
                 # A reason may quote a cut-off piece of the run, which no scrubber would recognise.
                 if any((s.reason or s.details) and not s.judged for s in explained.values()):
-                    explained = await self.scorer.score(case, scrubbed, Hearing(barred=WITHHELD))
+                    explained = await self.scorer.score(
+                        case, scrubbed, JudgeContext(barred=WITHHELD)
+                    )
             scrub = QuoteScrubber(self.redactor, run)
             outcome.scores = {
                 name: _scrubbed(score, score, scrub)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import ValidationError
 
-from goldgate.checks import Judging, Retrieval, Scorer
+from goldgate.checks import JudgeRunner, Retrieval, Scorer
 from goldgate.core.calibration import Calibration
 from goldgate.core.case import Case
 from goldgate.core.errors import Fault, InputError, did_you_mean
@@ -186,7 +186,9 @@ class Suite:
                 decline_phrases=self.settings.decline_phrases,
                 functions=self.check_functions,
                 retrieval=retrieval,
-                judging=Judging(lambda: self.judge, rubrics if isinstance(rubrics, dict) else ()),
+                judging=JudgeRunner(
+                    lambda: self.judge, rubrics if isinstance(rubrics, dict) else ()
+                ),
             )
 
     @cached_property
