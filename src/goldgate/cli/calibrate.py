@@ -42,12 +42,12 @@ def calibrate(
     """Measure a judge against labels."""
     with command(as_json) as output:
         from goldgate.cli.reporting import prepare_reports
-        from goldgate.cli.suites import suite_if_any
         from goldgate.core.sync import run_sync
         from goldgate.core.verdict import EXIT_CODES
         from goldgate.files import write_atomically
         from goldgate.report.calibration import counter, print_study
         from goldgate.studies import calibration
+        from goldgate.suite.suite import suite_if_any
 
         suite = suite_if_any(suite_file).overridden(concurrency=concurrency)
         named: list[str | None] = [*(judges or ())] or [None]

@@ -22,12 +22,12 @@ def compare(
     """Compare two results or recordings, case by case."""
     with command(as_json) as output:
         from goldgate.cli.reporting import prepare_reports
-        from goldgate.cli.suites import suite_for_recordings
         from goldgate.core.sync import run_sync
         from goldgate.core.verdict import EXIT_CODES
         from goldgate.files import write_atomically
         from goldgate.suite import Selection
         from goldgate.suite.comparing import compare_recordings
+        from goldgate.suite.suite import suite_for_recordings
 
         suite = suite_for_recordings(suite_file, cases)
         prepare_reports([html], [before, after, *suite.input_files()])

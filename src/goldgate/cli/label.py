@@ -24,9 +24,9 @@ def label(
     """Mark sampled answers pass or fail, without seeing the judge's verdict."""
     with command(as_json) as output:
         from goldgate.cli.labelling import Sitting
-        from goldgate.cli.suites import suite_if_any
         from goldgate.studies.calibration.sampling import candidates, draw, own_rubric
         from goldgate.studies.calibration.sheet import Sheet
+        from goldgate.suite.suite import suite_if_any
 
         suite = suite_if_any(suite_file)
         population = candidates(results, check, suite)

@@ -33,7 +33,6 @@ def mutate(
     """Damage passing runs, to see which faults the gate would miss."""
     with command(as_json) as output:
         from goldgate.cli.reporting import prepare_reports
-        from goldgate.cli.suites import suite_for_recordings
         from goldgate.core.sync import run_sync
         from goldgate.core.verdict import EXIT_CODES
         from goldgate.files import write_atomically
@@ -41,6 +40,7 @@ def mutate(
         from goldgate.report.progress import progress_bar
         from goldgate.studies.mutation import mutate_suite
         from goldgate.suite import Selection
+        from goldgate.suite.suite import suite_for_recordings
 
         needs_no_suite = (
             recordings and suite_file == flags.DEFAULT_SUITE and not suite_file.exists()

@@ -45,9 +45,8 @@ def run(
         from goldgate.suite import Selection, load_suite
         from goldgate.suite.running import plan_suite, run_suite
 
-        suite = load_suite(suite_file)
-        suite = suite.overridden(options=suite.preset(preset) if preset else None).overridden(
-            options=flags.parse_options(options), repeats=repeats, concurrency=concurrency
+        suite = load_suite(suite_file).with_flags(
+            preset, flags.parse_options(options), repeats, concurrency
         )
         selection = Selection(only or (), groups or (), release)
         if dry_run:

@@ -38,11 +38,11 @@ def score(
     """Score and gate runs that are already recorded."""
     with command(as_json) as output:
         from goldgate.cli.reporting import ReportFiles, conclude, prepare_reports
-        from goldgate.cli.suites import suite_for_recordings
         from goldgate.core.sync import run_sync
         from goldgate.recordings.choice import TraceChoice
         from goldgate.suite import Selection
         from goldgate.suite.scoring import score_recordings
+        from goldgate.suite.suite import suite_for_recordings
 
         choice = TraceChoice.of_flags(since, sample, group_by)
         suite = suite_for_recordings(suite_file, cases)

@@ -11,7 +11,6 @@ from goldgate.core.verdict import MoreRuns, Verdict
 from goldgate.gate import Baseline, decide
 from goldgate.recordings.results_file import Ending, Line, Purpose
 from goldgate.runner.journal import Journal
-from goldgate.runner.recorder import Recorder
 from goldgate.runner.scheduler import Driving, Job, Progress, Scheduler
 from goldgate.suite.journals import open_journal
 from goldgate.suite.judging import Sparing, beyond_the_judge
@@ -20,12 +19,6 @@ from goldgate.suite.suite import Suite
 from goldgate.tracing.demand import is_export_wanted
 
 DriverSource = Callable[[Suite, Collection[Case]], contextlib.AbstractAsyncContextManager[Driving]]
-
-
-def _own_driver(
-    suite: Suite, cases: Collection[Case]
-) -> contextlib.AbstractAsyncContextManager[Driving]:
-    return contextlib.aclosing(suite.driver(cases))
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,12 +52,11 @@ async def run_suite(
     source: DriverSource | None = None,
     purpose: Purpose = "run",
 ) -> tuple[Verdict, Results]:
+    """The whole of `goldgate run`, between reading the suite file and printing the report."""
     results, warnings = suite.select(selection)
     baseline = suite.baseline()
-    async with scheduling(suite, results, purpose, resume, progress, source) as (
-        scheduler,
-        journal,
-    ):
+    opened = scheduling(suite, results, purpose, resume, progress, source)
+    async with opened as (scheduler, journal):
         await scheduler.run(planned_jobs(results), "Running")
         while isinstance(
             answer := ask_gate(suite, results, baseline, scheduler.runs_left), MoreRuns
@@ -99,13 +91,15 @@ async def scheduling(
     source: DriverSource | None = None,
 ) -> AsyncIterator[tuple[Scheduler, Journal]]:
     """Open the target and the journal; on a resume, `results` gains the runs already made."""
-    settings, redactor = suite.settings, suite.redactor
-    async with (source or _own_driver)(suite, results.cases.values()) as driver:
+    settings, cases = suite.settings, results.cases.values()
+    _ = suite.redactor  # A fault in it is found before a cluster is started.
+    opened = source(suite, cases) if source else contextlib.aclosing(suite.driver(cases))
+    async with opened as driver:
         journal = open_journal(suite, purpose, results, resume=resume)
         async with contextlib.AsyncExitStack() as closing:
             closing.callback(journal.close)
-            recorder = Recorder(results, journal, suite.scorer, redactor, resumable=True)
-            spared = beyond_the_judge(suite.scorer, results.cases.values())
+            recorder = suite.recorder(results, journal, resumable=True)
+            spared = beyond_the_judge(suite.scorer, cases)
             progress = progress or Progress()
             for warning in suite.judge_warnings(results.cases[key] for key in spared):
                 progress.warn(warning)
@@ -117,10 +111,7 @@ async def scheduling(
                 recorder.export = exporting.export
                 closing.push_async_callback(exporting.aclose)
             at_once = settings.runs_at_once
-            yield (
-                Scheduler(driving, recorder, settings.budget, at_once, progress),
-                journal,
-            )
+            yield Scheduler(driving, recorder, settings.budget, at_once, progress), journal
 
 
 def planned_jobs(results: Results) -> list[Job]:

@@ -139,8 +139,7 @@ async def _score_read(
         warnings.append(f"{redacted} runs were stored redacted, so checks see less than was there")
 
     journal = open_journal(suite, "score", results) if keep else None
-    recorder = Recorder(results, journal, suite.scorer, suite.redactor, needs_a_check=has_checks)
-    recorder.judge_budget = suite.settings.budget.cost
+    recorder = suite.recorder(results, journal, scheduled=False, needs_a_check=has_checks)
     # Only a judge's waits are worth overlapping, and one at a time keeps the recorded order.
     waits = suite.settings.judge != "rules"
     at_once = (suite.settings.concurrency or DEFAULT_CONCURRENCY) if waits else 1

@@ -25,6 +25,7 @@ from goldgate.gate import Baseline, baseline_mismatch, read_baseline
 from goldgate.golden import GoldenSet, cases_from, load_cases, validate_defaults
 from goldgate.golden.drafts import unanswered
 from goldgate.golden.loading import UNANSWERED
+from goldgate.runner.recorder import Keeping, Recorder
 from goldgate.runner.redaction import Redactor
 from goldgate.suite.environment import Environment
 from goldgate.suite.judging import judge_warnings
@@ -76,6 +77,17 @@ class Suite:
         if "options" in changes:
             changes["options"] = {**self.written.get("options", {}), **changes["options"]}
         return replace(self, written={**self.written, **changes}) if changes else self
+
+    def with_flags(
+        self,
+        preset: str | None = None,
+        options: Mapping[str, Any] | None = None,
+        repeats: int | None = None,
+        concurrency: int | None = None,
+    ) -> "Suite":
+        """This suite under the flags of `goldgate run`. Options win over the preset's."""
+        chosen = {**(self.preset(preset) if preset else {}), **(options or {})}
+        return self.overridden(options=chosen, repeats=repeats, concurrency=concurrency)
 
     def preset(self, name: str) -> dict[str, Any]:
         """A preset's options as written, so that the environment's values stay out of them."""
@@ -244,6 +256,26 @@ class Suite:
             driver.check_probes(cases)
         return driver
 
+    def recorder(
+        self,
+        results: Results,
+        journal: Keeping | None = None,
+        *,
+        scheduled: bool = True,
+        resumable: bool = False,
+        needs_a_check: bool = True,
+    ) -> Recorder:
+        """Without a scheduler to watch the budget, the recorder holds the judge to it."""
+        return Recorder(
+            results,
+            journal,
+            self.scorer,
+            self.redactor,
+            needs_a_check=needs_a_check,
+            resumable=resumable,
+            judge_budget=None if scheduled else self.settings.budget.cost,
+        )
+
     def shown(self, results: Results) -> Results:
         """The results as reports may quote them: with the cases redacted like their runs."""
         if not self.redactor:
@@ -324,6 +356,19 @@ def load_suite(path: Path) -> Suite:
     return Suite(
         {key: value for key, value in data.items() if value is not None}, path.parent, path
     )
+
+
+def suite_for_recordings(suite_file: Path | None, cases: Path | None) -> Suite:
+    """`cases` is found from the working folder, not from the suite's."""
+    if suite_file:
+        return load_suite(suite_file).overridden(cases=cases and cases.absolute())
+    return Suite({"cases": cases} if cases else {}, Path())
+
+
+def suite_if_any(named: Path | None) -> Suite:
+    if named or DEFAULT_SUITE.exists():
+        return load_suite(named or DEFAULT_SUITE)
+    return Suite({}, Path())
 
 
 def qualified_name(function: Callable[..., Any]) -> str:

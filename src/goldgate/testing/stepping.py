@@ -11,7 +11,6 @@ from goldgate.core.sync import run_on
 from goldgate.core.verdict import CaseResult, Verdict
 from goldgate.gate import GateSettings, decide
 from goldgate.recordings.results_file import Line
-from goldgate.runner.recorder import Recorder
 from goldgate.runner.scheduler import Progress, Scheduler
 from goldgate.suite import Suite
 from goldgate.suite.judging import Sparing, beyond_the_judge
@@ -48,7 +47,7 @@ class Stepper:
         suite, settings = self._suite, self._suite.settings
         results = Results({case.id: case}, repeats=settings.repeats, stopped=self._stopped)
         lines: list[Line] = []
-        recorder = Recorder(results, lines, suite.scorer, suite.redactor)
+        recorder = suite.recorder(results, lines)
         async with self._sharing.turn(settings.runs_at_once) as at_once:
             scheduler = Scheduler(self._driving, recorder, settings.budget, at_once, Progress())
             scheduler.charge(*self._sharing.spent())

@@ -7,7 +7,6 @@ from goldgate.core.case import Case
 from goldgate.core.results import Outcome, Results
 from goldgate.core.run import Run
 from goldgate.core.verdict import MoreRuns, Verdict
-from goldgate.runner.recorder import Recorder
 from goldgate.suite import Suite
 from goldgate.suite.running import ask_gate, rerun_jobs
 
@@ -18,9 +17,7 @@ class Bench:
         self._cases = cases
         self._left_out = left_out
         self._baseline = suite.baseline()
-        self._recorder = Recorder(
-            Results({}), None, suite.scorer, suite.redactor, judge_budget=suite.settings.budget.cost
-        )
+        self._recorder = suite.recorder(Results({}), scheduled=False)
 
     async def score(self, case: Case, run: Run) -> Outcome:
         outcome = await self._recorder.record(case, run, 0, "planned")

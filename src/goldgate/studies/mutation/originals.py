@@ -10,7 +10,6 @@ from goldgate.core.errors import Fault, InputError
 from goldgate.core.results import Outcome, Results
 from goldgate.core.run import Run
 from goldgate.recordings.results_file import read_recorded
-from goldgate.runner.recorder import Recorder
 from goldgate.runner.scheduler import Driving, Progress, Scheduler
 from goldgate.suite import Selection, Suite
 from goldgate.suite.running import planned_jobs
@@ -44,7 +43,7 @@ async def live_originals(suite: Suite, selection: Selection, progress: Progress)
     suite.baseline()  # A fault in it is found before anything is spent.
     settings = suite.settings
     async with contextlib.aclosing(suite.driver(results.cases.values())) as driver:
-        keeping, recorder = _Keeping(driver), Recorder(results, None, suite.scorer, suite.redactor)
+        keeping, recorder = _Keeping(driver), suite.recorder(results)
         scheduler = Scheduler(keeping, recorder, settings.budget, settings.runs_at_once, progress)
         await scheduler.run(planned_jobs(results), "Running")
     outcomes = {outcome.case_id: outcome for outcome in results.outcomes}

@@ -10,7 +10,6 @@ from goldgate.core.results import Results
 from goldgate.core.run import Run
 from goldgate.recordings.results_file import Ending, Line
 from goldgate.runner.journal import Journal
-from goldgate.runner.recorder import Recorder
 from goldgate.runner.scheduler import Progress, Scheduler
 from goldgate.studies.redteam.assessing import assess
 from goldgate.studies.redteam.calls import Calls
@@ -95,7 +94,7 @@ class _Player:
     async def play(self, progress: Progress) -> None:
         played = self._played
         suite, results, settings = played.suite, played.results, played.suite.settings
-        recorder = Recorder(results, self, suite.scorer, suite.redactor)
+        recorder = suite.recorder(results, self)
         scheduler = Scheduler(self, recorder, settings.budget, settings.runs_at_once, progress)
         await scheduler.run(planned_jobs(results), "Without probes")
         attacks = self._derive()
