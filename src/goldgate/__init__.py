@@ -4,7 +4,15 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from goldgate.api import Evaluation, evaluate, evaluate_async
+    from goldgate.api import (
+        Evaluation,
+        evaluate,
+        evaluate_async,
+        evaluate_recordings,
+        evaluate_recordings_async,
+        evaluate_suite,
+        evaluate_suite_async,
+    )
     from goldgate.core.case import Case
     from goldgate.core.errors import Fault, GoldgateError, InputError
     from goldgate.core.planting import plant
@@ -24,6 +32,10 @@ __all__ = [
     "ToolCall",
     "evaluate",
     "evaluate_async",
+    "evaluate_recordings",
+    "evaluate_recordings_async",
+    "evaluate_suite",
+    "evaluate_suite_async",
     "plant",
 ]
 

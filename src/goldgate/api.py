@@ -1,11 +1,16 @@
-"""Running a suite from Python."""
+"""Running a suite, or scoring recordings, from Python."""
 
 import io
+import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypedDict, Unpack
+from typing import TYPE_CHECKING, Any, TypedDict, Unpack, cast, get_type_hints
+
+from pydantic import TypeAdapter, ValidationError
 
 from goldgate.core.case import Case
+from goldgate.core.errors import Fault, InputError, did_you_mean
 from goldgate.core.imports import import_extra
 from goldgate.core.rag import Diagnosis
 from goldgate.core.results import Results
@@ -16,14 +21,16 @@ from goldgate.models import Model
 from goldgate.recordings.results_file import read_recorded
 from goldgate.report.document import verdict_document
 from goldgate.report.table import case_table
-from goldgate.suite import Selection, Suite
+from goldgate.suite import Selection, Suite, load_suite
 from goldgate.suite.running import run_suite
+from goldgate.suite.suite import DEFAULT_SUITE, suite_for_recordings
 
 if TYPE_CHECKING:
     from goldgate.judges import Judge
 
 Target = Callable[..., Any] | str | Mapping[str, Any]
 Cases = str | Path | Iterable[Case | Mapping[str, Any]]
+Recordings = str | Path | Iterable[str | Path]
 
 
 class Settings(TypedDict, total=False):
@@ -50,6 +57,33 @@ class Settings(TypedDict, total=False):
     release: bool
     resume: bool
     folder: str | Path
+
+
+class _SelectionFlags(TypedDict, total=False):
+    only: str | Sequence[str] | None
+    groups: str | Sequence[str] | None
+    release: bool
+
+
+class RunFlags(_SelectionFlags, total=False):
+    """The flags of `goldgate run`; `options` is `--set`."""
+
+    options: Mapping[str, Any] | None
+    preset: str | None
+    repeats: int | None
+    concurrency: int | None
+    resume: bool
+    cluster: str | None
+
+
+class ScoreFlags(_SelectionFlags, total=False):
+    """The flags of `goldgate score`."""
+
+    cases: str | Path | None
+    suite: str | Path | None
+    since: str | None
+    sample: int | float | str | None
+    group_by: str | None
 
 
 class Evaluation:
@@ -119,11 +153,9 @@ def evaluate(target: Target, cases: Cases, **settings: Unpack[Settings]) -> Eval
 async def evaluate_async(target: Target, cases: Cases, **settings: Unpack[Settings]) -> Evaluation:
     """`evaluate`, with an async target run on the caller's own event loop."""
     written: dict[str, Any] = {"target": target, **settings}
-    selection = Selection(
-        _names(written.pop("only", ())),
-        _names(written.pop("groups", ())),
-        written.pop("release", False),
-    )
+    selection = _selection(settings)
+    for flag in _SelectionFlags.__annotations__:
+        written.pop(flag, None)
     resume, folder = written.pop("resume", False), Path(written.pop("folder", "."))
     checks = written.get("checks", ())
     checks = checks if isinstance(checks, list | tuple) else [checks]
@@ -137,6 +169,81 @@ async def evaluate_async(target: Target, cases: Cases, **settings: Unpack[Settin
     suite = Suite(written, folder, given_cases=given, check_functions=functions)
     verdict, results = await run_suite(suite, selection, resume=resume)
     return Evaluation(verdict, suite.shown(results))
+
+
+def evaluate_suite(path: str | Path = DEFAULT_SUITE, **flags: Unpack[RunFlags]) -> Evaluation:
+    """`goldgate run`: run a suite file, and gate the results by its baseline and floors."""
+    return run_sync(evaluate_suite_async(path, **flags))
+
+
+async def evaluate_suite_async(
+    path: str | Path = DEFAULT_SUITE, **flags: Unpack[RunFlags]
+) -> Evaluation:
+    """`evaluate_suite`, with an async target run on the caller's own event loop."""
+    _check_flags(flags, RunFlags)
+    suite = load_suite(_path(path)).with_flags(
+        flags.get("preset"), flags.get("options"), flags.get("repeats"), flags.get("concurrency")
+    )
+    source, warnings = None, list[str]()
+    if (cluster := flags.get("cluster")) is not None:
+        from goldgate.cluster.driver import cluster_driver
+
+        source = partial(cluster_driver, cluster, warnings.append)
+    verdict, results = await run_suite(
+        suite, _selection(flags), resume=flags.get("resume", False), source=source
+    )
+    verdict.warnings += warnings
+    return Evaluation(verdict, suite.shown(results))
+
+
+def evaluate_recordings(path: Recordings, **flags: Unpack[ScoreFlags]) -> Evaluation:
+    """`goldgate score`: score and gate the runs in a file or a folder, or in a list of them."""
+    return run_sync(evaluate_recordings_async(path, **flags))
+
+
+async def evaluate_recordings_async(path: Recordings, **flags: Unpack[ScoreFlags]) -> Evaluation:
+    """`evaluate_recordings`, with async checks and judges run on the caller's own event loop."""
+    from goldgate.recordings.choice import TraceChoice
+    from goldgate.suite.scoring import score_recordings
+
+    _check_flags(flags, ScoreFlags)
+    is_many = isinstance(path, Iterable) and not isinstance(path, str)
+    paths = list(map(_path, cast(Iterable[object], path) if is_many else [path]))
+    if not paths:
+        raise InputError(Fault("no recordings were given", "Name a file or a folder."))
+    sample, suite_file, cases = flags.get("sample"), flags.get("suite"), flags.get("cases")
+    choice = TraceChoice.of_flags(
+        flags.get("since"), None if sample is None else str(sample), flags.get("group_by")
+    )
+    suite = suite_for_recordings(
+        None if suite_file is None else _path(suite_file), None if cases is None else _path(cases)
+    )
+    verdict, results = await score_recordings(paths, suite, _selection(flags), choice)
+    return Evaluation(verdict, suite.shown(results))
+
+
+def _check_flags(flags: Mapping[str, object], known: type[RunFlags | ScoreFlags]) -> None:
+    """What the command line's parser does for the commands."""
+    kinds = get_type_hints(known)
+    for name, value in flags.items():
+        if name not in kinds:
+            raise InputError(Fault(f"there is no keyword '{name}'", did_you_mean(name, kinds)))
+        try:
+            TypeAdapter(kinds[name]).validate_python(value, strict=True)
+        except ValidationError as error:
+            problem = f"{name} cannot be a {type(value).__name__}"
+            raise InputError(Fault(problem, f"{error.errors()[0]['msg']}.")) from None
+
+
+def _path(path: object) -> Path:
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(Fault(f"a {type(path).__name__} is not a path", "Give a str or a Path."))
+    return Path(path)
+
+
+def _selection(flags: Mapping[str, Any]) -> Selection:
+    only, groups = flags.get("only") or (), flags.get("groups") or ()
+    return Selection(_names(only), _names(groups), flags.get("release", False))
 
 
 def _names(names: Sequence[str]) -> Sequence[str]:
