@@ -10,21 +10,20 @@ from pydantic_evals.evaluators import Evaluator
 
 
 @dataclass
-class HasFact(Evaluator):
-    def evaluate(self, ctx):
-        return ctx.expected_output["expected_facts"][0] in ctx.output["answer"]
+class FactAndCalls(Evaluator):
+    """One async evaluator is its fastest form: each further one costs a task and a span a case."""
 
-
-@dataclass
-class MadeCalls(Evaluator):
-    def evaluate(self, ctx):
-        return ctx.output["tool_calls"] == ctx.expected_output["expected_tools"]
+    async def evaluate(self, ctx):
+        return {
+            "has_fact": ctx.expected_output["expected_facts"][0] in ctx.output["answer"],
+            "made_calls": ctx.output["tool_calls"] == ctx.expected_output["expected_tools"],
+        }
 
 
 cases = [
     Case(name=case["id"], inputs=case["query"], expected_output=case)
     for case in read_cases(Path("cases.jsonl"))
 ]
-dataset = Dataset(name="stock", cases=cases, evaluators=[HasFact(), MadeCalls()])
+dataset = Dataset(name="stock", cases=cases, evaluators=[FactAndCalls()])
 report = dataset.evaluate_sync(answer, max_concurrency=CONCURRENCY, progress=False)
 sys.exit(bool(report.failures) or report.averages().assertions != 1)
