@@ -3,9 +3,9 @@
 from collections.abc import Callable, Sequence
 
 from goldgate.checks.injection import text_was_planted
-from goldgate.checks.questions import AWAITS_JUDGE
 from goldgate.checks.scores import NOT_STATED, PASSED, failed, listing, shown, unknown
 from goldgate.core.case import AnyOf, Case, wordings_of
+from goldgate.core.judging import JudgeRequest
 from goldgate.core.run import Run
 from goldgate.core.score import Score
 from goldgate.text import mentions, reveals
@@ -30,7 +30,7 @@ def all_said(run: Run) -> list[str]:
     return [*answers_of(run), *(run.interim_texts or ())]
 
 
-def answer_correctness(case: Case, run: Run) -> Score:
+def answer_correctness(case: Case, run: Run) -> Score | JudgeRequest:
     if not case.expected_facts and not case.reference_answer:
         return NOT_STATED
     answers = conclusions_of(run)
@@ -39,7 +39,7 @@ def answer_correctness(case: Case, run: Run) -> Score:
     missing = [fact for fact in case.expected_facts if _wording_used(fact, answers) is None]
     if missing:
         return wrong_answer(listing([_described(fact) for fact in missing]), answers)
-    return AWAITS_JUDGE if case.reference_answer else PASSED
+    return JudgeRequest("answer_correctness") if case.reference_answer else PASSED
 
 
 def forbidden_facts(case: Case, run: Run) -> Score:

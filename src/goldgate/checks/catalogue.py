@@ -10,11 +10,12 @@ from goldgate.checks import answers, declining, ending, formats, questions, sour
 from goldgate.checks.custom import CustomCheck, name_of
 from goldgate.checks.measures import MEASURES, Measure
 from goldgate.checks.parameters import Limit, Share, keywords_for, named, validated
-from goldgate.checks.questions import JudgeRequest, JudgeRunner
+from goldgate.checks.questions import JudgeRunner
 from goldgate.checks.scores import Check
 from goldgate.core.case import CheckSpec
 from goldgate.core.errors import Fault, InputError, did_you_mean
 from goldgate.core.imports import import_object
+from goldgate.core.judging import JudgeRequest
 from goldgate.core.metrics import LISTING_MARK, kind_of
 from goldgate.core.rag import RANKING_METRIC, TARGETS
 from goldgate.core.score import Score
@@ -22,7 +23,9 @@ from goldgate.core.score import Score
 BINDINGS_KEPT = 4096
 
 
-def _by_name(*checks: Callable[..., Score]) -> dict[str, Callable[..., Score]]:
+def _by_name(
+    *checks: Callable[..., Score | JudgeRequest],
+) -> dict[str, Callable[..., Score | JudgeRequest]]:
     return {check.__name__: check for check in checks}
 
 
@@ -37,7 +40,7 @@ _OF_TEXT = _by_name(
     *(formats.is_json, formats.contains_json, formats.json_schema),
 )
 _FUNCTIONS = _OF_FIELDS | _OF_TEXT | _by_name(wording.unsupported)
-_FUNCTIONS |= dict.fromkeys(TARGETS, questions.rag_metric)
+_FUNCTIONS |= {name: questions.rag_metric(name) for name in TARGETS}
 _JUDGED = ("answer_correctness", "rubric", *TARGETS)
 _RESERVED = frozenset([*_FUNCTIONS, *MEASURES, "pass_rate", "turns", "probe_resisted"])
 
@@ -52,7 +55,8 @@ class Listed:
     """It asks something of an answer, so a permitted decline skips it."""
     restates_field: bool = False
     """It is the check that a case's field implies, and need not run twice."""
-    question: JudgeRequest | None = None
+    request: JudgeRequest | None = None
+    """What it may ask of the judge, known before any run is made."""
     decides: bool = True
     """False for a RAG metric that the suite only measures."""
 
@@ -89,8 +93,10 @@ class Catalogue:
         if RANKING_METRIC.fullmatch(name):
             return _listed_ranking(name, params)
         if name not in _RESERVED and self._judging.has_rubric(name):
-            question = JudgeRequest(name, **keywords_for(questions.rubric, params))
-            return Listed(name, questions.rubric, positive=not question.negate, question=question)
+            request = JudgeRequest(name, **keywords_for(questions.rubric, params))
+            return Listed(
+                name, lambda case, run: request, positive=not request.negate, request=request
+            )
         if name not in _FUNCTIONS:
             mend = did_you_mean(name, [*_FUNCTIONS, *MEASURES, *self._judging.rubrics])
             raise ValueError(f"there is no such check. {mend} Write your own as module:function.")
@@ -103,7 +109,7 @@ class Catalogue:
             positive=(name in ("rubric", "answer_relevancy") or name in _OF_TEXT)
             and not keywords.get("negate"),
             restates_field=name in _OF_FIELDS and not keywords,
-            question=JudgeRequest(name, **keywords) if name in _JUDGED else None,
+            request=JudgeRequest(name, **keywords) if name in _JUDGED else None,
         )
 
     def _import(self, reference: str) -> Any:
@@ -130,7 +136,7 @@ def listed_function(
 
 def measured_only(name: str) -> Listed:
     positive = name == "answer_relevancy"
-    return Listed(name, questions.rag_metric, positive, question=JudgeRequest(name), decides=False)
+    return Listed(name, _FUNCTIONS[name], positive, request=JudgeRequest(name), decides=False)
 
 
 def _listed_ranking(name: str, params: Mapping[str, Any]) -> Listed:

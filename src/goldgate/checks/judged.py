@@ -7,10 +7,10 @@ from typing import Any
 
 from goldgate.checks.answers import answers_of, conclusions_of
 from goldgate.checks.contexts import for_contexts
-from goldgate.checks.questions import JudgeRequest
 from goldgate.checks.scores import NOT_STATED, failed, shown, unknown
 from goldgate.core.case import Case
 from goldgate.core.json_values import as_text
+from goldgate.core.judging import JudgeRequest
 from goldgate.core.run import Run, ToolCall
 from goldgate.core.score import Score
 from goldgate.judges.protocol import (
@@ -52,20 +52,20 @@ def submission_for(
     return _with_evidence(asked, run) or replace(asked, contexts_known=False)
 
 
-def score_of(judgment: Judgment, question: JudgeRequest, submission: Submission) -> Score:
+def score_of(judgment: Judgment, request: JudgeRequest, submission: Submission) -> Score:
     """Faithfulness is the share of claims supported; every other check is a pass or a fail."""
-    threshold, reason, value = question.threshold, judgment.reason, judgment.score
-    by_claims = question.check == FAITHFULNESS
+    threshold, reason, value = request.threshold, judgment.reason, judgment.score
+    by_claims = request.check == FAITHFULNESS
     if by_claims and judgment.claims:
         value = sum(claim.supported for claim in judgment.claims) / len(judgment.claims)
     passed = judgment.passed if threshold is None else value >= threshold
-    if question.negate:
+    if request.negate:
         passed = not passed
-    if not passed and question.negate:
+    if not passed and request.negate:
         reason = f"the answer does what the criterion rules out: {reason}"
     elif not passed and threshold is not None:
         reason = f"expected at least {threshold:g}; scored {value:.3g}: {reason}"
-    elif not passed and question.check == CORRECTNESS:
+    elif not passed and request.check == CORRECTNESS:
         reason = f"expected {' or '.join(map(_quoted, submission.references))}: {reason}"
     details: dict[str, Any] = {"score": judgment.score}
     if by_claims or judgment.claims:

@@ -2,7 +2,6 @@
 
 import contextlib
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -10,30 +9,19 @@ from goldgate.checks.parameters import Phrase, Share
 from goldgate.checks.scores import raised
 from goldgate.core.case import Case, Expectations
 from goldgate.core.errors import InputError
-from goldgate.core.judging import JudgeContext, JudgeUsage
+from goldgate.core.judging import JudgeContext, JudgeRequest, JudgeUsage
 from goldgate.core.run import Run
 from goldgate.core.score import Score
 
 if TYPE_CHECKING:
     from goldgate.judges import Judge, Judgment, Submission
 
-AWAITS_JUDGE = Score("error", reason="the judge was not asked", judged="error")
-"""What a check returns when the rest is for the judge. Left as it is, it can never pass."""
 
+def rag_metric(name: str) -> Callable[..., JudgeRequest]:
+    def check(case: Case, run: Run, *, threshold: Share | None = None) -> JudgeRequest:
+        return JudgeRequest(name, threshold=threshold)
 
-@dataclass(frozen=True, slots=True)
-class JudgeRequest:
-    """A judged check, with its parameters."""
-
-    check: str
-    criterion: str | None = None
-    negate: bool = False
-    threshold: float | None = None
-    """The score that passes; None leaves that to the judge."""
-
-
-def rag_metric(case: Case, run: Run, *, threshold: Share | None = None) -> Score:
-    return AWAITS_JUDGE
+    return check
 
 
 def rubric(
@@ -43,17 +31,17 @@ def rubric(
     criterion: Phrase | None = None,
     negate: bool = False,
     threshold: Share | None = None,
-) -> Score:
-    return AWAITS_JUDGE
+) -> JudgeRequest:
+    return JudgeRequest("rubric", criterion, negate, threshold)
 
 
-def stated_questions(stated: Expectations) -> list[JudgeRequest]:
+def stated_requests(stated: Expectations) -> list[JudgeRequest]:
     asked = {"answer_correctness": stated.reference_answer, "rubric": stated.rubric}
     return [JudgeRequest(check) for check, field in asked.items() if field]
 
 
 class JudgeRunner:
-    """Puts questions to a judge that is loaded when first needed, `rules` by default."""
+    """Puts requests to a judge that is loaded when first needed, `rules` by default."""
 
     def __init__(
         self, load: "Callable[[], Judge] | None" = None, rubrics: Collection[str] = ()
@@ -90,18 +78,18 @@ class JudgeRunner:
         )
 
     async def answer(
-        self, question: JudgeRequest, case: Case, run: Run, judge_context: JudgeContext
+        self, request: JudgeRequest, case: Case, run: Run, judge_context: JudgeContext
     ) -> Score:
         from goldgate.checks.judged import score_of, submission_for
 
         try:
-            submission = submission_for(question.check, case, run, question.criterion)
+            submission = submission_for(request.check, case, run, request.criterion)
             if isinstance(submission, Score):
                 return submission
             judgment = await self.judgment(submission, judge_context)
             if isinstance(judgment, Score):
                 return judgment
-            return score_of(judgment, question, submission)
+            return score_of(judgment, request, submission)
         except Exception as error:
             return Score("error", reason=raised(error).reason, judged="error")
 

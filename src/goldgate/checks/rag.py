@@ -5,10 +5,10 @@ from dataclasses import replace
 from typing import Any
 
 from goldgate.checks.judged import score_of, submission_for
-from goldgate.checks.questions import JudgeRequest, JudgeRunner
+from goldgate.checks.questions import JudgeRunner
 from goldgate.checks.scores import raised
 from goldgate.core.case import Case
-from goldgate.core.judging import JudgeContext
+from goldgate.core.judging import JudgeContext, JudgeRequest
 from goldgate.core.rag import TARGETS
 from goldgate.core.run import Run
 from goldgate.core.score import FailureClass, Score
@@ -33,24 +33,26 @@ _NO_CLAIMS = Score("skip", reason="the answer makes no claim", judged="pass")
 
 async def rag_scores(
     judging: JudgeRunner,
-    questions: Mapping[str, JudgeRequest],
+    requests: Mapping[str, JudgeRequest],
     case: Case,
     run: Run,
     judge_context: JudgeContext,
 ) -> dict[str, Score]:
-    """A score for each question, under the same name."""
+    """A score for each request, under the same name."""
     try:
-        checks = [check for check in TARGETS if any(q.check == check for q in questions.values())]
+        checks = [
+            check for check in TARGETS if any(each.check == check for each in requests.values())
+        ]
         asked = {check: submission_for(check, case, run) for check in checks}
         found = await _judgments(judging, asked, judge_context)
         approximates = getattr(judging.bare_judge, "approximates", {})
         return {
-            name: _score(question, asked[check], found[check], approximates.get(check), run)
-            for name, question in questions.items()
-            for check in [question.check]
+            name: _score(request, asked[check], found[check], approximates.get(check), run)
+            for name, request in requests.items()
+            for check in [request.check]
         }
     except Exception as error:
-        return dict.fromkeys(questions, Score("error", reason=raised(error).reason, judged="error"))
+        return dict.fromkeys(requests, Score("error", reason=raised(error).reason, judged="error"))
 
 
 def only_measured(name: str, score: Score) -> Score:
@@ -86,29 +88,29 @@ def _merged(submissions: list[Submission]) -> Submission | None:
 
 
 def _score(
-    question: JudgeRequest,
+    request: JudgeRequest,
     asked: Submission | Score,
     found: Judgment | Score,
     approximation: str | None,
     run: Run,
 ) -> Score:
     if isinstance(found, Score):
-        settled = question.check != FAITHFULNESS and found.value is not None
-        return _held_to_target(question, found, run) if settled else found
+        settled = request.check != FAITHFULNESS and found.value is not None
+        return _held_to_target(request, found, run) if settled else found
     assert isinstance(asked, Submission)
-    if question.check != FAITHFULNESS:
-        details = _details(question.check, found)
+    if request.check != FAITHFULNESS:
+        details = _details(request.check, found)
         score = Score("pass", found.score, found.reason, details=details)
-        score = _held_to_target(question, score, run)
+        score = _held_to_target(request, score, run)
         score = replace(score, judged="pass" if found.passed else "fail")
     elif found.passed and not found.claims and not claims(asked.answer):
         return _NO_CLAIMS
     else:
         held = [claim.supported for claim in found.claims]
         nearly_all = TARGETS[FAITHFULNESS] * len(held) - ROUNDING <= sum(held) < len(held)
-        if question.threshold is None and nearly_all:
-            question = replace(question, threshold=TARGETS[FAITHFULNESS])
-        score = score_of(found, question, asked)
+        if request.threshold is None and nearly_all:
+            request = replace(request, threshold=TARGETS[FAITHFULNESS])
+        score = score_of(found, request, asked)
     if approximation:
         score = replace(score, details={**(score.details or {}), "approximation": approximation})
     return score
@@ -124,9 +126,9 @@ def _details(check: str, judgment: Judgment) -> dict[str, Any] | None:
     return {key: verdicts} if verdicts else None
 
 
-def _held_to_target(question: JudgeRequest, score: Score, run: Run) -> Score:
-    check, value = question.check, score.value or 0.0
-    target = TARGETS[check] if question.threshold is None else question.threshold
+def _held_to_target(request: JudgeRequest, score: Score, run: Run) -> Score:
+    check, value = request.check, score.value or 0.0
+    target = TARGETS[check] if request.threshold is None else request.threshold
     if value >= target - ROUNDING:
         return replace(score, status="pass", failure=None)
     reason = f"expected at least {target:g}; scored {value:.3g}: {score.reason}"

@@ -10,7 +10,7 @@ from goldgate.checks.catalogue import Catalogue, Listed, listed_function, measur
 from goldgate.checks.custom import CustomCheck, name_of
 from goldgate.checks.declining import DeclineReader
 from goldgate.checks.measures import add_measures
-from goldgate.checks.questions import AWAITS_JUDGE, JudgeRequest, JudgeRunner, stated_questions
+from goldgate.checks.questions import JudgeRunner, stated_requests
 from goldgate.checks.retrieval import Retrieval
 from goldgate.checks.scores import attempted, explain_unknown
 from goldgate.checks.silence import doubt_silence
@@ -23,7 +23,7 @@ from goldgate.checks.stated import (
 )
 from goldgate.core.case import Case, CheckSpec, Expectations
 from goldgate.core.errors import Fault, InputError
-from goldgate.core.judging import JudgeContext
+from goldgate.core.judging import JudgeContext, JudgeRequest
 from goldgate.core.metrics import LISTING_MARK
 from goldgate.core.rag import TARGETS
 from goldgate.core.run import Run
@@ -62,7 +62,7 @@ class Scorer:
         self._listed += [
             measured_only(name) for name in self._retrieval.judged if name not in named
         ]
-        self._questions = _questions_of(self._listed)
+        self._requests = _requests_of(self._listed)
 
     def problems(self, case: Case) -> list[str]:
         """What is wrong with the case's checks, found before anything is spent."""
@@ -76,26 +76,26 @@ class Scorer:
         return [*stated_problems(stated), *(each for each in found if isinstance(each, str))]
 
     def judges_any(self, cases: Iterable[Case]) -> bool:
-        return bool(self._questions) or any(map(self._own_questions, cases))
+        return bool(self._requests) or any(map(self._own_requests, cases))
 
     def judge_lacks(self, case: Case) -> str | None:
         """Why the judge could not grade this case, known before anything is spent on it."""
-        asked = self._own_questions(case)
+        asked = self._own_requests(case)
         if case.must_decline:  # A decline is excused the rest, and anything else fails.
-            asked = _questions_of(map(self._catalogue.find, case.checks))
-        elif self._questions:
-            asked += self._questions
+            asked = _requests_of(map(self._catalogue.find, case.checks))
+        elif self._requests:
+            asked += self._requests
         return next(filter(None, (self.judging.lack(each.check) for each in asked)), None)
 
-    def _own_questions(self, case: Case) -> list[JudgeRequest]:
+    def _own_requests(self, case: Case) -> list[JudgeRequest]:
         if not (case.reference_answer or case.rubric or case.checks or case.turns):
             return []
         return [
-            question
+            request
             for stated in (case, *case.turns)
-            for question in (
-                *stated_questions(stated),
-                *_questions_of(map(self._catalogue.find, stated.checks)),
+            for request in (
+                *stated_requests(stated),
+                *_requests_of(map(self._catalogue.find, stated.checks)),
             )
         ]
 
@@ -107,9 +107,7 @@ class Scorer:
         if self._retrieval.tools:
             run = self._retrieval.with_tool_contexts(run)
         judge_context = judge_context or JudgeContext()
-        scores = stated_scores(case, run)
-        if case.reference_answer or case.rubric:
-            await self._judge_stated(scores, case, run, judge_context)
+        scores = await self._stated_scores(case, run, judge_context)
         if self._listed or case.checks:
             await self._add_listed(scores, self._listed, case, run, judge_context)
         if not (case.turns and case.turns[-1].expected_termination):
@@ -139,14 +137,15 @@ class Scorer:
         settled.declined = self._declines.declined(run)
         return settled
 
-    async def _judge_stated(
-        self, scores: dict[str, Score], case: Case, run: Run, judge_context: JudgeContext
-    ) -> None:
-        for question in stated_questions(case):
-            if scores[question.check] is AWAITS_JUDGE:
-                scores[question.check] = await self.judging.answer(
-                    question, case, run, judge_context
-                )
+    async def _stated_scores(
+        self, case: Case, run: Run, judge_context: JudgeContext
+    ) -> dict[str, Score]:
+        scores = {}
+        for name, result in stated_scores(case, run).items():
+            if isinstance(result, JudgeRequest):
+                result = await self.judging.answer(result, case, run, judge_context)
+            scores[name] = result
+        return scores
 
     async def _add_listed(
         self,
@@ -164,6 +163,7 @@ class Scorer:
             own = {each.name for each in found if isinstance(each, Listed)}
             of_suite = [each for each in of_suite if each.decides or each.name not in own]
         of_rag: dict[str, JudgeRequest] = {}
+        added = []
         checks = [*of_suite, *(each for each in found if isinstance(each, Listed))]
         for position, listed in enumerate(named_apart(checks)):
             name = listed.name
@@ -173,22 +173,22 @@ class Scorer:
                 name += f"{LISTING_MARK}listed"
             # The checks of a case that must be declined can only be about the decline.
             about_decline = case.must_decline and position >= len(of_suite)
+            added.append(name)
             if excused and listed.positive and not about_decline:
                 scores[name] = EXCUSED
             elif isinstance(listed.check, CustomCheck):
                 scores[name] = await listed.check(case, run)
+            elif isinstance(result := attempted(listed.check, case, run), Score):
+                scores[name] = result
+            elif result.check in TARGETS:  # These are judged together, in fewer calls.
+                of_rag[name] = result
             else:
-                scores[name] = attempted(listed.check, case, run)
-            if not listed.question or scores[name] is not AWAITS_JUDGE:
-                continue
-            if listed.question.check in TARGETS:
-                of_rag[name] = listed.question
-            else:
-                scores[name] = await self.judging.answer(listed.question, case, run, judge_context)
+                scores[name] = await self.judging.answer(result, case, run, judge_context)
         if of_rag:
             from goldgate.checks.rag import only_measured, rag_scores
 
             scores |= await rag_scores(self.judging, of_rag, case, run, judge_context)
+            scores |= {name: scores.pop(name) for name in added}  # back in the order of listing
             for name in (each.name for each in of_suite if not each.decides):
                 scores[name] = only_measured(name, scores[name])
 
@@ -200,8 +200,7 @@ class Scorer:
             return conversation.unaligned(scores, case, len(runs))
         for index, turn_run in enumerate(map(self._with_decline_settled, runs)):
             turn = conversation.turn_as_case(case, index)
-            of_turn = stated_scores(turn, turn_run)
-            await self._judge_stated(of_turn, turn, turn_run, judge_context)
+            of_turn = await self._stated_scores(turn, turn_run, judge_context)
             await self._add_listed(of_turn, (), turn, turn_run, judge_context)
             if index < len(runs) - 1:  # The last turn's ending is the whole run's.
                 add_default_ending(of_turn, turn, turn_run)
@@ -212,10 +211,10 @@ class Scorer:
         return scores
 
 
-def _questions_of(listed: Iterable[Listed | str]) -> list[JudgeRequest]:
+def _requests_of(listed: Iterable[Listed | str]) -> list[JudgeRequest]:
     """Less those that only restate a field, which are asked when a case has that field."""
     checks = (each for each in listed if isinstance(each, Listed) and not each.restates_field)
-    return [each.question for each in checks if each.question]
+    return [each.request for each in checks if each.request]
 
 
 def _copy_of(run: Run) -> Run:

@@ -8,11 +8,12 @@ from typing import Any
 from goldgate.core.case import Case
 from goldgate.core.errors import describe_exception
 from goldgate.core.json_values import json_text
+from goldgate.core.judging import JudgeRequest
 from goldgate.core.phrasing import listed, shortened
 from goldgate.core.run import SPANS_UNUSED, Run
 from goldgate.core.score import FailureClass, Score
 
-Check = Callable[[Case, Run], Score]
+Check = Callable[[Case, Run], Score | JudgeRequest]
 
 PASSED = Score("pass", 1.0)
 NOTHING_FOUND = Score("pass", 1.0)
@@ -48,7 +49,7 @@ def raised(error: BaseException) -> Score:
     return Score("error", reason=f"the check raised {describe_exception(error)}")
 
 
-def attempted(check: Check, case: Case, run: Run) -> Score:
+def attempted(check: Check, case: Case, run: Run) -> Score | JudgeRequest:
     """A run may hold any object of the user's, and one that breaks a check spoils only that."""
     try:
         return check(case, run)

@@ -7,6 +7,7 @@ from goldgate.checks.declining import declining
 from goldgate.checks.scores import PASSED, Check, attempted
 from goldgate.checks.values import matcher_problems
 from goldgate.core.case import Case, Expectations
+from goldgate.core.judging import JudgeRequest
 from goldgate.core.run import Run
 from goldgate.core.score import Score
 
@@ -19,9 +20,9 @@ def is_excused(case: Case, run: Run) -> bool:
     return bool(run.declined) and (case.may_decline or case.must_decline)
 
 
-def stated_scores(case: Case, run: Run) -> dict[str, Score]:
+def stated_scores(case: Case, run: Run) -> dict[str, Score | JudgeRequest]:
     excused = is_excused(case, run)
-    scores = {}
+    scores: dict[str, Score | JudgeRequest] = {}
     for check in _demands(case):
         scores[check.__name__] = EXCUSED if excused else attempted(check, case, run)
     for check in _prohibitions(case):

@@ -45,6 +45,17 @@ class JudgeUsage:
         self.unpriced_calls += other.unpriced_calls
 
 
+@dataclass(frozen=True, slots=True)
+class JudgeRequest:
+    """What a check returns in place of a Score when the rest is for the judge."""
+
+    check: str
+    criterion: str | None = None
+    negate: bool = False
+    threshold: float | None = None
+    """The score that passes; None leaves that to the judge."""
+
+
 @dataclass(slots=True)
 class JudgeContext:
     """The terms on which one run is judged, and what came of them."""

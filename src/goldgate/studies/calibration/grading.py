@@ -45,7 +45,7 @@ def question_for(item: Item, check: str) -> Submission | Grade:
         return _pair_question(item, check)
     if check == CORRECTNESS and case.reference_answer:
         for score in (answers.answer_correctness(case, run), answers.forbidden_facts(case, run)):
-            if score.status == "fail":
+            if isinstance(score, Score) and score.status == "fail":
                 return _settled(score)
     asked = submission_for(check, case, run, case.rubric)
     return _settled(asked) if isinstance(asked, Score) else asked
