@@ -42,7 +42,7 @@ if __name__ == "__main__":
     server.run()
 '''
 CALLS = [("add", {"amount": 2}), ("add", {"amount": 2}), ("picture", {})]
-STORED = ROOT / "tests" / "stored" / "cassette-1.json"
+STORED = ROOT / "tests" / "compatibility" / "stored" / "cassette-1.json"
 
 
 def talk(server, calls, **settings):

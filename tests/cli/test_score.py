@@ -5,7 +5,7 @@ import pytest
 
 from tests.project import echo_cases
 
-STORED = Path(__file__).parents[1] / "stored"
+STORED = Path(__file__).parents[1] / "compatibility" / "stored"
 
 
 def transcript(query, answer):

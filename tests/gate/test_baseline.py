@@ -17,7 +17,7 @@ from goldgate.gate import (
 )
 from tests.gate.making import baseline_of, outcome, results_of, suite
 
-STORED = Path(__file__).with_name("baseline_v1.json")
+STORED = Path(__file__).parents[1] / "compatibility" / "stored" / "baseline-1.json"
 FIELDS = {
     "größe": {"group": "stock", "expected_tools": [{"name": "find", "args": {"sku": "A1"}}]},
     "007": {"expected_facts": ["42", {"any_of": ["units", "items"]}]},

@@ -12,7 +12,7 @@ from goldgate.gate import GateSettings, decide
 from goldgate.gate.calibration_file import read_calibrations, save_calibrations
 from goldgate.report.trust import trust_note
 
-STORED = Path(__file__).parents[1] / "stored" / "calibration-1.json"
+STORED = Path(__file__).parents[1] / "compatibility" / "stored" / "calibration-1.json"
 (SAVED,) = read_calibrations(STORED)
 
 

@@ -10,7 +10,7 @@ import pytest
 from goldgate.report.html import page
 from tests.report.reporting import goldgate, write_suite
 
-STORED = Path(__file__).parents[1] / "stored"
+STORED = Path(__file__).parents[1] / "compatibility" / "stored"
 
 
 @pytest.fixture

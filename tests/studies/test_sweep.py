@@ -20,7 +20,7 @@ from goldgate.studies.sweep.marks import mark_best
 from goldgate.studies.sweep.standing import standing_of
 from goldgate.suite import Suite
 
-STORED = Path(__file__).parents[1] / "stored" / "sweep-1.json"
+STORED = Path(__file__).parents[1] / "compatibility" / "stored" / "sweep-1.json"
 CASES = [{"id": f"c{n}", "query": str(n), "expected_facts": "blue"} for n in range(30)]
 
 

@@ -25,7 +25,7 @@ from tests.conftest import ROOT
 from tests.harness.shop import Shop, ask, play
 
 STOCK, RESTOCK = ask("stock", sku="A-1"), ask("restock", sku="A-1", units=3)
-STORED = ROOT / "tests" / "stored" / "cassette-1.json"
+STORED = ROOT / "tests" / "compatibility" / "stored" / "cassette-1.json"
 FREE = {"repeated_calls": None, "max_steps": 30}
 
 

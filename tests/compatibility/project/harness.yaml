@@ -1,0 +1,3 @@
+target: app:harness
+cases: harness.csv
+judge: app:same_numbers
