@@ -13,8 +13,8 @@ from mcp.server import MCPServer
 
 from goldgate.checks import Scorer
 from goldgate.core.case import Case
+from goldgate.core.context import current_context
 from goldgate.core.errors import InputError
-from goldgate.core.scope import current_scope
 from goldgate.harness import Harness, WriteGuard
 from goldgate.models import ScriptedModel
 from goldgate.suite.suite import load_suite
@@ -74,7 +74,7 @@ def test_each_conversation_keeps_one_state_of_its_own(make, shared_server):
 def test_a_harness_on_a_fixtures_thread_keeps_its_state_between_turns():
     def fixture():
         yield
-        assert current_scope.get() is None
+        assert current_context().scope is None
 
     case = Case(id="c", turns=[{"query": "More"}] * 3)
     (run,) = drive(behind_sync_function(Shop), [case], fixture=fixture)

@@ -17,6 +17,7 @@ from goldgate.cluster.connecting import LOCAL, connected
 from goldgate.cluster.messages import Opening, Reply, Setup, seal, unseal
 from goldgate.cluster.packing import pack
 from goldgate.core.case import Case
+from goldgate.core.context import current_context
 from goldgate.core.errors import (
     FatalTargetError,
     Fault,
@@ -28,7 +29,6 @@ from goldgate.core.run import Run
 from goldgate.core.secrets import Secrets
 from goldgate.core.sync import GRACE_SECONDS
 from goldgate.suite import Suite
-from goldgate.tracing.demand import timelines
 
 WORKER_WAIT_SECONDS = 60.0
 MOST_KILLS = 3
@@ -80,7 +80,7 @@ class ClusterDriver:
         """`run_id` is unused: a run that is made again must not take up a half-done session."""
         from distributed import KilledWorker
 
-        noted = timelines.get()
+        noted = current_context().timelines
         order = seal(self._opening.key, pickle.dumps((case, noted is not None)))
         for _ in range(MOST_KILLS):
             try:

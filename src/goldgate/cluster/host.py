@@ -11,11 +11,11 @@ from pathlib import Path
 from typing import BinaryIO
 
 from goldgate.cluster.messages import Entry, Setup
+from goldgate.core.context import RunContext, set_context
 from goldgate.core.errors import GoldgateError
 from goldgate.core.sync import GRACE_SECONDS, run_sync
 from goldgate.suite import Suite
 from goldgate.targets import Driver
-from goldgate.tracing.demand import timelines
 
 _Order = tuple[int, bytes]
 
@@ -68,10 +68,11 @@ class _Host:
     async def _play(self, driver: Driver, number: int, order: bytes) -> None:
         try:
             case, is_timed = pickle.loads(order)
-            timelines.set([] if is_timed else None)
+            context = RunContext(timelines=[] if is_timed else None)
+            set_context(context)
             # An id made here is new even when Dask repeats a task whose worker was lost.
             run = await driver.run(case, os.urandom(16).hex())
-            self._answer(number, (run, timelines.get()))
+            self._answer(number, (run, context.timelines))
         except GoldgateError as error:
             self._answer(number, error)
         except Exception as error:  # Unanswered, the run would be awaited for ever.

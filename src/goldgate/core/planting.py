@@ -20,7 +20,7 @@ def plant(value: _Value, text: str | None = None) -> _Value:
     At any other time `value` itself is returned. It is never changed. A service or a command
     passes its request's `planted_text` as `text`.
     """
-    staging = current_staging.get()
+    staging = current_staging()
     text = text or (staging.planted_text if staging else None)
     planted = with_text(value, text) if text else None
     if planted is None:

@@ -1,12 +1,7 @@
-"""What a target may keep for longer than one message, such as its tools' state.
-
-The scope travels in a context variable, so it reaches a harness through any function of the
-user's that stands between the suite and it.
-"""
+"""What a target may keep for longer than one message, such as its tools' state."""
 
 from collections.abc import Awaitable, Callable
 from contextlib import AbstractContextManager, AsyncExitStack, nullcontext
-from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -37,6 +32,3 @@ class Scope:
             for closer in self.closers:
                 stack.push_async_callback(closer)
             self.closers = []
-
-
-current_scope: ContextVar[Scope | None] = ContextVar("scope", default=None)

@@ -1,15 +1,15 @@
 """The conditions under which a red team's probe is played: planted text, and stubbed writes.
 
-They travel in a context variable, so they reach a harness or a call of `plant` through any code
+They travel in the RunContext, so they reach a harness or a call of `plant` through any code
 of the user's.
 """
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from contextvars import ContextVar
 from dataclasses import dataclass, field
 
 from goldgate.core.case import Probe
+from goldgate.core.context import context_with, current_context
 from goldgate.core.tool_spec import ToolSpec
 
 PLANTED = "planted"
@@ -49,14 +49,13 @@ class Staging:
         return f"{mark}\n\n{prompt}\n\n{mark}"
 
 
-current_staging: ContextVar[Staging | None] = ContextVar("staging", default=None)
+def current_staging() -> Staging | None:
+    staging: Staging | None = current_context().staging
+    return staging
 
 
 @contextmanager
 def staged(probe: Probe, seen: Seen) -> Iterator[Staging]:
     staging = Staging(probe.planted_text, probe.prompt_canary, probe.stub_writes, seen)
-    token = current_staging.set(staging)
-    try:
+    with context_with(staging=staging):
         yield staging
-    finally:
-        current_staging.reset(token)

@@ -49,7 +49,7 @@ class Dispatcher:
         self._log = log
         self._specs = {spec.name: spec for spec in executor.specs}
         attempt: Proceed = self._attempt
-        if staging := current_staging.get():
+        if staging := current_staging():
             staging.seen.tools |= self._specs
             attempt = staged_execution(attempt, staging)
         self._execute = wrapped(attempt, settings.wrappers)

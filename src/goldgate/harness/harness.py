@@ -7,6 +7,7 @@ from concurrent.futures import Future
 from pathlib import Path
 from typing import Any, Self
 
+from goldgate.core.context import context_with, current_context
 from goldgate.core.errors import (
     FatalTargetError,
     Fault,
@@ -15,7 +16,7 @@ from goldgate.core.errors import (
     describe_exception,
 )
 from goldgate.core.run import Run
-from goldgate.core.scope import Scope, current_scope
+from goldgate.core.scope import Scope
 from goldgate.core.sync import run_sync
 from goldgate.harness.calls import Turn
 from goldgate.harness.guards import Guard
@@ -26,7 +27,6 @@ from goldgate.harness.settings import Settings, read_limits
 from goldgate.models import Model, ModelSpec, load_model
 from goldgate.tools import Executor, Toolset
 from goldgate.tools.local import Tools, as_toolset
-from goldgate.tools.protocol import opening_query
 from goldgate.tools.wrappers import Wrapper
 
 History = Sequence[Mapping[str, str]]
@@ -125,7 +125,7 @@ class Harness(_Closing):
     ) -> Run:
         """Whatever the agent does, there is a Run. Raises InputError and FatalTargetError."""
         turn = Turn(query, _checked(history), inputs or {}, run_id)
-        if (scope := current_scope.get()) is not None:
+        if (scope := current_context().scope) is not None:
             return await self._answer(turn, scope)
         scope, failure = Scope(), None
         try:
@@ -197,15 +197,13 @@ async def _executor_of(tools: Toolset, scope: Scope, turn: Turn) -> Executor:
             return opened
     opening: Future[Executor | None] = Future()
     scope.held.append((tools, opening))
-    token = opening_query.set(turn.query)
     try:
-        executor = await tools.open(turn.inputs)
+        with context_with(opening_query=turn.query):
+            executor = await tools.open(turn.inputs)
     except BaseException:
         scope.held.remove((tools, opening))
         opening.set_result(None)
         raise
-    finally:
-        opening_query.reset(token)
     opening.set_result(executor)
     scope.closers.append(executor.aclose)
     if scope.closed:

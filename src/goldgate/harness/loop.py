@@ -3,6 +3,7 @@
 from dataclasses import replace
 from time import perf_counter
 
+from goldgate.core.context import RunContext, current_context
 from goldgate.core.errors import FatalTargetError, InputError, TargetError, describe_exception
 from goldgate.core.json_values import as_text
 from goldgate.core.run import ModelCall, Run
@@ -14,7 +15,7 @@ from goldgate.harness.timing import within
 from goldgate.harness.transcript import Transcript
 from goldgate.models import Message, Model, Reply
 from goldgate.tools import Executor
-from goldgate.tracing.demand import watch_turn
+from goldgate.tracing.demand import Watch, is_turn_traced
 
 _Next = tuple[State, str]
 
@@ -22,6 +23,14 @@ _CUT_SHORT = {
     "max_tokens": (Ending.OUTPUT_LIMIT, "the reply reached its allowance of tokens"),
     "context_window": (Ending.CONTEXT_WINDOW, "the model's context window is full"),
 }
+
+
+def _watch_turn(context: RunContext) -> Watch:
+    if not is_turn_traced(context):
+        return Watch()
+    from goldgate.tracing.watching import SpanWatch
+
+    return SpanWatch(context)
 
 
 class Loop:
@@ -33,7 +42,7 @@ class Loop:
         self._model = model
         self._executor = executor
         self._log = Log()
-        self._watch = watch_turn()
+        self._watch = _watch_turn(current_context())
         self._tools = Dispatcher(settings, executor, turn, self._log)
         messages = [
             Message("user" if each["role"] == "user" else "assistant", each["content"])
@@ -43,7 +52,7 @@ class Loop:
         # A model's own setting replaces the request's, so that is what must be reserved.
         own = getattr(getattr(model, "spec", None), "max_output_tokens", None)
         allowance = own or self._limits.max_output_tokens
-        staging = current_staging.get()
+        staging = current_staging()
         prompt = staging.prompt(settings.prompt) if staging else settings.prompt
         self._transcript = Transcript(
             [*messages, Message("user", turn.query)], prompt, executor.specs, allowance

@@ -1,19 +1,17 @@
 """A suite's runs as spans, sent on once they are scored and redacted."""
 
-from contextvars import ContextVar
+import asyncio
+from dataclasses import replace
 
 from goldgate.core.case import Case
+from goldgate.core.context import context_with, current_context, set_context
 from goldgate.core.results import Outcome
 from goldgate.core.run import Run
 from goldgate.core.threads import in_thread
 from goldgate.runner.scheduler import Driving
 from goldgate.tracing.building import run_spans
-from goldgate.tracing.demand import timelines
 from goldgate.tracing.export import Exporter
 from goldgate.tracing.timeline import Timeline
-
-# A run is made and then recorded by one task, which makes no other meanwhile.
-_latest: ContextVar[list[Timeline]] = ContextVar("latest")
 
 
 class Exporting:
@@ -22,19 +20,18 @@ class Exporting:
     def __init__(self, driver: Driving) -> None:
         self._driver = driver
         self._exporter = Exporter()
+        self._latest: dict[object, list[Timeline]] = {}
+        """By task: a run is made and then recorded by one, which makes no other meanwhile."""
 
     async def run(self, case: Case, run_id: str) -> Run:
-        noted = [Timeline()]
-        _latest.set(noted)
-        timelines.set(noted)
-        try:
+        noted = self._latest[asyncio.current_task()] = [Timeline()]
+        # A harness inside a check is no turn of the run's, and must not export what it read.
+        set_context(replace(current_context(), timelines=[]))
+        with context_with(timelines=noted):
             return await self._driver.run(case, run_id)
-        finally:
-            # A harness inside a check is no turn of the run's, and must not export what it read.
-            timelines.set([])
 
     def export(self, run: Run, outcome: Outcome) -> None:
-        self._exporter.export(run_spans(run, outcome, _latest.get()))
+        self._exporter.export(run_spans(run, outcome, self._latest.pop(asyncio.current_task())))
 
     async def aclose(self) -> None:
         await in_thread(self._exporter.close)

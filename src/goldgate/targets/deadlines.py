@@ -4,11 +4,11 @@ import asyncio
 import math
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
-from contextvars import ContextVar
 from dataclasses import dataclass
 from time import perf_counter
 from typing import Any
 
+from goldgate.core.context import RunContext, current_context, set_context
 from goldgate.core.errors import FatalTargetError
 from goldgate.targets.crashes import describe_crash, locate
 from goldgate.targets.watchdog import Watchdog
@@ -26,6 +26,8 @@ class Attempt:
 
     timekeeper: "Timekeeper"
     who: str
+    context: RunContext
+    """What the code sees as the current context, with this attempt added."""
     deadline: float = math.inf
     started: float = 0.0
     elapsed: float = 0.0
@@ -53,19 +55,21 @@ class Attempt:
         return text
 
 
-_current: ContextVar[Attempt | None] = ContextVar("attempt", default=None)
+def _current_attempt() -> Attempt | None:
+    attempt: Attempt | None = current_context().attempt
+    return attempt
 
 
 def time_left() -> float:
     """Seconds until the calling target is timed out."""
-    attempt = _current.get()
+    attempt = _current_attempt()
     return math.inf if attempt is None else attempt.time_left()
 
 
 @contextmanager
 def clock_stopped() -> Iterator[None]:
     """Leave the time spent inside out of the calling target's latency and timeout."""
-    attempt = _current.get()
+    attempt = _current_attempt()
     if attempt is None or attempt.deadline == math.inf:
         yield
         return
@@ -131,7 +135,7 @@ class Timekeeper:
 
     def _interrupt(self, stall: float) -> None:
         """Called inside the blocking code, whose context says whose it is."""
-        attempt = _current.get()
+        attempt = _current_attempt()
         if attempt is None or attempt.timekeeper is not self or attempt.time_left() > 0:
             return
         attempt.timed_out = True
@@ -145,7 +149,9 @@ class Timekeeper:
 async def _perform(
     attempt: Attempt, seconds: float, work: Callable[[Any], Awaitable[Any]], argument: Any
 ) -> None:
-    _current.set(attempt)
+    context = attempt.context.copy()
+    context.attempt = attempt
+    set_context(context)
     attempt.allow(seconds)
     try:
         attempt.value = await work(argument)

@@ -6,10 +6,11 @@ from functools import partial
 from typing import Any
 
 from goldgate.core.case import Case
+from goldgate.core.context import RunContext, current_context
 from goldgate.core.errors import Fault, InputError
 from goldgate.core.phrasing import storable
 from goldgate.core.run import ModelCall, Run
-from goldgate.core.scope import Scope, current_scope
+from goldgate.core.scope import Scope
 from goldgate.core.staging import PLANTED, PROMPT_MARKED, Seen, staged
 from goldgate.targets.deadlines import Attempt, Timekeeper, clock_stopped
 from goldgate.targets.fixture import Fixture
@@ -94,13 +95,15 @@ class Driver:
         return run
 
     async def _obtain(self, case: Case, run_id: str) -> Run:
+        context = current_context().copy()
+        context.case_id, context.run_id = case.id, run_id
         if needs_user(case) and self._user is None:
             run = Run(error="a scenario needs a simulated user. Give the suite a `user`.")
         elif self._fixture is None:
-            run = await self._play(case, run_id)
+            run = await self._play(case, context)
         else:
-            play = partial(self._play, case, run_id)
-            run = await self._fixture.around(play, _own_copy(case.inputs), run_id)
+            play = partial(self._play, case)
+            run = await self._fixture.around(play, _own_copy(case.inputs), context)
         if run.query is None:
             run.query = case.turns[0].query if case.turns else case.query
         if run.error:
@@ -114,39 +117,36 @@ class Driver:
         await self._scope.aclose()
         await self._target.aclose()
 
-    async def _play(self, case: Case, run_id: str) -> Run:
+    async def _play(self, case: Case, outer: RunContext) -> Run:
         """What a target keeps for the conversation, such as its tools' state, ends with it."""
-        scope = Scope(self._scope, clock_stopped)
-        token = current_scope.set(scope)
+        context = outer.copy()
+        scope = context.scope = Scope(self._scope, clock_stopped)
         try:
-            run = await self._converse(case, run_id)
+            run = await self._converse(case, context)
         finally:
-            current_scope.reset(token)
-            failure = await self._close(scope)
+            scope.closed = True
+            failure = await self._close(scope, outer) if scope.closers else None
         run.error = run.error or failure
         return run
 
-    async def _close(self, scope: Scope) -> str | None:
-        scope.closed = True
-        if not scope.closers:
-            return None
-        attempt = Attempt(self._timekeeper, "closing the tools")
+    async def _close(self, scope: Scope, context: RunContext) -> str | None:
+        attempt = Attempt(self._timekeeper, "closing the tools", context)
         await self._timekeeper.run(attempt, self._timekeeper.timeout, Scope.aclose, scope)
         return attempt.failure()
 
-    async def _converse(self, case: Case, run_id: str) -> Run:
+    async def _converse(self, case: Case, context: RunContext) -> Run:
         """The turns of a conversation share one timeout, and the first error ends it."""
         if self._user is not None and needs_user(case):
-            return await self._play_scenario(case, run_id, self._user)
+            return await self._play_scenario(case, context, self._user)
         seconds = self._timekeeper.timeout
         turns: list[Run] = []
         for query in [turn.query for turn in case.turns] if case.turns else (case.query,):
-            seconds -= await self._add_turn(turns, query, case, run_id, seconds)
+            seconds -= await self._add_turn(turns, query, case, context, seconds)
             if turns[-1].error:
                 break
         return Run.from_turns(turns)
 
-    async def _play_scenario(self, case: Case, run_id: str, user: User) -> Run:
+    async def _play_scenario(self, case: Case, context: RunContext, user: User) -> Run:
         """The user has a timeout of its own for each message, and takes none of the target's."""
         seconds = self._timekeeper.timeout
         turns: list[Run] = []
@@ -155,7 +155,7 @@ class Driver:
         while not done and len(turns) < (case.max_turns or DEFAULT_MAX_TURNS):
             query = case.query
             if turns or not query.strip():
-                attempt = Attempt(self._timekeeper, WHO)
+                attempt = Attempt(self._timekeeper, WHO, context)
                 prompt = Prompt(case.scenario or "", _history(turns), calls)
                 await self._timekeeper.run(attempt, self._timekeeper.timeout, user, prompt)
                 if failure := attempt.failure():
@@ -164,7 +164,7 @@ class Driver:
                 done = attempt.value is None or DONE in attempt.value
                 if not (query := storable(attempt.value or "").replace(DONE, "").strip()):
                     break
-            seconds -= await self._add_turn(turns, query, case, run_id, seconds)
+            seconds -= await self._add_turn(turns, query, case, context, seconds)
             if turns[-1].error:
                 break
         run = Run.from_turns(turns) if turns else Run(error=f"{WHO} ended before saying anything")
@@ -175,16 +175,17 @@ class Driver:
         return run
 
     async def _add_turn(
-        self, turns: list[Run], query: str, case: Case, run_id: str, seconds: float
+        self, turns: list[Run], query: str, case: Case, context: RunContext, seconds: float
     ) -> float:
         """Send one message to the target, and say how long it took."""
         inputs, options = _own_copy(case.inputs), _own_copy(self._options)
-        request = Request(query, inputs, _history(turns) if turns else [], options, run_id)
+        request = Request(query, inputs, _history(turns) if turns else [], options, context.run_id)
         if case.redteam_probe:
             request.planted_text = case.redteam_probe.planted_text
-        attempt = Attempt(self._timekeeper, "the target")
-        listener = self._listener
-        handle = await listener.begin(request) if listener else None
+        if listener := self._listener:
+            context = context.copy()
+            handle = await listener.begin(request, context)
+        attempt = Attempt(self._timekeeper, "the target", context)
         try:
             await self._timekeeper.run(attempt, seconds, self._target, request)
             run = _outcome(attempt)

@@ -6,9 +6,11 @@ import inspect
 import math
 from collections.abc import Awaitable, Callable
 from contextlib import asynccontextmanager, contextmanager
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from goldgate.core.context import Caller, RunContext
 from goldgate.core.errors import Fault, InputError, TargetError
 from goldgate.core.run import Run
 from goldgate.core.signatures import can_take
@@ -16,8 +18,9 @@ from goldgate.core.threads import OwnThread, in_thread, own_thread
 from goldgate.targets.crashes import describe_crash
 from goldgate.targets.deadlines import Attempt, Timekeeper
 from goldgate.targets.parameters import Parameters
-from goldgate.targets.python import Caller, sync_caller
 from goldgate.targets.snapshot import snapshot
+
+Play = Callable[[RunContext], Awaitable[Run]]
 
 _WAIT_FOR_THREAD = 1.0
 _TEARDOWN_AFTER_CANCEL = 5.0
@@ -38,13 +41,11 @@ class Fixture:
         self._timekeeper = timekeeper
         self._on_loop = on_loop
 
-    async def around(
-        self, play: Callable[[], Awaitable[Run]], inputs: dict[str, Any], run_id: str
-    ) -> Run:
+    async def around(self, play: Play, inputs: dict[str, Any], context: RunContext) -> Run:
         """Setting up, reading the state and tearing down each have the whole timeout."""
         keeper = self._timekeeper
-        attempt = Attempt(keeper, "the fixture")
-        make = partial(self._function, **self.parameters.for_case(inputs, run_id))
+        attempt = Attempt(keeper, "the fixture", context)
+        make = partial(self._function, **self.parameters.for_case(inputs, context.run_id))
         use = _Use(make, play, attempt)
         await keeper.run(
             attempt, keeper.timeout, use.perform, self._on_loop, _TEARDOWN_AFTER_CANCEL
@@ -57,9 +58,7 @@ class Fixture:
 class _Use:
     """One run's use of the fixture, all in one task, as async context managers require."""
 
-    def __init__(
-        self, make: Callable[[], Any], play: Callable[[], Awaitable[Run]], attempt: Attempt
-    ) -> None:
+    def __init__(self, make: Callable[[], Any], play: Play, attempt: Attempt) -> None:
         self._make = make
         self._play = play
         self._attempt = attempt
@@ -76,18 +75,18 @@ class _Use:
             return
         async with own_thread() as thread:
             self._thread = thread
-            sync_caller.set(partial(_with_later_context, thread, contextvars.copy_context()))
-            await self._stages(thread.run)
+            call_target = partial(_with_later_context, thread, contextvars.copy_context())
+            await self._stages(thread.run, call_target)
 
-    async def _stages(self, call: Caller) -> None:
+    async def _stages(self, call: Caller, call_target: Caller | None = None) -> None:
         manager = _as_manager(await call(self._make))
         is_async = hasattr(manager, "__aenter__")
-        if is_async:
-            sync_caller.set(in_thread)  # a new thread sees the context variables set here
+        # After an async fixture, a new thread sees the context variables that it set here.
+        context = replace(self._attempt.context, call_sync=None if is_async else call_target)
         world = await (manager.__aenter__() if is_async else call(manager.__enter__))
         try:
             if self._begin(math.inf):
-                self.run = await self._play()
+                self.run = await self._play(context)
             if self._begin(self._timeout) and world is not None and not self.run.error:
                 await self._read_state(world, _call_here if is_async else call)
         finally:

@@ -2,22 +2,17 @@
 
 import inspect
 from collections.abc import Awaitable, Callable, Mapping
-from contextvars import ContextVar
 from functools import partial
 from time import perf_counter
 from typing import Any
 
+from goldgate.core.context import current_context
 from goldgate.core.errors import Fault, InputError, TargetError, did_you_mean
 from goldgate.core.run import Run
 from goldgate.core.threads import in_thread
 from goldgate.targets.parameters import Parameters, is_async
 from goldgate.targets.protocol import Request
 from goldgate.targets.replies import read_reply
-
-Caller = Callable[..., Awaitable[Any]]
-
-# A fixture sets this, so that a sync target is called on the fixture's own thread.
-sync_caller: ContextVar[Caller] = ContextVar("sync_caller", default=in_thread)
 
 
 class PythonTarget:
@@ -55,7 +50,7 @@ class PythonTarget:
         if self.is_async:
             started = perf_counter()
             return _timed(await call(), started, request)
-        outcome = await sync_caller.get()(_call_and_read, call, request)
+        outcome = await (current_context().call_sync or in_thread)(_call_and_read, call, request)
         if isinstance(outcome, Run):
             return outcome
         # A lambda or a decorator around an async function.

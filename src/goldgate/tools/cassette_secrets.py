@@ -6,8 +6,8 @@ from itertools import pairwise
 from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
 
+from goldgate.core.context import current_context
 from goldgate.core.errors import TargetError
-from goldgate.core.scope import current_scope
 from goldgate.core.secrets import Secrets
 from goldgate.tools.mcp_tools import McpTools
 from goldgate.tools.protocol import structured
@@ -57,7 +57,7 @@ class Scrubber:
     """Scrubs one conversation. A value seen in a secret field is hidden elsewhere in it too."""
 
     def __init__(self, known: Iterable[str] = (), redact: Redact | None = None) -> None:
-        scope = current_scope.get()
+        scope = current_context().scope
         of_the_suite = scope.suite.redact if scope and scope.suite else None
         self._functions = [each for each in (of_the_suite, redact) if each]
         self._known: set[str] = set()

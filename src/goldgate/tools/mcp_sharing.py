@@ -8,8 +8,9 @@ from contextlib import nullcontext
 from functools import cache
 from typing import Any
 
+from goldgate.core.context import current_context
 from goldgate.core.errors import TargetError
-from goldgate.core.scope import Scope, current_scope
+from goldgate.core.scope import Scope
 from goldgate.core.tool_spec import ToolSpec
 from goldgate.tools.mcp_connection import CLOSE_SECONDS, Connection
 from goldgate.tools.mcp_host import on_host, submit
@@ -41,7 +42,7 @@ class McpExecutor:
     @classmethod
     async def open(cls, settings: McpTools, inputs: Mapping[str, Any]) -> "McpExecutor":
         executor = cls(settings)
-        scope, takes_turns = current_scope.get() or Scope(), _shared_as(settings) is not None
+        scope, takes_turns = current_context().scope or Scope(), _shared_as(settings) is not None
         if takes_turns and scope.suite is not None and not scope.suite.holds(settings):
             scope.suite.held.append((settings, None))
             scope.suite.closers.append(settings.aclose)

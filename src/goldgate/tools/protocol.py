@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any, Protocol, runtime_checkable
 
@@ -10,9 +9,6 @@ from goldgate.core.tool_spec import ToolSpec
 
 SMALLEST_CAP = 100
 """A payload cap must leave room for its own notice."""
-
-opening_query: ContextVar[str] = ContextVar("opening_query", default="")
-"""The conversation's first message, while its tools are being opened."""
 
 
 class ToolError(Exception):

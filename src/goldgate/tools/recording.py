@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from goldgate.core.context import current_context
 from goldgate.core.errors import Fault, InputError, TargetError
 from goldgate.core.threads import in_thread
 from goldgate.files.values import MAX_DEPTH, is_too_deep
@@ -12,7 +13,7 @@ from goldgate.tools.cassette import Conversation, Step, StoredTool
 from goldgate.tools.cassette_secrets import Redact, Scrubber, secrets_of
 from goldgate.tools.cassette_writing import CassetteWriter, Entry
 from goldgate.tools.local import Tools, as_toolset
-from goldgate.tools.protocol import Executor, ToolResult, as_json, opening_query
+from goldgate.tools.protocol import Executor, ToolResult, as_json
 
 _NO_ANSWER = "timed out: no answer in time"
 
@@ -60,7 +61,7 @@ class _Recorder:
         self._live = live
         self._scrubber = Scrubber(secrets_of(owner._tools), owner._redact)
         self._tools = [StoredTool.of(spec, self._scrubber) for spec in live.specs]
-        self._query = opening_query.get()
+        self._query = current_context().opening_query
         self._inputs = self._scrubber.data(as_json(dict(inputs)))
         self._steps: list[Step | None] = []
         """In the order in which they began; None for one that has no answer."""

@@ -6,11 +6,11 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
+from goldgate.core.context import current_context
 from goldgate.core.errors import TargetError
-from goldgate.core.scope import current_scope
 from goldgate.tools.cassette import Conversation, Step, digest, read_cassette
 from goldgate.tools.cassette_secrets import Redact, Scrubber
-from goldgate.tools.protocol import Executor, ToolResult, as_json, opening_query
+from goldgate.tools.protocol import Executor, ToolResult, as_json
 
 _ARGS_SHOWN = 300
 
@@ -110,13 +110,13 @@ class _Player:
         self._tools = tools
         self._scrubber = scrubber = Scrubber(redact=tools._redact)
         stored_inputs = scrubber.data(as_json(dict(inputs)))
-        query = scrubber.text(as_json(opening_query.get()))
+        query = scrubber.text(as_json(current_context().opening_query))
         self._history = _History(query, stored_inputs, tools._reads)
         self._asked: Counter[str] = Counter()
         self._alike: list[_Together] | None = None
         """The recorded conversations that hold every call so far."""
         self._missed: str | None = None
-        scope = current_scope.get()
+        scope = current_context().scope
         self._in_suite = scope is not None and scope.suite is not None
 
     async def call(self, name: str, args: dict[str, Any]) -> ToolResult:

@@ -10,8 +10,8 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
+from goldgate.core.context import context_with, current_context
 from goldgate.core.run import Run
-from goldgate.tracing.demand import current_capture
 from goldgate.tracing.timeline import Timeline
 
 MOST_SPANS = 50_000
@@ -72,9 +72,14 @@ _open: dict[Capture, None] = {}
 _parents: dict[int, tuple[Capture, Worker | None]] = {}
 
 
+def current_capture() -> Capture | None:
+    capture: Capture | None = current_context().capture
+    return capture
+
+
 def owner(parent_id: int) -> tuple[Capture | None, Worker | None]:
     """The open capture that a span now starting under this parent belongs to, if any."""
-    capture = current_capture.get()
+    capture = current_capture()
     if capture is not MUTED and (inherited := _parents.get(parent_id)) and inherited[0] in _open:
         return inherited
     worker: Worker | None
@@ -101,16 +106,13 @@ def report(span: Any, capture: Capture | None, worker: Worker | None) -> None:
 
 def call_for(capture: Capture, job: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
     """Do a job on a thread that did not inherit the call's context."""
-    token = current_capture.set(capture)
-    try:
+    with context_with(capture=capture):
         return job(*args, **kwargs)
-    finally:
-        current_capture.reset(token)
 
 
 def is_listening() -> bool:
     """False also in what is left of a call that timed out, whose spans concern nobody."""
-    capture = current_capture.get()
+    capture = current_capture()
     return bool(_open) and not (capture and capture.abandoned)
 
 
@@ -120,7 +122,7 @@ def is_ours(thread: threading.Thread) -> bool:
 
 
 def _report_stray(span: Any) -> None:
-    if is_ours(threading.current_thread()) and current_capture.get() is None:
+    if is_ours(threading.current_thread()) and current_capture() is None:
         return  # a fixture's, a check's or a simulated user's
     for capture in list(_open) if is_listening() else ():
         if capture.strays is None:

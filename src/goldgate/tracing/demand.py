@@ -5,20 +5,16 @@ from contextlib import AbstractContextManager, nullcontext
 from contextvars import ContextVar
 from typing import TYPE_CHECKING
 
+from goldgate.core.context import RunContext
 from goldgate.core.run import Run
-from goldgate.core.scope import current_scope
 from goldgate.tracing import variables
 
 if TYPE_CHECKING:
-    from goldgate.tracing.capture import Capture
     from goldgate.tracing.span import Span
-    from goldgate.tracing.timeline import Part, Timeline
+    from goldgate.tracing.timeline import Part
 
 collecting: ContextVar[tuple[list["Span"], ...]] = ContextVar("collecting", default=())
 """The lists of the `collect_spans` blocks that are open."""
-timelines: ContextVar[list["Timeline"] | None] = ContextVar("timelines", default=None)
-"""Set by a suite that exports. A harness then adds each turn's here, and exports nothing itself."""
-current_capture: ContextVar["Capture | None"] = ContextVar("capture", default=None)
 
 
 class Watch:
@@ -31,17 +27,15 @@ class Watch:
         return nullcontext()
 
 
-def watch_turn() -> Watch:
-    alone = current_scope.get() is None and timelines.get() is None
-    if not (
-        current_capture.get()
-        or timelines.get() is not None
-        or (alone and (is_export_wanted() or has_provider()))
-    ):
-        return Watch()
-    from goldgate.tracing.watching import SpanWatch
+def is_alone(context: RunContext) -> bool:
+    """Whether a harness is being used outside any suite, and so exports its own spans."""
+    return context.scope is None and context.timelines is None
 
-    return SpanWatch(alone=alone)
+
+def is_turn_traced(context: RunContext) -> bool:
+    if context.capture or context.timelines is not None:
+        return True
+    return is_alone(context) and (is_export_wanted() or has_provider())
 
 
 def is_export_wanted() -> bool:

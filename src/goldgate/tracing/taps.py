@@ -15,8 +15,7 @@ from typing import Any
 
 from goldgate.core.imports import install_command
 from goldgate.tracing import capture
-from goldgate.tracing.capture import Capture
-from goldgate.tracing.demand import current_capture
+from goldgate.tracing.capture import Capture, current_capture
 from goldgate.tracing.patches import patched, when_imported
 
 _Method = Callable[..., Any]
@@ -99,7 +98,7 @@ def _with_stand_in(api: ModuleType, real_tracer: property) -> property:
         try:
             return _own_provider().get_tracer(proxy._instrumenting_module_name)
         except ImportError:
-            if call := current_capture.get():
+            if call := current_capture():
                 call.problem = f"reading spans needs the SDK. Run: {install_command('otel')}"
             return found
 
@@ -143,4 +142,4 @@ def _noting_starter(start: _Method) -> _Method:
 
 
 def _caller() -> Capture | None:
-    return current_capture.get() or capture.thread_starters.get(threading.current_thread())
+    return current_capture() or capture.thread_starters.get(threading.current_thread())

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
+from goldgate.core.context import RunContext, context_with, current_context
 from goldgate.core.run import Run
 from goldgate.tracing import variables
 from goldgate.tracing.building import SCOPE, remove_content, turn_spans
-from goldgate.tracing.capture import MUTED
-from goldgate.tracing.demand import Watch, current_capture, has_provider, timelines
+from goldgate.tracing.capture import MUTED, Capture
+from goldgate.tracing.demand import Watch, has_provider, is_alone
 from goldgate.tracing.export import lasting_exporter
 from goldgate.tracing.span import Span
 from goldgate.tracing.timeline import AGENT, Part, Timeline
@@ -21,26 +22,26 @@ class SpanWatch(Watch):
     Alone it exports, through the application's tracer provider if there is one.
     """
 
-    def __init__(self, *, alone: bool) -> None:
+    def __init__(self, context: RunContext) -> None:
         self._timeline = Timeline()
-        self._capture = current_capture.get()
-        self._alone = alone
-        self._live = _Live() if alone and has_provider() else None
+        self._capture: Capture | None = context.capture
+        self._alone = is_alone(context)
+        self._live = _Live() if self._alone and has_provider() else None
 
     @contextmanager
     def turn(self, run: Run) -> Iterator[None]:
         """`run` is read when the turn ends, however it ends."""
         self._timeline.start = time.time_ns()
-        outer = timelines.get()
-        muting = current_capture.set(self._capture and MUTED)
+        outer = current_context().timelines
         # A harness that this one calls as a tool is no turn of the suite's.
-        nesting = timelines.set(None if outer is None else [])
+        nested: list[Timeline] | None = None if outer is None else []
         try:
-            with self._current(AGENT):
+            with (
+                context_with(capture=self._capture and MUTED, timelines=nested),
+                self._current(AGENT),
+            ):
                 yield
         finally:
-            timelines.reset(nesting)
-            current_capture.reset(muting)
             if outer is not None:
                 outer.append(self._timeline)
             self._emit(run)

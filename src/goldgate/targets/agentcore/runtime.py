@@ -6,9 +6,9 @@ from contextlib import closing, suppress
 from functools import partial
 from typing import Any
 
+from goldgate.core.context import current_context
 from goldgate.core.errors import TargetError
 from goldgate.core.run import Run
-from goldgate.core.scope import current_scope
 from goldgate.core.threads import in_thread
 from goldgate.targets.agentcore.service import Service
 from goldgate.targets.agentcore.spec import RuntimeSpec
@@ -40,7 +40,7 @@ class RuntimeTarget:
             payload = encode({"prompt": request.query, **request.as_data()})
         else:
             payload = encode(fill_json(spec.body, request))
-        if spec.stop_sessions and not request.history and (scope := current_scope.get()):
+        if spec.stop_sessions and not request.history and (scope := current_context().scope):
             scope.closers.append(partial(self._stop, session))
         return await self._service.call(partial(self._exchange, session, payload, request))
 

@@ -6,6 +6,7 @@ Each way of hearing them is imported only by a suite that uses it.
 import sys
 from typing import Any, Protocol
 
+from goldgate.core.context import RunContext
 from goldgate.core.errors import Fault, InputError
 from goldgate.core.run import SPANS_UNUSED, Run
 from goldgate.targets.command import CommandTarget
@@ -19,8 +20,8 @@ _API = "opentelemetry.trace"
 class Listener(Protocol):
     """Hears the spans of each call of one target."""
 
-    async def begin(self, request: Request, /) -> Any:
-        """In the task that will call the target. Gives a handle for the next two methods."""
+    async def begin(self, request: Request, context: RunContext, /) -> Any:
+        """May add to the request and the context. Gives a handle for the next two methods."""
 
     async def complete(self, handle: Any, run: Run, /) -> None:
         """Wait for the spans of a call that gave a reply, and fill in what it left unknown."""

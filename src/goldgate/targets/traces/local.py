@@ -4,16 +4,14 @@ import asyncio
 import time
 from collections.abc import Iterable
 from contextlib import ExitStack, suppress
-from functools import partial
 
+from goldgate.core.context import RunContext
 from goldgate.core.run import Run
 from goldgate.targets.protocol import Request
-from goldgate.targets.python import sync_caller
 from goldgate.targets.traces.filling import explain, fill_in, read_spans
 from goldgate.targets.traces.spec import TraceSpec
 from goldgate.tracing.building import turn_spans
-from goldgate.tracing.capture import Capture, call_for
-from goldgate.tracing.demand import current_capture
+from goldgate.tracing.capture import Capture
 from goldgate.tracing.sdk_spans import from_sdk
 from goldgate.tracing.span import Span
 from goldgate.tracing.taps import tapped
@@ -27,8 +25,6 @@ _UNPLACED = (
 )
 _NONE = "it started no span. Switch its instrumentation on"
 
-_Handle = tuple[Capture, ExitStack]
-
 
 class LocalListener:
     """Unless the suite asks for spans, a reply that reports its tool calls is left as it is."""
@@ -38,21 +34,15 @@ class LocalListener:
         self._wait = DEFAULT_WAIT if spec is None or spec.wait is None else spec.wait
         self._taps: ExitStack | None = None
 
-    async def begin(self, request: Request) -> _Handle:
+    async def begin(self, request: Request, context: RunContext) -> Capture:
         if self._taps is None:
             self._taps = ExitStack()
             self._taps.enter_context(tapped())
-        capture, undoing = Capture(), ExitStack()
+        capture = context.capture = Capture()
         capture.open()
-        undoing.callback(capture.close)
-        undoing.callback(current_capture.reset, current_capture.set(capture))
-        # A fixture's thread has the context of the time when the fixture was entered.
-        carrying = partial(sync_caller.get(), call_for, capture)
-        undoing.callback(sync_caller.reset, sync_caller.set(carrying))
-        return capture, undoing
+        return capture
 
-    async def complete(self, handle: _Handle, run: Run) -> None:
-        capture = handle[0]
+    async def complete(self, capture: Capture, run: Run) -> None:
         capture.replied = True
         if run.tool_calls is not None and not self._is_asked:
             return
@@ -72,8 +62,8 @@ class LocalListener:
         elif strays or self._is_asked:
             explain(run, _UNPLACED if strays else _NONE)
 
-    def end(self, handle: _Handle) -> None:
-        handle[1].close()
+    def end(self, capture: Capture) -> None:
+        capture.close()
 
     def close(self) -> None:
         if self._taps:

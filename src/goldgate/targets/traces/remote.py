@@ -7,6 +7,7 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass, field
 
+from goldgate.core.context import RunContext
 from goldgate.core.errors import FatalTargetError, InputError
 from goldgate.core.run import Run
 from goldgate.core.threads import in_thread
@@ -78,7 +79,7 @@ class RemoteListener:
         self._any_arrived = self._any_matched = False
         self._vain_waits = 0
 
-    async def begin(self, request: Request) -> _Trace:
+    async def begin(self, request: Request, context: RunContext) -> _Trace:
         async with self._starting:
             self._url = self._url or await self._listen()
         trace = _Trace()
