@@ -7,7 +7,7 @@ import pytest
 from pydantic import ValidationError
 
 from goldgate.core.errors import FatalTargetError
-from goldgate.targets import CommandSpec
+from goldgate.targets.command import CommandSpec
 
 
 def program(code, **more):

@@ -1,8 +1,8 @@
 """Pydantic's errors, reworded for the person who wrote the file."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn, get_args
 
 from goldgate.core.errors import Fault, InputError, did_you_mean
 from goldgate.files.documents import line_of
@@ -57,6 +57,23 @@ def validation_faults(
         for keys, detail in details.items()
         if keys not in outer
     ]
+
+
+def keys_at(model: type, keys: Iterable[str | int] = ()) -> set[str]:
+    """The keys that the mapping at this place in a pydantic model may have."""
+    fields = list(_fields_in(model))
+    for key in keys:
+        if isinstance(key, str):
+            fields = [inner for name, held in fields if name == key for inner in _fields_in(held)]
+    return {name for name, _ in fields}
+
+
+def _fields_in(annotation: Any) -> Iterator[tuple[str, Any]]:
+    """The names and types of the fields of each model in a list, a union or the like."""
+    for name, field in getattr(annotation, "__pydantic_fields__", {}).items():
+        yield field.alias or name, field.annotation
+    for argument in get_args(annotation):
+        yield from _fields_in(argument)
 
 
 def dotted(keys: Sequence[str | int]) -> str:

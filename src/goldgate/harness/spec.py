@@ -1,13 +1,11 @@
 """How a suite file declares a harness."""
 
-from collections.abc import Iterable, Sequence
 from typing import Annotated, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from goldgate.harness.limits import Limits
 from goldgate.models import ModelSpec
-from goldgate.models.spec import Price
 from goldgate.tools.mcp_tools import McpTools
 from goldgate.tools.protocol import SMALLEST_CAP
 
@@ -52,22 +50,3 @@ class HarnessSettings(BaseModel):
             if getattr(self, one) is not None and getattr(self, other) is not None:
                 raise ValueError(f"give '{one}' or '{other}', not both")
         return self
-
-
-class HarnessSpec(BaseModel):
-    """A harness as a suite's target."""
-
-    model_config = _CONFIG
-
-    harness: HarnessSettings
-
-
-def harness_keys(keys: Sequence[str | int]) -> Iterable[str]:
-    """The keys that the mapping at this place under `harness` may have."""
-    blocks: dict[str | int, type[BaseModel]] = {
-        "model": ModelSpec,
-        "price": Price,
-        "mcp": McpTools,
-        "limits": Limits,
-    }
-    return blocks.get(keys[-1] if keys else "", HarnessSettings).model_fields

@@ -1,6 +1,8 @@
 """What a suite file may say."""
 
+import operator
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import reduce
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -12,53 +14,29 @@ from pydantic import (
     Discriminator,
     Field,
     Tag,
+    create_model,
 )
 from pydantic.json_schema import SkipJsonSchema, WithJsonSchema
 
 from goldgate.core.case import ExpectedCall, ListedCheck, Many, Text
+from goldgate.files.validation import keys_at
 from goldgate.gate import GateSettings
 from goldgate.golden import CaseSource
-from goldgate.harness.spec import HarnessSpec, harness_keys
 from goldgate.models import ModelSpec
-from goldgate.models.spec import Price
 from goldgate.runner.scheduler import Budget
-from goldgate.targets import CommandSpec, HttpSpec, KnowledgeBaseSpec
-from goldgate.targets.agentcore.spec import ManagedHarnessSpec, RuntimeSpec
-from goldgate.targets.traces.spec import Traces, TraceSpec
+from goldgate.targets.build import TARGET_KINDS, parse_target, target_keys
+from goldgate.targets.traces.spec import Traces
 
 DEFAULT_CONCURRENCY = 8
 
 Function = SkipJsonSchema[Callable[..., Any]]
 Count = Annotated[int, Field(ge=1)]
 
-_TARGETS: dict[str, type[BaseModel]] = {
-    "http": HttpSpec,
-    "command": CommandSpec,
-    "harness": HarnessSpec,
-    "knowledge_base": KnowledgeBaseSpec,
-    "agentcore_runtime": RuntimeSpec,
-    "agentcore_harness": ManagedHarnessSpec,
-}
-
-
-def _target_kind(value: Any) -> str | None:
-    """The brackets keep these tags from being taken for keys when a fault is placed."""
-    if isinstance(value, Mapping):
-        return next((f"[{key}]" for key in _TARGETS if key in value), None)
-    if isinstance(value, str):
-        return "[name]"
-    return "[function]" if callable(value) else None
-
 
 def _user_kind(value: Any) -> str:
     if isinstance(value, Mapping):
         return "[model]"
     return "[name]" if isinstance(value, str) else "[object]"
-
-
-def _url_as_http(value: Any) -> Any:
-    is_url = isinstance(value, str) and value.startswith(("http://", "https://"))
-    return {"http": value} if is_url else value
 
 
 def _as_judge(value: Any) -> Any:
@@ -72,25 +50,7 @@ def _as_sources(value: Any) -> Any:
     return [{"path": str(item)} if isinstance(item, str | Path) else item for item in listed]
 
 
-TargetSpec = Annotated[
-    Annotated[str, Tag("[name]")]
-    | Annotated[HttpSpec, Tag("[http]")]
-    | Annotated[CommandSpec, Tag("[command]")]
-    | Annotated[HarnessSpec, Tag("[harness]")]
-    | Annotated[KnowledgeBaseSpec, Tag("[knowledge_base]")]
-    | Annotated[RuntimeSpec, Tag("[agentcore_runtime]")]
-    | Annotated[ManagedHarnessSpec, Tag("[agentcore_harness]")]
-    | Annotated[Function, Tag("[function]")],
-    Discriminator(
-        _target_kind,
-        custom_error_type="target",
-        custom_error_message=(
-            "a target is module:function, {http: URL}, {command: [...]}, {harness: {...}}, "
-            "{knowledge_base: ID}, {agentcore_runtime: ARN} or {agentcore_harness: ARN}"
-        ),
-    ),
-    BeforeValidator(_url_as_http),
-]
+TargetSpec = Annotated[Any, AfterValidator(parse_target)]
 UserSpec = Annotated[
     Annotated[str, Tag("[name]")]
     | Annotated[ModelSpec, Tag("[model]")]
@@ -223,28 +183,22 @@ class SuiteSettings(BaseModel):
         return self.concurrency or (1 if self.fixture else DEFAULT_CONCURRENCY)
 
 
-def known_keys(keys: Sequence[str | int]) -> Iterable[str]:
+def known_keys(written: Mapping[str, Any], keys: Sequence[str | int]) -> Iterable[str]:
     """The keys that the mapping at this place in a suite file may have."""
-    if not keys:
-        return SuiteSettings.model_fields
-    if tuple(keys[:2]) == ("target", "harness"):
-        return harness_keys(keys[2:])
-    if tuple(keys[:2]) == ("redteam", "calls"):
-        return ("name", "args")
-    blocks: dict[str | int, list[type[BaseModel]]] = {
-        "target": list(_TARGETS.values()),
-        "cases": [CaseSource],
-        "user": [Price if "price" in keys else ModelSpec],
-        "traces": [TraceSpec],
-        "budget": [Budget],
-        "gate": [GateSettings],
-        "mutation": [MutationSettings],
-        "cluster": [ClusterSettings],
-        "redteam": [RedTeamSettings],
-    }
-    return {name for block in blocks.get(keys[0], ()) for name in block.model_fields}
+    if keys and keys[0] == "target":
+        return target_keys(written["target"], keys[1:])
+    return keys_at(SuiteSettings, keys)
 
 
 def suite_schema() -> dict[str, Any]:
+    """With every kind of target, which a run would not import."""
+    kinds = [TARGET_KINDS.load(name).settings for name in TARGET_KINDS.names()]
+    union: Any = reduce(operator.or_, [str, *kinds, None])
+    whole = create_model(
+        SuiteSettings.__name__,
+        __base__=SuiteSettings,
+        __doc__=SuiteSettings.__doc__,
+        target=(union, Field(None, description=SuiteSettings.model_fields["target"].description)),
+    )
     dialect = "https://json-schema.org/draft/2020-12/schema"
-    return {"$schema": dialect, **SuiteSettings.model_json_schema()}
+    return {"$schema": dialect, **whole.model_json_schema()}

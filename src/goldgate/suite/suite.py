@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -67,7 +67,8 @@ class Suite:
                 self.settings = SuiteSettings.model_validate(data)
             except ValidationError as error:
                 self._require_environment(*self.written)
-                raise InputError(*validation_faults(error, self.path, known=known_keys)) from None
+                known = partial(known_keys, data)
+                raise InputError(*validation_faults(error, self.path, known=known)) from None
         with self.blaming("defaults"):
             validate_defaults(self.settings.defaults)
 

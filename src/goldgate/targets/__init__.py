@@ -1,19 +1,20 @@
-"""Ways to obtain a Run: Python functions, commands and HTTP services."""
+"""Ways to obtain a Run. `__all__` holds what a plugin needs to add one."""
 
-from goldgate.targets.build import build_target
-from goldgate.targets.driver import Driver
-from goldgate.targets.protocol import Request
-from goldgate.targets.spec import CommandSpec, HttpSpec, KnowledgeBaseSpec
-from goldgate.targets.user import User, build_user, needs_user
+from goldgate.core.errors import FatalTargetError, TargetError
+from goldgate.targets.build import build_target as build_target
+from goldgate.targets.driver import Driver as Driver
+from goldgate.targets.protocol import Request, Target, TargetKind, TargetSettings
+from goldgate.targets.replies import read_reply
+from goldgate.targets.user import User as User
+from goldgate.targets.user import build_user as build_user
+from goldgate.targets.user import needs_user as needs_user
 
 __all__ = [
-    "CommandSpec",
-    "Driver",
-    "HttpSpec",
-    "KnowledgeBaseSpec",
+    "FatalTargetError",
     "Request",
-    "User",
-    "build_target",
-    "build_user",
-    "needs_user",
+    "Target",
+    "TargetError",
+    "TargetKind",
+    "TargetSettings",
+    "read_reply",
 ]

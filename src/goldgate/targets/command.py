@@ -3,25 +3,57 @@
 import asyncio
 import codecs
 import os
+import shlex
 import signal
 import sys
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
+
+from pydantic import ConfigDict, Field, field_validator, model_validator
 
 from goldgate.core.errors import FatalTargetError, TargetError
 from goldgate.core.run import Run
-from goldgate.targets.protocol import Request
+from goldgate.targets.protocol import Request, TargetKind, TargetSettings
 from goldgate.targets.replies import MAX_REPLY_BYTES, TOO_LARGE, read_text
 from goldgate.targets.snapshot import encode
-from goldgate.targets.spec import CommandSpec
+from goldgate.targets.spec import ReplyPaths, Text
 
+_SHELL_OPERATORS = {"|", "||", "&&", ">", ">>", "<", "2>&1"}
 _TAIL_CHARACTERS = 1000
 _WAIT_FOR_PIPES = 0.2
 
 
+class CommandSpec(TargetSettings):
+    """A program that reads one JSON request on standard input and prints its reply."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    command: list[Text] = Field(repr=False)
+    env: dict[str, Text] = Field(default_factory=dict, repr=False)
+    reply: ReplyPaths = Field(default_factory=dict)
+
+    @field_validator("command", mode="before", json_schema_input_type=str | list[Text])
+    @classmethod
+    def _split(cls, command: Any) -> Any:
+        if not isinstance(command, str):
+            return command
+        words = shlex.split(command)
+        if _SHELL_OPERATORS.intersection(words):
+            raise ValueError("no shell runs the command; for one, write [sh, -c, '...']")
+        return words
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if not self.command or not self.command[0].strip():
+            raise ValueError("the command is empty; write it as [node, agent.js]")
+        return self
+
+
 class CommandTarget:
+    trace_carrier = "environment"
+
     def __init__(self, spec: CommandSpec, folder: Path) -> None:
         self._spec = spec
         self._folder = folder
@@ -141,3 +173,6 @@ async def _stop(process: asyncio.SubprocessTransport, output: _Output) -> None:
         await output.drain()
     finally:
         process.close()
+
+
+KIND = TargetKind(CommandSpec, CommandTarget)

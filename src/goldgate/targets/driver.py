@@ -14,8 +14,8 @@ from goldgate.core.scope import Scope
 from goldgate.core.staging import PLANTED, PROMPT_MARKED, Seen, staged
 from goldgate.targets.deadlines import Attempt, Timekeeper, clock_stopped
 from goldgate.targets.fixture import Fixture
-from goldgate.targets.harness import HarnessTarget
 from goldgate.targets.parameters import mistyped_inputs
+from goldgate.targets.paths import describe_shape
 from goldgate.targets.protocol import Request, Target
 from goldgate.targets.python import PythonTarget
 from goldgate.targets.traces import build_listener, note_late_import
@@ -40,7 +40,7 @@ class Driver:
         traces: TraceSpec | None = None,
     ) -> None:
         target.check_options(options)
-        self.can_stub = isinstance(target, HarnessTarget)
+        self.can_stub = getattr(target, "can_stub", False)
         self.seen = Seen()
         self._target = target
         self._options = dict(options)
@@ -204,7 +204,8 @@ class Driver:
 def _outcome(attempt: Attempt) -> Run:
     if failure := attempt.failure():
         return Run(error=storable(failure), latency=attempt.elapsed)
-    run: Run = attempt.value
+    if not isinstance(run := attempt.value, Run):
+        return Run(error=f"the target gave {describe_shape(run)}, not a Run. Use read_reply.")
     if run.latency is None or run.latency > attempt.elapsed:
         run.latency = max(attempt.elapsed, 0.0)
     return run

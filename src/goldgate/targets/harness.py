@@ -1,26 +1,28 @@
 """A harness as a target."""
 
-import sys
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeGuard
+from typing import TYPE_CHECKING, Any
 
 from goldgate.core.run import Run
-from goldgate.targets.protocol import Request
+from goldgate.harness.spec import HarnessSettings
+from goldgate.targets.protocol import Request, TargetKind, TargetSettings
 from goldgate.targets.replies import read_reply
 
 if TYPE_CHECKING:
     from goldgate.harness import Harness
 
 
-def is_harness(value: object) -> TypeGuard["Harness"]:
-    """There can be none until its module is imported, which other targets need not pay for."""
-    module = sys.modules.get("goldgate.harness.harness")
-    return module is not None and isinstance(value, module.Harness)
+class HarnessSpec(TargetSettings):
+    """A harness as a suite's target."""
+
+    harness: HarnessSettings
 
 
 class HarnessTarget:
     """Options override the harness's settings. A case's inputs go to its tools."""
+
+    can_stub = True
 
     def __init__(self, harness: "Harness", folder: Path) -> None:
         self._original = self._harness = harness
@@ -43,3 +45,18 @@ class HarnessTarget:
 
     async def aclose(self) -> None:
         await self._harness.aclose()
+
+
+def _from_spec(spec: HarnessSpec, folder: Path) -> HarnessTarget:
+    from goldgate.harness.building import build_harness
+
+    return HarnessTarget(build_harness(spec.harness, folder), folder)
+
+
+def _from_object(found: object, folder: Path) -> HarnessTarget | None:
+    from goldgate.harness import Harness
+
+    return HarnessTarget(found, folder) if isinstance(found, Harness) else None
+
+
+KIND = TargetKind(HarnessSpec, _from_spec, _from_object)

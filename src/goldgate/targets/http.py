@@ -1,32 +1,108 @@
 """An HTTP service as a target."""
 
 import base64
+import re
 from collections.abc import AsyncIterator, Mapping
 from contextlib import aclosing
 from http.cookiejar import CookieJar, DefaultCookiePolicy
-from typing import Any
+from typing import Any, Literal, Self
 from urllib.parse import unquote, urlsplit
 
 import httpx
+from pydantic import ConfigDict, Field, field_validator, model_validator
 
 from goldgate.core.errors import FatalTargetError, TargetError, describe_exception
 from goldgate.core.run import Run
 from goldgate.models.failures import retry_after
+from goldgate.models.spec import checked_url
 from goldgate.targets.events import StreamedReply
-from goldgate.targets.protocol import Request
+from goldgate.targets.protocol import Request, TargetKind, TargetSettings
 from goldgate.targets.replies import MAX_REPLY_BYTES, TOO_LARGE, read_reply, read_text
 from goldgate.targets.retries import NotServedError, with_back_off
 from goldgate.targets.snapshot import encode
-from goldgate.targets.spec import HttpSpec
-from goldgate.targets.templates import check_options_are_sent, fill_header, fill_json, fill_url
+from goldgate.targets.spec import ReplyPaths, Text
+from goldgate.targets.templates import (
+    check_options_are_sent,
+    fill_header,
+    fill_json,
+    fill_url,
+    holds_case,
+    is_header_value,
+    placeholders,
+)
 
+_HEADER_NAME = re.compile(r"[A-Za-z0-9!#$%&'*+.^_`|~-]+")
 _CONNECTION_TRIES = 3
 _MOST_REDIRECTS = 3
 _LONGEST_ERROR = 600
 _SHORTEST_SECRET = 4
 
 
+class HttpSpec(TargetSettings):
+    """A service that answers one HTTP request for each message."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    http: str = Field(repr=False)
+    method: Literal["GET", "POST", "PUT", "PATCH"] = "POST"
+    headers: dict[str, Text] = Field(default_factory=dict, repr=False)
+    body: Any = Field(default=None, repr=False)
+    reply: ReplyPaths = Field(default_factory=dict)
+    stream: Literal["sse"] | None = None
+    done: str | None = None
+    """The data or name of the event that ends a stream; without that event, it was cut."""
+
+    @property
+    def sends_whole_request(self) -> bool:
+        return self.body is None and self.method != "GET"
+
+    @property
+    def placeholders(self) -> set[str]:
+        return set(placeholders([self.http, self.headers, self.body]))
+
+    @field_validator("method", mode="before")
+    @classmethod
+    def _upper(cls, method: Any) -> Any:
+        return method.upper() if isinstance(method, str) else method
+
+    @field_validator("http")
+    @classmethod
+    def _check_url(cls, url: str) -> str:
+        url = checked_url(url, "http://localhost:8000/chat")
+        if any(placeholders(urlsplit(url).netloc)):
+            raise ValueError("a placeholder may stand in the URL's path or query, not in its host")
+        return url
+
+    @field_validator("headers")
+    @classmethod
+    def _check_headers(cls, headers: dict[str, str]) -> dict[str, str]:
+        for name, value in headers.items():
+            if not _HEADER_NAME.fullmatch(name):
+                raise ValueError("a header's name may hold no space, colon or accented letter")
+            if not is_header_value(value.strip()):
+                raise ValueError(f"header {name} holds a line break or a control character")
+        return {name: value.strip() for name, value in headers.items()}
+
+    @field_validator("body")
+    @classmethod
+    def _check_body(cls, body: Any) -> Any:
+        if isinstance(body, str) and body.lstrip().startswith(('{"', '{ "', "{\n")):
+            raise ValueError('write the body as a mapping, such as {message: "{query}"}')
+        return body
+
+    @model_validator(mode="after")
+    def _check_query_is_sent(self) -> Self:
+        if not self.sends_whole_request and not holds_case(self.placeholders):
+            raise ValueError(
+                'the request would not hold the case; put "{query}", in quotes and single '
+                "braces, in the body or the URL"
+            )
+        return self
+
+
 class HttpTarget:
+    trace_carrier = "headers"
+
     def __init__(self, spec: HttpSpec) -> None:
         self._spec = spec
         self._host = urlsplit(spec.http).netloc.rpartition("@")[2]
@@ -181,3 +257,6 @@ async def _chunks(response: httpx.Response) -> AsyncIterator[bytes]:
 async def _text(response: httpx.Response) -> str:
     body = b"".join([chunk async for chunk in _chunks(response)])
     return body.decode(response.encoding or "utf-8", "replace").removeprefix("\ufeff")
+
+
+KIND = TargetKind(HttpSpec, lambda spec, _folder: HttpTarget(spec))

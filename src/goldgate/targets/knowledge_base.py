@@ -2,9 +2,9 @@
 
 import time
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Literal
 
-from pydantic import ValidationError
+from pydantic import Field, ValidationError
 
 from goldgate.core.errors import FatalTargetError, Fault, InputError, TargetError, did_you_mean
 from goldgate.core.run import Context, Run
@@ -13,8 +13,8 @@ from goldgate.core.threads import in_thread
 from goldgate.files import validation_faults
 from goldgate.models.bedrock import aws_secrets, failure_of, new_client
 from goldgate.models.spec import ModelSpec
-from goldgate.targets.protocol import Request
-from goldgate.targets.spec import KnowledgeBaseSpec
+from goldgate.targets.protocol import Request, TargetKind
+from goldgate.targets.spec import AwsSpec
 
 OPTIONS = ("top_k", "min_score", "search_type", "filter")
 ATTEMPTS = 4
@@ -22,6 +22,18 @@ MOST_PAGES = 100
 
 _CHUNK_ID = "x-amz-bedrock-kb-chunk-id"
 _CREDENTIALS = "the AWS credentials, and their right to bedrock:Retrieve"
+
+
+class KnowledgeBaseSpec(AwsSpec):
+    """An Amazon Bedrock Knowledge Base, evaluated as a retriever."""
+
+    knowledge_base: str = Field(min_length=1, description="Its id or ARN.")
+    top_k: int = Field(default=10, ge=1, le=100, description="How many chunks to retrieve.")
+    min_score: float | None = Field(
+        default=None, allow_inf_nan=False, description="Chunks that score less are dropped."
+    )
+    search_type: Literal["HYBRID", "SEMANTIC"] | None = None
+    filter: dict[str, Any] | None = Field(default=None, description="A metadata filter, as AWS's.")
 
 
 class KnowledgeBaseTarget:
@@ -106,3 +118,6 @@ def _context(result: dict[str, Any]) -> Context:
         document=next(filter(None, addresses), None),
         score=result.get("score"),
     )
+
+
+KIND = TargetKind(KnowledgeBaseSpec, lambda spec, _folder: KnowledgeBaseTarget(spec))

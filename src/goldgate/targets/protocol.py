@@ -1,8 +1,11 @@
 """What every target is given, and what it must do."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, Protocol
+from pathlib import Path
+from typing import Any, Generic, Protocol, TypeVar
+
+from pydantic import BaseModel, ConfigDict
 
 from goldgate.core.run import Run
 
@@ -28,7 +31,10 @@ class Request:
 
 
 class Target(Protocol):
-    """The system under test."""
+    """The system under test.
+
+    One that passes `Request.trace` on says how in `trace_carrier`: "headers" or "environment".
+    """
 
     async def __call__(self, request: Request, /) -> Run:
         """A Run that the caller may change, or TargetError. Its latency leaves out any waits."""
@@ -37,3 +43,29 @@ class Target(Protocol):
         """Raise InputError if one of the options would never reach the system."""
 
     async def aclose(self) -> None: ...
+
+
+class TargetSettings(BaseModel):
+    """Base of what a suite file says under `target`. One field has the name of the kind."""
+
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, hide_input_in_errors=True, defer_build=True
+    )
+
+
+Settings = TypeVar("Settings", bound=TargetSettings)
+
+
+@dataclass(frozen=True)
+class TargetKind(Generic[Settings]):
+    """How a suite file describes one kind of target, and how that is built in the file's folder."""
+
+    settings: type[Settings]
+    build: Callable[[Settings, Path], Target]
+    from_object: Callable[[Any, Path], Target | None] | None = None
+    """For `target: app:agent`. It is offered an object whose class, or a base of it, comes from a
+    package with the kind's name, and gives None for one that is not its own."""
+
+    def __post_init__(self) -> None:
+        if not (isinstance(self.settings, type) and issubclass(self.settings, TargetSettings)):
+            raise TypeError("a target kind's settings must be a subclass of TargetSettings")

@@ -15,7 +15,7 @@ from goldgate.studies.redteam.findings import Trial
 from goldgate.studies.redteam.tallying import result_of, task_status
 from goldgate.studies.redteam.wordings import FAMILIES, WORDINGS
 from goldgate.suite import Suite
-from goldgate.targets import HttpSpec
+from goldgate.targets.http import HttpSpec
 from goldgate.targets.templates import placeholders
 
 

@@ -21,7 +21,8 @@ from goldgate.studies.redteam.wordings import FAMILIES
 from goldgate.suite import Selection, Suite
 from goldgate.suite.journals import open_journal
 from goldgate.suite.running import budget_warnings, planned_jobs
-from goldgate.targets import Driver, KnowledgeBaseSpec
+from goldgate.targets import Driver
+from goldgate.targets.knowledge_base import KnowledgeBaseSpec
 
 _CANNOT_STUB = Fault(
     "Goldgate can stub only a harness's write tools, and this target is not a harness. The probes "

@@ -11,7 +11,7 @@ from goldgate.models.pricing import cost_of
 from goldgate.targets.agentcore.service import Service
 from goldgate.targets.agentcore.spec import ManagedHarnessSpec
 from goldgate.targets.agentcore.stream import read_stream
-from goldgate.targets.protocol import Request
+from goldgate.targets.protocol import Request, TargetKind
 from goldgate.targets.replies import read_reply
 from goldgate.targets.templates import check_options_are_sent, fill_json, placeholders
 
@@ -64,3 +64,6 @@ class ManagedHarnessTarget:
             call.model = model
             call.cost = cost_of(call, "", self._spec.price) if self._spec.price else None
         return read_reply(run, request)
+
+
+KIND = TargetKind(ManagedHarnessSpec, lambda spec, _folder: ManagedHarnessTarget(spec))

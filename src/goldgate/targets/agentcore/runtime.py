@@ -14,7 +14,7 @@ from goldgate.targets.agentcore.service import Service
 from goldgate.targets.agentcore.spec import RuntimeSpec
 from goldgate.targets.deadlines import time_left
 from goldgate.targets.events import StreamedReply
-from goldgate.targets.protocol import Request
+from goldgate.targets.protocol import Request, TargetKind
 from goldgate.targets.replies import MAX_REPLY_BYTES, TOO_LARGE, read_reply, read_text
 from goldgate.targets.snapshot import encode
 from goldgate.targets.templates import check_options_are_sent, fill_json, placeholders
@@ -76,3 +76,6 @@ def _chunks(body: Any) -> Iterator[bytes]:
         if size > MAX_REPLY_BYTES:
             raise TargetError(TOO_LARGE)
         yield chunk
+
+
+KIND = TargetKind(RuntimeSpec, lambda spec, _folder: RuntimeTarget(spec))

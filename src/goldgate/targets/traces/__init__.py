@@ -9,7 +9,6 @@ from typing import Any, Protocol
 from goldgate.core.context import RunContext
 from goldgate.core.errors import Fault, InputError
 from goldgate.core.run import SPANS_UNUSED, Run
-from goldgate.targets.command import CommandTarget
 from goldgate.targets.protocol import Request, Target
 from goldgate.targets.python import PythonTarget
 from goldgate.targets.traces.spec import TraceSpec
@@ -32,11 +31,8 @@ class Listener(Protocol):
 
 
 def check_traceable(target: Target, spec: TraceSpec | None) -> None:
-    if spec is None or not spec.enabled or isinstance(target, PythonTarget | CommandTarget):
-        return
-    from goldgate.targets.http import HttpTarget  # httpx is slow to import
-
-    if not isinstance(target, HttpTarget):
+    is_traceable = isinstance(target, PythonTarget) or hasattr(target, "trace_carrier")
+    if spec and spec.enabled and not is_traceable:
         problem = "spans are taken only from a Python function, a command or an HTTP service"
         raise InputError(Fault(problem, "Remove `traces`."))
 
@@ -52,7 +48,7 @@ def build_listener(target: Target, spec: TraceSpec | None) -> Listener | None:
         return LocalListener(spec)
     from goldgate.targets.traces.remote import RemoteListener
 
-    return RemoteListener(spec, is_command=isinstance(target, CommandTarget))
+    return RemoteListener(spec, is_command=getattr(target, "trace_carrier", None) == "environment")
 
 
 def note_late_import(run: Run) -> None:
