@@ -8,6 +8,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from goldgate.core.aliases import TOOL_CALL_NAMES, field_by_alias
 from goldgate.core.case import AnyOf, Case, ExpectedCall, Probe, Source
 from goldgate.core.errors import Fault, InputError, did_you_mean
 from goldgate.files import (
@@ -26,10 +27,10 @@ _NESTED_KEYS = [each.name for kind in (AnyOf, ExpectedCall, Source, Probe) for e
 _LIST_AS_TEXT = ('["', "['", "[{", "[]")
 _WRITTEN_LIST = re.compile(r"""\[\s*["'{]""")
 _CALL_KEYS = {
-    **dict.fromkeys(["name", "tool", "tool_name"], "name"),
-    **dict.fromkeys(["args", "arguments", "input_parameters", "tool_input", "kwargs"], "args"),
+    **field_by_alias(TOOL_CALL_NAMES),
     # What other tools record beside a call, which says nothing of what is expected.
-    **dict.fromkeys(["id", "type", "description", "reasoning", "output", "mock_tool_output"], ""),
+    **dict.fromkeys(TOOL_CALL_NAMES["id"], ""),
+    **dict.fromkeys(["type", "description", "reasoning", "output", "mock_tool_output"], ""),
 }
 _RETRIEVAL_KEYS = {"reference_contexts": "sources", "reference": "context_reference"}
 _USER_ROLES = ("user", "human")

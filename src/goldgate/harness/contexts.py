@@ -3,6 +3,7 @@
 import math
 from typing import Any
 
+from goldgate.core.aliases import CONTEXT_NAMES
 from goldgate.core.json_values import as_text
 from goldgate.core.planting import TEXT_KEYS
 from goldgate.core.run import Context
@@ -26,8 +27,8 @@ def _context(chunk: Any) -> Context:
     score = about.get("score")
     return Context(
         text=_first(chunk, TEXT_KEYS) or as_text(chunk),
-        id=_first(about, ("id", "chunk_id")),
-        document=_first(about, ("document", "source", "doc")),
+        id=_first(about, (*CONTEXT_NAMES["id"], "chunk_id")),
+        document=_first(about, (*CONTEXT_NAMES["document"], "doc")),
         score=score if isinstance(score, int | float) and math.isfinite(score) else None,
     )
 

@@ -12,11 +12,11 @@ from goldgate.files import header_key
 from goldgate.files.values import is_missing
 from goldgate.golden import case_from_row, unused_names
 from goldgate.recordings.calls import as_id
-from goldgate.recordings.columns import CELL_READERS, listed, own_name, plain_problem
+from goldgate.recordings.columns import CELL_READERS, listed, own_name, plain_problem, read_cell
 from goldgate.recordings.messages import looks_like_message
 from goldgate.recordings.recorded import RecordedRun
+from goldgate.recordings.run_fields import admitted_failure, read_total_usage
 from goldgate.recordings.transcripts import run_from_messages
-from goldgate.recordings.usage import model_call_of
 
 _RUN_COLUMNS = ("answer", "tool_calls", "contexts", "context_ids", "messages")
 _READ_HERE = (*CELL_READERS, "id", "messages", "metadata")
@@ -100,19 +100,26 @@ def _run_of(own: dict[str, Any], rest: dict[str, Any]) -> Run:
         run = _conversation(own["turns"])
     else:
         run = Run()
-    stated = {name: _cell(name, own[name]) for name in CELL_READERS if name in own}
+    stated = {name: _cell(name, own[name], run) for name in CELL_READERS if name in own}
     cost, context_ids = stated.pop("cost", None), stated.pop("context_ids", None)
     for name, value in (stated | _pop_logs(rest)).items():
         setattr(run, name, value)
     if context_ids is not None:
         run.contexts = _with_ids(run.contexts, context_ids)
-    if run.model_calls is None and (call := model_call_of(rest)) and call.input_tokens is not None:
-        run.model_calls = [call]
+    read_total_usage(run, rest)
+    run.error = run.error or _failure(rest)
     if cost is not None and run.model_calls is None:
         run.model_calls = [ModelCall(cost=cost)]
     metadata = own.get("metadata", {})
     run.metadata.update(metadata if isinstance(metadata, Mapping) else {"metadata": metadata})
     return run
+
+
+def _failure(rest: dict[str, Any]) -> str | None:
+    """In a table `success` and `status: failed` are a test's verdict, and `errors` may count."""
+    errors = rest.get("errors")
+    stated = {"errors": errors if isinstance(errors, list) else None, "ok": rest.get("ok")}
+    return admitted_failure(stated | ({"status": "error"} if rest.get("status") == "error" else {}))
 
 
 def _pop_logs(rest: dict[str, Any]) -> dict[str, Any]:
@@ -135,9 +142,9 @@ def _conversation(written: list[Any]) -> Run:
     return Run.from_turns(turns)
 
 
-def _cell(name: str, value: Any) -> Any:
+def _cell(name: str, value: Any, run: Run) -> Any:
     try:
-        return CELL_READERS[name](value)
+        return read_cell(name, value, run.metadata)
     except ValueError as error:
         raise ValueError(f"in {name}, {plain_problem(error)}") from None
 

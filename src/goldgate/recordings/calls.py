@@ -18,26 +18,34 @@ def requested_call(name: Any, arguments: Any, call_id: Any = None) -> ToolCall:
     """A call as the model asked for it: invalid unless its arguments are a JSON object."""
     if not isinstance(name, str) or not name:
         raise ValueError("a tool call has no name")
-    call = ToolCall(name=name, id=as_id(call_id))
+    return ToolCall(name=name, id=as_id(call_id), **argument_fields(arguments))
+
+
+def argument_fields(arguments: Any) -> dict[str, Any]:
     if arguments is None:
-        return call
+        return {}
     # Several servers send an empty string for a tool without parameters.
-    parsed = {} if arguments == "" else parsed_if_json(arguments)
+    is_blank = isinstance(arguments, str) and not arguments.strip()
+    parsed = {} if is_blank else parsed_if_json(arguments)
     if isinstance(parsed, Mapping):
-        call.args = {str(key): value for key, value in parsed.items()}
-    else:
-        call.status = "invalid"
-        call.raw_args = as_text(arguments)
-    return call
+        return {"args": {str(key): value for key, value in parsed.items()}}
+    return {"status": "invalid", "raw_args": as_text(arguments)}
 
 
 def record_result(call: ToolCall, result: Any, *, failed: bool | None = None) -> None:
-    """Give a call its result. Where no flag says whether it failed, the result may show it."""
-    call.result = parsed_if_json(result)
-    if failed:
-        call.error = _plain_error(call.result) or as_text(result or "the tool reported an error")
-    elif failed is None:
-        call.error = _plain_error(call.result)
+    for name, value in result_fields(result, failed=failed).items():
+        setattr(call, name, value)
+
+
+def result_fields(result: Any, *, failed: bool | None) -> dict[str, Any]:
+    """Where no flag says whether the call failed, its result may show it."""
+    parsed = parsed_if_json(result)
+    if failed is False:
+        return {"result": parsed}
+    error = _plain_error(parsed)
+    if failed and not error:
+        error = as_text(result or "the tool reported an error")
+    return {"result": parsed, "error": error}
 
 
 def _plain_error(result: Any) -> str | None:

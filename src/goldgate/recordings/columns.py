@@ -8,24 +8,30 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from goldgate.core.aliases import RUN_NAMES, field_by_alias
 from goldgate.core.json_values import as_text, parsed_if_json
 from goldgate.core.run import Context, ModelCall, ToolCall
 from goldgate.core.serial import adapter
 from goldgate.files import header_key, parse_flag, parse_list_cell, validation_faults
-from goldgate.recordings.calls import record_result, requested_call
+from goldgate.recordings.run_fields import (
+    LIST_FIELDS,
+    Data,
+    check_model_calls,
+    error_text,
+    read_items,
+)
 
 _ALSO_READ_AS = {
     "id": ("case_id",),
     "query": ("question", "input", "user_input"),
-    "answer": ("actual_output", "response", "output", "actual_answer"),
-    "contexts": ("retrieval_context", "retrieved_contexts"),
+    **RUN_NAMES,
     "context_ids": ("retrieved_context_ids",),
-    "tool_calls": ("tools_called",),
     "latency": ("completion_time",),
     "cost": ("token_cost",),
     "messages": ("conversation", "transcript"),
 }
-_OWN_NAMES = {other: name for name, others in _ALSO_READ_AS.items() for other in others}
+_OWN_NAMES = field_by_alias(_ALSO_READ_AS)
+_ITEM_TYPES = {"tool_calls": ToolCall, "contexts": Context, "model_calls": ModelCall}
 _NO_NUMBER = ("", "-", "nan", "na", "n/a", "#n/a", "none", "null")
 # 1,250 may be a thousand and more, so it is not among these.
 _DECIMAL_COMMA = re.compile(r"0,\d+|\d+,(?:\d{1,2}|\d{4,})")
@@ -54,48 +60,31 @@ def _text(value: Any) -> str:
     return str(value) if isinstance(value, float) else as_text(value)
 
 
-def _contexts(value: Any) -> list[Context]:
-    if not isinstance(value, str):
-        return [_context(item) for item in listed(value)]
+def read_cell(name: str, value: Any, metadata: Data) -> Any:
+    """The field that a cell holds. Its items' other keys are added to `metadata`."""
+    value = CELL_READERS[name](value)
+    if name not in LIST_FIELDS:
+        return value
+    items = read_items(name, value, metadata)
+    if name == "citations":
+        return [as_text(item) for item in items]
+    items = [adapter(_ITEM_TYPES[name]).validate_python(item) for item in items]
+    if name == "model_calls":
+        check_model_calls(items)
+    return items
+
+
+def _contexts(value: Any) -> list[Any]:
     try:
-        items = parse_list_cell(value)
+        items = listed(value)
     except ValueError:
         if re.match(r"""\s*\[\s*["'“‘{]""", value):
             raise
         items = [value]  # prose that opens with a bracket, such as a Markdown link
-    return [_context(item) for item in items]
-
-
-def _context(item: Any) -> Context:
-    if not isinstance(item, Mapping):
-        return Context(text=None if item is None else as_text(item))
-    given = {name: item.get(name) for name in ("text", "id", "document", "score")}
-    if given["text"] is None:
-        given["text"] = item.get("page_content", item.get("content", item.get("context")))
-    if all(value is None for value in given.values()) and "text" not in item:
-        raise ValueError("a context must be text, or have 'text', 'id' or 'document'")
-    return Context(**given)
-
-
-def _tool_call(item: Any) -> ToolCall:
-    if not isinstance(item, Mapping):
-        return requested_call(item, None)
-    given = {header_key(str(key)): value for key, value in item.items()}
-    if isinstance(function := given.pop("function", None), Mapping):
-        given.update(function)
-    names = ("args", "arguments", "input_parameters", "input", "kwargs")
-    arguments = next((given[name] for name in names if given.get(name) is not None), None)
-    call = requested_call(given.get("name"), arguments, given.get("id"))
-    if "output" in given:
-        record_result(call, given["output"])
-    own = ("result", "error", "step", "status", "raw_args", "agent")
-    stated = {name: given[name] for name in own if given.get(name) is not None}
-    read = {name: getattr(call, name) for name in ("name", "args", "id", *own)}
-    return ToolCall(**read | stated)
-
-
-def _model_calls(value: Any) -> list[ModelCall]:
-    return [adapter(ModelCall).validate_python(item) for item in listed(value)]
+    return [
+        item if isinstance(item, Mapping) else {"text": None if item is None else as_text(item)}
+        for item in items
+    ]
 
 
 def _amount(value: Any) -> float | None:
@@ -123,7 +112,7 @@ def _error(value: Any) -> str | None:
     try:
         return "the recording marks this run as an error" if parse_flag(value) else None
     except ValueError:
-        return as_text(value) if value else None
+        return error_text(value)
 
 
 CELL_READERS: dict[str, Callable[[Any], Any]] = {
@@ -133,11 +122,11 @@ CELL_READERS: dict[str, Callable[[Any], Any]] = {
     "declined": parse_flag,
     "termination": as_text,
     "state": parsed_if_json,
-    "tool_calls": lambda value: [_tool_call(item) for item in listed(value)],
+    "tool_calls": listed,
     "contexts": _contexts,
     "context_ids": lambda value: [as_text(item) for item in listed(value)],
-    "citations": lambda value: [as_text(item) for item in listed(value)],
-    "model_calls": _model_calls,
+    "citations": listed,
+    "model_calls": listed,
     "latency": _amount,
     "cost": _amount,
     "reward": _reward,

@@ -5,10 +5,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from goldgate.core.aliases import TOOL_CALL_NAMES
 from goldgate.core.json_values import as_text
 from goldgate.core.run import ModelCall, ToolCall
 from goldgate.files import header_key
 from goldgate.recordings.calls import as_id, requested_call
+from goldgate.recordings.run_fields import call_in_message
 from goldgate.recordings.usage import model_call_of, stop_reason_of
 
 Role = Literal["system", "user", "assistant", "tool"]
@@ -143,7 +145,8 @@ def _call_item(kind: str, item: Mapping[str, Any]) -> Message:
         if kind == "function_call"
         else item.get("name") or kind.removesuffix("_call")
     )
-    call = requested_call(name, item.get("arguments", given or None), call_id)
+    stated = (item[key] for key in TOOL_CALL_NAMES["args"] if key in item and key not in given)
+    call = requested_call(name, next(stated, given or None), call_id)
     message = Message("assistant", calls=[call], is_item=True)
     if outcome := item.get("error") or item.get("output") or item.get("results"):
         message.results.append(ToolResult(outcome, call_id, failed=_failure_flag(item)))
@@ -231,8 +234,7 @@ def _read_block(block: Mapping[str, Any], message: Message) -> str | None:
     kind = str(block.get("type") or "")
     if kind.endswith("tool_use") or "toolUse" in block:
         use = _mapping(block.get("toolUse", block), "a tool call")
-        call_id = use.get("id") or use.get("toolUseId")
-        message.calls.append(requested_call(use.get("name"), use.get("input"), call_id))
+        message.calls.append(call_in_message(use))
     elif kind.endswith("tool_result") or "toolResult" in block:
         result = _mapping(block.get("toolResult", block), "a tool result")
         call_id = as_id(result.get("tool_use_id") or result.get("toolUseId"))
@@ -260,7 +262,7 @@ def _sign_of_call(kind: str, block: Mapping[str, Any]) -> str | None:
     if re.search("tool|function|call", kind.lower()):
         return kind
     keys = [str(key) for key, value in block.items() if value is not None]
-    if "name" in keys and not {"args", "arguments", "input"}.isdisjoint(keys):
+    if "name" in keys and not set(keys).isdisjoint(TOOL_CALL_NAMES["args"]):
         return kind or "name"
     return next((key for key in keys if _CALL_LIKE.search(header_key(key))), None)
 
@@ -271,12 +273,4 @@ def _block_text(block: Mapping[str, Any]) -> str:
 
 
 def _listed_call(value: Any) -> ToolCall:
-    call = _mapping(value, "a tool call")
-    call_id = call.get("call_id") or call.get("toolCallId") or call.get("id")
-    if custom := call.get("custom"):
-        custom = _mapping(custom, "a tool call")
-        return requested_call(custom.get("name"), {"input": custom.get("input")}, call_id)
-    function = _mapping(call.get("function") or call, "a tool call")
-    keys = ("arguments", "args", "input", "parameters")
-    arguments = next((function[key] for key in keys if function.get(key) is not None), None)
-    return requested_call(function.get("name") or function.get("toolName"), arguments, call_id)
+    return call_in_message(_mapping(value, "a tool call"))

@@ -6,7 +6,8 @@ from contextlib import suppress
 from typing import Any
 
 from goldgate.core.errors import TargetError
-from goldgate.targets.mapping import KEYS, error_text
+from goldgate.recordings.run_fields import error_text
+from goldgate.targets.mapping import KEYS
 from goldgate.targets.paths import MissingPathError, describe_shape, follow
 from goldgate.targets.replies import parse_json, reported_error
 

@@ -13,8 +13,9 @@ from pydantic import BaseModel
 
 from goldgate.core.errors import TargetError
 from goldgate.core.run import Run
+from goldgate.recordings.run_fields import admitted_failure, error_text
 from goldgate.recordings.transcripts import run_from_messages
-from goldgate.targets.mapping import KEYS, RUN_KEYS, admitted_failure, error_text, run_from_mapping
+from goldgate.targets.mapping import KEYS, RUN_KEYS, run_from_mapping
 from goldgate.targets.paths import MissingPathError, describe_shape, follow
 from goldgate.targets.protocol import Request
 from goldgate.targets.snapshot import snapshot
@@ -55,17 +56,19 @@ def read_reply(reply: Any, request: Request) -> Run:
     if isinstance(data.get("messages"), list) and "answer" not in data:
         return _read_messages_and_keys(data, request)
     if isinstance(data.get("messages"), list):
-        _add_interim_texts(data, request)
+        _add_from_messages(data, request)
     return run_from_mapping(data)
 
 
-def _add_interim_texts(data: dict[str, Any], request: Request) -> None:
+def _add_from_messages(data: dict[str, Any], request: Request) -> None:
     """Beside an `answer`, `messages` may be anything. If it is a chat, prohibitions must see it."""
     with contextlib.suppress(TargetError):
         run = _read_messages(data["messages"], request)
         said = [*(run.interim_texts or ()), run.answer]
         others = [text for text in said if text and text != data["answer"]]
         data.setdefault("interim_texts", others or None)
+        if run.tool_calls and data.get("tool_calls") is None:
+            data["tool_calls"] = snapshot(run.tool_calls)
 
 
 def _as_container(reply: Any) -> Any:

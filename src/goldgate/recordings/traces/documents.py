@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from goldgate.core.aliases import CONTEXT_NAMES
 from goldgate.core.json_values import as_text
 from goldgate.core.run import Context
 from goldgate.recordings.calls import as_id
@@ -12,7 +13,7 @@ from goldgate.recordings.traces.fields import first_of
 from goldgate.recordings.traces.tree import Node
 from goldgate.tracing.span import Span
 
-_SOURCES = ("document", "source", "file_name", "file_path", "url")
+_SOURCES = (*CONTEXT_NAMES["document"], "file_name", "file_path", "url")
 
 
 def contexts_in(tree: Sequence[Node]) -> list[Context] | None:
@@ -61,8 +62,8 @@ def _context(given: Mapping[str, Any]) -> Context:
     fields = {key.rpartition(".")[2]: value for key, value in given.items()}
     metadata = decoded(fields.get("metadata"))
     source = first_of((metadata if isinstance(metadata, dict) else {}) | fields, *_SOURCES)
-    text = first_of(fields, "content", "text", "page_content")
-    chunk_id = first_of(fields, "id", "id_")
+    text = first_of(fields, *CONTEXT_NAMES["text"])
+    chunk_id = first_of(fields, *CONTEXT_NAMES["id"])
     return Context(
         text=None if text is None else as_text(text),
         id=None if isinstance(chunk_id, list) else as_id(chunk_id),

@@ -5,6 +5,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from goldgate.core.aliases import RUN_NAMES
 from goldgate.core.errors import Fault, InputError
 from goldgate.files import TABLE_SUFFIXES, header_key, read_document, read_json_lines, read_table
 from goldgate.files.documents import JSON_LINES_SUFFIXES
@@ -21,10 +22,10 @@ _OWN_FIELDS = (
 NAMES = {
     **{name: name for name in (*CASE_FIELDS, *_OWN_FIELDS)},
     **{alias: name for alias, name in ALIASES.items() if name in CASE_FIELDS},
-    **dict.fromkeys(["actual_output", "response", "model_answer", "output"], "answer"),
+    **dict.fromkeys([*RUN_NAMES["answer"], "model_answer"], "answer"),
     **dict.fromkeys(["answer_a", "output_1"], "answer"),
     **dict.fromkeys(["answer_b", "output_2"], "rival"),
-    **dict.fromkeys(["contexts", "retrieved_contexts", "retrieval_context"], "context"),
+    **dict.fromkeys(RUN_NAMES["contexts"], "context"),
     "label": "human_label",
     "criterion": "rubric",
 }

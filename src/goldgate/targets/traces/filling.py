@@ -36,6 +36,9 @@ def fill_in(run: Run, spans: Sequence[Span]) -> None:
     lacking = [key for key in RUN_KEYS if key != "answer" and getattr(run, key) is None]
     try:
         heard = read_spans(spans)
+        # Spans tell each model call, where a reply's `usage` gave only their sum.
+        if heard.model_calls and "usage" in run.metadata and run.metadata.pop(USAGE_IS_TOTAL, None):
+            lacking.append("model_calls")
         # As a reply is read, so that whatever is scored can also be stored.
         vetted = run_from_mapping(
             snapshot({k: getattr(heard, k) for k in lacking}) | {"answer": ""}
