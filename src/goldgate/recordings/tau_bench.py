@@ -6,8 +6,16 @@ from typing import Any
 from goldgate.core.case import Case, ExpectedCall
 from goldgate.core.json_values import as_text
 from goldgate.core.run import COMPLETED, Run
+from goldgate.recordings.format import RecordingFile, RecordingFormat
 from goldgate.recordings.recorded import RecordedRun
 from goldgate.recordings.transcripts import run_from_messages
+
+
+def _read(file: RecordingFile) -> list[RecordedRun] | None:
+    return in_order(list(file.read_each(read_trial))) if is_trial(file.first_record) else None
+
+
+TAU_BENCH = RecordingFormat(_read)
 
 
 def is_trial(record: Any) -> bool:
@@ -16,6 +24,8 @@ def is_trial(record: Any) -> bool:
 
 def read_trial(record: Mapping[str, Any], place: str) -> RecordedRun:
     """One trial. Its case is None if it crashed before the task was written down."""
+    if not is_trial(record):
+        raise ValueError("this is not a trial of tau-bench, which has 'task_id' and 'traj'")
     info = record.get("info") or {}
     if not isinstance(info, Mapping):
         raise ValueError("'info' must be an object")
