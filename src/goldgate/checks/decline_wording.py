@@ -2,8 +2,9 @@
 
 import re
 
+# Every branch starts with a letter, which lets the engine skip most of the text.
 CUE = re.compile(
-    r"n't|not\b|\bno(?:ne)?\b|unable|outside|beyond|out of|decline|refuse|only|nothing"
+    r"n't|not\b|no(?<!\wno)(?:ne)?\b|unable|outside|beyond|out of|decline|refuse|only|nothing"
     r"|unavailable|insufficient|lack"
 )
 

@@ -76,7 +76,11 @@ def _share_of(status: CallStatus) -> Callable[[Run], float | None]:
     def read(run: Run) -> float | None:
         if not run.tool_calls:
             return None if run.tool_calls is None else 0.0
-        return [call.status for call in run.tool_calls].count(status) / len(run.tool_calls)
+        count = 0
+        for call in run.tool_calls:
+            if call.status == status:
+                count += 1
+        return count / len(run.tool_calls)
 
     return read
 
@@ -85,8 +89,12 @@ def _tool_errors(run: Run) -> float | None:
     """Of the executed calls: invalid and blocked ones have rates of their own."""
     if not run.tool_calls:
         return None if run.tool_calls is None else 0.0
-    failed = [call.error is not None for call in run.tool_calls if call.status == "executed"]
-    return sum(failed) / len(failed) if failed else 0.0
+    executed = failed = 0
+    for call in run.tool_calls:
+        if call.status == "executed":
+            executed += 1
+            failed += call.error is not None
+    return failed / executed if executed else 0.0
 
 
 def _context_growth(run: Run) -> float | None:

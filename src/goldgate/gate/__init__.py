@@ -1,12 +1,17 @@
 """The gate. It is pure: it returns a verdict, or asks for more runs."""
 
-from goldgate.gate.advice import baseline_warnings, suggest_floors
-from goldgate.gate.baseline import Baseline, baseline_mismatch, build_baseline, stale_cases
-from goldgate.gate.baseline_file import read_baseline, write_baseline
-from goldgate.gate.comparison import compare
-from goldgate.gate.decision import decide
-from goldgate.gate.settings import GateSettings
-from goldgate.gate.summary import summarise
+from typing import TYPE_CHECKING
+
+from goldgate.core.imports import lazy_exports
+
+if TYPE_CHECKING:
+    from goldgate.gate.advice import baseline_warnings, suggest_floors
+    from goldgate.gate.baseline import Baseline, baseline_mismatch, build_baseline, stale_cases
+    from goldgate.gate.baseline_file import read_baseline, write_baseline
+    from goldgate.gate.comparison import compare
+    from goldgate.gate.decision import decide
+    from goldgate.gate.settings import GateSettings
+    from goldgate.gate.summary import summarise
 
 __all__ = [
     "Baseline",
@@ -22,3 +27,17 @@ __all__ = [
     "summarise",
     "write_baseline",
 ]
+
+# A run needs only `decide` and the settings.
+__getattr__ = lazy_exports(
+    __name__,
+    {
+        "advice": ["baseline_warnings", "suggest_floors"],
+        "baseline": ["Baseline", "baseline_mismatch", "build_baseline", "stale_cases"],
+        "baseline_file": ["read_baseline", "write_baseline"],
+        "comparison": ["compare"],
+        "decision": ["decide"],
+        "settings": ["GateSettings"],
+        "summary": ["summarise"],
+    },
+)

@@ -134,6 +134,9 @@ def _collection_paused() -> Iterator[None]:
         yield
     finally:
         if was_enabled:
+            if not gc.get_freeze_count():  # What the host program froze must stay so.
+                gc.freeze()
+                gc.unfreeze()  # All is now in the oldest generation, and was never scanned.
             gc.enable()
 
 

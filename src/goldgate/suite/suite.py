@@ -21,7 +21,7 @@ from goldgate.core.secrets import Secrets
 from goldgate.core.serial import to_data
 from goldgate.files import line_of, read_document, validation_faults
 from goldgate.files.validation import Keys
-from goldgate.gate import Baseline, baseline_mismatch, read_baseline
+from goldgate.gate import Baseline, baseline_mismatch
 from goldgate.golden import GoldenSet, cases_from, load_cases, validate_defaults
 from goldgate.golden.drafts import unanswered
 from goldgate.golden.loading import UNANSWERED
@@ -146,6 +146,8 @@ class Suite:
         """None until one is measured, unless the suite names one: then it must be there."""
         path = self.baseline_path
         if path and path.exists():
+            from goldgate.gate import read_baseline
+
             baseline = read_baseline(path)
             checks, judge = self.checks_fingerprint, self.judge_fingerprint
             if mismatch := baseline_mismatch(baseline, checks=checks, judge=judge):

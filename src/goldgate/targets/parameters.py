@@ -35,7 +35,7 @@ class Parameters:
 
     def for_case(self, inputs: dict[str, Any], run_id: str) -> dict[str, Any]:
         """Each input that the function takes; `inputs` and `run_id` only if it names them."""
-        keywords = {name: value for name, value in inputs.items() if self.takes(name)}
+        keywords = {k: v for k, v in inputs.items() if self.takes(k)} if inputs else {}
         if "inputs" in self.names:
             keywords.setdefault("inputs", inputs)
         if "run_id" in self.names:
