@@ -9,7 +9,7 @@ from goldgate.core.run import STAND_IN, ModelCall
 NO_JUDGE = "none"
 """The judge's fingerprint in a suite that judges nothing."""
 
-JUDGE_FORMS = "rules, local, openai:MODEL, anthropic:MODEL, bedrock:ID or module:object"
+JUDGE_FORMS = "rules, local, a provider's model such as openai:MODEL, or module:object"
 
 
 @dataclass(slots=True)

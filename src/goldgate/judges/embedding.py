@@ -7,7 +7,8 @@ from goldgate.core.fingerprint import fingerprint
 from goldgate.judges import rag
 from goldgate.judges.own import as_judge_error
 from goldgate.judges.protocol import QUESTIONS, RELEVANCY, Claim, Judge, Judgment, Submission
-from goldgate.models.embeddings import Embedder, cosine
+from goldgate.models.embeddings import cosine
+from goldgate.models.protocol import Embedder
 from goldgate.text.claims import claims
 
 _WITHOUT_QUESTIONS = "the answer itself is embedded, in place of questions drawn from it"

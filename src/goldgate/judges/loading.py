@@ -7,13 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from goldgate.core.errors import Fault, InputError, describe_exception, did_you_mean
-from goldgate.core.imports import import_object
 from goldgate.core.judging import JUDGE_FORMS, check_judge_name
 from goldgate.judges.protocol import TIME_LIMIT, Judge
 
 CACHE_SWITCH = "GOLDGATE_JUDGE_CACHE"
 
-_PROVIDERS = ("openai", "anthropic", "bedrock")
 _OWN_SETTINGS = ("model", "cache", "time_limit", "embeddings")
 
 
@@ -52,9 +50,12 @@ def _built(named: Any, settings: dict[str, Any], folder: Path, time_limit: float
         if named == "rules" or kind == "local":
             _refuse_settings(kind, settings)
             return _built_in(kind, detail.strip())
-        if kind in _PROVIDERS:
+        from goldgate.models.loading import import_named
+        from goldgate.models.providers import provider_of
+
+        if provider_of(named):
             return _model_judge(named, settings, folder, time_limit)
-        found = import_object(named, folder)
+        found = import_named(named, folder)
     found = _made(found)
     if type(found).__module__ == "goldgate.judges.cache":
         found = found.inner  # A cache within a cache would store what the outer one scrubs.

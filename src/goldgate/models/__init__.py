@@ -3,6 +3,7 @@
 from goldgate.core.tool_spec import ToolSpec
 from goldgate.models.loading import load_model, model_fingerprint
 from goldgate.models.protocol import (
+    Embedder,
     FatalModelError,
     Message,
     Model,
@@ -12,15 +13,18 @@ from goldgate.models.protocol import (
     ToolRequest,
     estimate_tokens,
 )
+from goldgate.models.providers import Provider
 from goldgate.models.scripted import ScriptedModel
 from goldgate.models.spec import ModelSpec
 
 __all__ = [
+    "Embedder",
     "FatalModelError",
     "Message",
     "Model",
     "ModelError",
     "ModelSpec",
+    "Provider",
     "Reply",
     "Request",
     "ScriptedModel",

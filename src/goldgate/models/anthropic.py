@@ -5,6 +5,7 @@ from typing import Any
 from goldgate.models.calls import read_call, replayed_args, safe_name
 from goldgate.models.hosted import Body, call_with_cache_apart
 from goldgate.models.protocol import Message, Reply, Request, ToolRequest
+from goldgate.models.providers import HOSTED_SETTINGS, Provider
 from goldgate.models.sdk import NO_KEY, SdkModel
 from goldgate.models.structured import Schema, closed
 from goldgate.models.turns import Block, alternating, not_blank, text_of
@@ -110,3 +111,6 @@ class AnthropicModel(SdkModel):
             provider_blocks=[{_BLOCKS.provider: block} for block in content],
             call=call_with_cache_apart(data.get("usage") or {}, _USAGE, data.get("model"), stop),
         )
+
+
+PROVIDER = Provider(AnthropicModel, HOSTED_SETTINGS | {"api_key"})

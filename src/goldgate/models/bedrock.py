@@ -12,7 +12,9 @@ from goldgate.core.threads import in_thread
 from goldgate.models.calls import read_call, replayed_args, safe_name
 from goldgate.models.failures import AttemptError
 from goldgate.models.hosted import Body, HostedModel, call_with_cache_apart
+from goldgate.models.hosted_embeddings import HostedEmbedder, vectors_reply
 from goldgate.models.protocol import Message, Reply, Request, ToolRequest
+from goldgate.models.providers import HOSTED_SETTINGS, Provider
 from goldgate.models.spec import ModelSpec
 from goldgate.models.structured import closed
 from goldgate.models.turns import Block, alternating, not_blank, text_of
@@ -26,6 +28,7 @@ _SECRETS = (
 )
 _BAD_CREDENTIALS = ("Signature", "ExpiredToken", "UnrecognizedClient")
 _CONNECTIONS = 256
+_TOKENS_HEADER = "x-amzn-bedrock-input-token-count"
 
 
 class _Blocks:
@@ -176,3 +179,42 @@ def failure_of(error: Exception) -> AttemptError:
     if isinstance(error, exceptions.ParamValidationError):
         return AttemptError(str(error), 400)
     return AttemptError(f"the connection failed or the reply was cut ({describe_exception(error)})")
+
+
+class _BedrockEmbeddings(BedrockModel):
+    """Cohere's models take a batch; Titan's take one text."""
+
+    def body(self, request: Request) -> Body:
+        texts = [message.text for message in request.messages]
+        if _is_cohere(self.spec):
+            return {"texts": texts, "input_type": "search_query", **self.spec.extra}
+        return {"inputText": texts[0], **self.spec.extra}
+
+    async def send(self, body: Body) -> Body:
+        try:
+            return await in_thread(self._invoke, body)
+        except Exception as error:
+            raise failure_of(error) from None
+
+    def _invoke(self, body: Body) -> Body:
+        response = self.client.invoke_model(
+            modelId=self.spec.model_id, body=json.dumps(body), contentType="application/json"
+        )
+        headers = response.get("ResponseMetadata", {}).get("HTTPHeaders", {})
+        return {"inputTextTokenCount": headers.get(_TOKENS_HEADER), **json.load(response["body"])}
+
+    def read(self, data: Body) -> Reply:
+        vectors = data["embeddings"] if _is_cohere(self.spec) else [data["embedding"]]
+        vectors = vectors["float"] if isinstance(vectors, dict) else vectors
+        return vectors_reply(vectors, None, int(data["inputTextTokenCount"] or 0))
+
+
+def _is_cohere(spec: ModelSpec) -> bool:
+    return "cohere." in spec.model_id
+
+
+PROVIDER = Provider(
+    BedrockModel,
+    HOSTED_SETTINGS | {"region", "profile"},
+    lambda spec: HostedEmbedder(_BedrockEmbeddings(spec), batch=96 if _is_cohere(spec) else 1),
+)

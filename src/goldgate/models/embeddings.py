@@ -1,33 +1,20 @@
-"""Embeddings: on this machine, from an OpenAI-compatible server, or from Bedrock."""
+"""Embeddings: on this machine, or from a provider."""
 
 import importlib.util
 import math
 import threading
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 from goldgate.core.errors import Fault, InputError, describe_exception
 from goldgate.core.imports import import_extra
-from goldgate.core.run import ModelCall
 from goldgate.core.threads import in_thread
-from goldgate.models.loading import parse_spec
-from goldgate.models.protocol import FatalModelError, ModelError
+from goldgate.models.loading import built_by_provider, parse_spec
+from goldgate.models.protocol import Embedded, Embedder, FatalModelError, ModelError, Vector
+from goldgate.models.providers import PROVIDERS
 
 LOCAL_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
-FORMS = "local, local:MODEL, openai:MODEL or bedrock:ID"
-
-Vector = Sequence[float]
-Embedded = tuple[list[Vector], list[ModelCall]]
-
-
-class Embedder(Protocol):
-    @property
-    def identity(self) -> Any:
-        """Plain data that changes with the vectors, and holds no credential."""
-
-    async def embed(self, texts: Sequence[str]) -> Embedded:
-        """A vector for each text, and the calls that were paid for; or ModelError."""
 
 
 def load_embedder(spec: Any, folder: Path | str = ".") -> Embedder:
@@ -37,11 +24,11 @@ def load_embedder(spec: Any, folder: Path | str = ".") -> Embedder:
     if kind == "local" and isinstance(spec, str):
         model = detail.strip() or LOCAL_MODEL
         return LocalEmbedder(model, Path(folder))
-    if kind not in ("openai", "bedrock"):
-        raise InputError(Fault("`embeddings` names no embedding model", f"Write {FORMS}."))
-    from goldgate.models.hosted_embeddings import hosted_embedder
-
-    return hosted_embedder(parse_spec(spec))
+    if not (build := kind in PROVIDERS and PROVIDERS.load(kind).embedder):
+        mend = "Write local, local:MODEL, or a provider's model such as openai:MODEL."
+        raise InputError(Fault("`embeddings` names no embedding model", mend))
+    embedder: Embedder = built_by_provider(build, parse_spec(spec), "embed")
+    return embedder
 
 
 def cosine(one: Vector, other: Vector) -> float:

@@ -1,22 +1,22 @@
 """From a name or a mapping to a model."""
 
 import inspect
-from collections.abc import Mapping
-from importlib import import_module
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, TypeGuard
 
 from pydantic import ValidationError
 
-from goldgate.core.errors import Fault, InputError, describe_exception, did_you_mean
+from goldgate.core.errors import Fault, GoldgateError, InputError, describe_exception, did_you_mean
 from goldgate.core.fingerprint import fingerprint
 from goldgate.core.imports import import_object
 from goldgate.files import validation_faults
 from goldgate.models.protocol import Model
+from goldgate.models.providers import PROVIDERS
 from goldgate.models.scripted import ScriptedModel
 from goldgate.models.spec import ModelSpec, Price
 
-_ADAPTERS = {"openai": "OpenAIModel", "anthropic": "AnthropicModel", "bedrock": "BedrockModel"}
+_PROVIDER_AT_FAULT = "The package that adds its provider must supply that."
 
 
 def load_model(
@@ -28,9 +28,26 @@ def load_model(
     parsed = parse_spec(spec)
     if parsed.provider is None:
         return own_model(parsed.model, import_named(parsed.model, Path(folder)))
-    module = import_module(f"goldgate.models.{parsed.provider}")
-    model: Model = getattr(module, _ADAPTERS[parsed.provider])(parsed)
+    model: Model = built_by_provider(PROVIDERS.load(parsed.provider).model, parsed, "complete")
+    if not isinstance(getattr(model, "name", None), str):
+        raise InputError(Fault(f"the model {parsed.model} has no `name`", _PROVIDER_AT_FAULT))
     return model
+
+
+def built_by_provider(build: Callable[[ModelSpec], Any], spec: ModelSpec, method: str) -> Any:
+    """Without an identity, a judge's cache would outlive a change of model or settings."""
+    try:
+        built = build(spec)
+    except GoldgateError:
+        raise
+    except Exception as error:
+        problem = f"loading {spec.model} raised {describe_exception(error)}"
+        raise InputError(Fault(problem, "Check its settings.")) from error
+    is_async = inspect.iscoroutinefunction(getattr(built, method, None))
+    if not is_async or getattr(built, "identity", None) is None:
+        problem = f"the model {spec.model} lacks an `identity` or an async `{method}`"
+        raise InputError(Fault(problem, _PROVIDER_AT_FAULT))
+    return built
 
 
 def is_model(value: object) -> TypeGuard[Model]:
@@ -53,10 +70,11 @@ def import_named(reference: str, folder: Path) -> Any:
         return import_object(reference, folder)
     except InputError as error:
         prefix, cause = reference.partition(":")[0], error.__cause__
-        if not (isinstance(cause, ModuleNotFoundError) and (cause.name or "").startswith(prefix)):
+        if not (isinstance(cause, ModuleNotFoundError) and cause.name == prefix):
             raise
-        problem = f"'{prefix}' is neither a provider nor a module in {folder.resolve()}"
-        mend = f"{did_you_mean(prefix, _ADAPTERS)} For a local server, use openai and a base_url."
+        problem = f"there is no provider '{prefix}', and no module of that name in {folder.resolve()}"
+        closest = did_you_mean(prefix, PROVIDERS.names())
+        mend = f"{closest} For a local server, use openai and a base_url."
         raise InputError(Fault(problem, mend)) from None
 
 

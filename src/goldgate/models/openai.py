@@ -8,17 +8,19 @@ from goldgate.models import structured
 from goldgate.models.calls import read_call, replayed_args, safe_name
 from goldgate.models.failures import AttemptError
 from goldgate.models.hosted import Body
+from goldgate.models.hosted_embeddings import HostedEmbedder, vectors_reply
 from goldgate.models.protocol import Message, Reply, Request
+from goldgate.models.providers import HOSTED_SETTINGS, Provider
 from goldgate.models.sdk import NO_KEY, SdkModel
 from goldgate.models.spec import ModelSpec
 from goldgate.models.turns import kept_by, not_blank, text_of
 
-_PROVIDER = "openai"
+_NAME = "openai"
 _REPLAYED = ("reasoning", "reasoning_content", "reasoning_details", "extra_content")
 
 
 class OpenAIModel(SdkModel):
-    extra = _PROVIDER
+    extra = _NAME
     official_url = "https://api.openai.com/v1"
     key_variables = ("OPENAI_API_KEY",)
     resource_module = "openai.resources.chat"
@@ -80,7 +82,7 @@ class OpenAIModel(SdkModel):
                 for function in [call["function"]]
             ],
             refusal=message.get("refusal") or None,
-            provider_blocks=[{_PROVIDER: part} for part in kept] if any(kept) else (),
+            provider_blocks=[{_NAME: part} for part in kept] if any(kept) else (),
             call=ModelCall(
                 data.get("model"),
                 usage.get("prompt_tokens"),
@@ -111,6 +113,29 @@ def _message(message: Message) -> Body:
     ]
     if calls:
         said |= {"content": message.text if message.text.strip() else None, "tool_calls": calls}
-    for part, kept in zip((said, *calls), kept_by(_PROVIDER, message), strict=False):
+    for part, kept in zip((said, *calls), kept_by(_NAME, message), strict=False):
         part.update(kept)
     return said
+
+
+class _OpenAIEmbeddings(OpenAIModel):
+    resource_module = "openai.resources.embeddings"
+
+    def body(self, request: Request) -> Body:
+        texts = [message.text for message in request.messages]
+        return {"model": self.spec.model_id, "input": texts, "encoding_format": "float"}
+
+    async def create(self, client: Any, body: Body) -> Any:
+        return await client.embeddings.with_raw_response.create(**body, extra_body=self.spec.extra)
+
+    def read(self, data: Body) -> Reply:
+        items = sorted(data["data"], key=lambda item: item.get("index", 0))
+        tokens = (data.get("usage") or {}).get("prompt_tokens")
+        return vectors_reply([item["embedding"] for item in items], data.get("model"), tokens)
+
+
+PROVIDER = Provider(
+    OpenAIModel,
+    HOSTED_SETTINGS | {"api_key", "token_limit_name"},
+    lambda spec: HostedEmbedder(_OpenAIEmbeddings(spec), batch=96),
+)

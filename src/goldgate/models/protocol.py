@@ -10,6 +10,8 @@ from goldgate.core.run import ModelCall
 from goldgate.core.tool_spec import ToolSpec
 
 StopReason = Literal["end", "tool_calls", "max_tokens", "context_window", "refusal", "malformed"]
+Vector = Sequence[float]
+Embedded = tuple[list[Vector], list[ModelCall]]
 
 CHARACTERS_PER_TOKEN = 4
 TOKENS_PER_MESSAGE = 4
@@ -89,6 +91,15 @@ class Model(Protocol):
     async def complete(self, request: Request) -> Reply:
         """Give the reply, or raise ModelError."""
         ...
+
+
+class Embedder(Protocol):
+    @property
+    def identity(self) -> Any:
+        """Plain data that changes with the vectors, and holds no credential."""
+
+    async def embed(self, texts: Sequence[str]) -> Embedded:
+        """A vector for each text, and the calls that were paid for; or ModelError."""
 
 
 def estimate_tokens(request: Request) -> int:

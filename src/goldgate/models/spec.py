@@ -5,14 +5,8 @@ from urllib.parse import urlsplit
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
-FORMS = "openai:MODEL, anthropic:MODEL, bedrock:ID or module:object"
-
-_COMMON = {"base_url", "temperature", "max_output_tokens", "timeout", "retries", "extra", "price"}
-SETTINGS = {
-    "openai": _COMMON | {"api_key", "token_limit_name"},
-    "anthropic": _COMMON | {"api_key"},
-    "bedrock": _COMMON | {"region", "profile"},
-}
+from goldgate.core.errors import InputError
+from goldgate.models.providers import PROVIDERS, model_forms, provider_of
 
 _Dollars = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 _CONFIG = ConfigDict(extra="forbid", frozen=True, hide_input_in_errors=True, defer_build=True)
@@ -53,8 +47,7 @@ class ModelSpec(BaseModel):
     @property
     def provider(self) -> str | None:
         """None for the user's own object."""
-        prefix = self.model.partition(":")[0]
-        return prefix if prefix in SETTINGS else None
+        return provider_of(self.model)
 
     @property
     def model_id(self) -> str:
@@ -70,7 +63,7 @@ class ModelSpec(BaseModel):
     def _check_form(cls, model: str) -> str:
         prefix, _, rest = model.partition(":")
         if not prefix.strip() or not rest.strip():
-            raise ValueError(f"'{model}' does not name a model. Write {FORMS}")
+            raise ValueError(f"'{model}' does not name a model. Write {model_forms()}")
         return model.strip()
 
     @field_validator("base_url")
@@ -81,8 +74,11 @@ class ModelSpec(BaseModel):
     @model_validator(mode="after")
     def _check_settings_apply(self) -> Self:
         """A setting that would be ignored is refused, so that nobody relies on it."""
-        allowed = SETTINGS.get(self.provider or "", set()) | {"model"}
-        if stray := sorted(self.model_dump(exclude_defaults=True).keys() - allowed):
+        try:
+            applied = PROVIDERS.load(self.provider).settings if self.provider else ()
+        except InputError as error:  # Only a ValueError is given its place in the file.
+            raise ValueError(str(error)) from None
+        if stray := sorted(self.model_dump(exclude_defaults=True).keys() - {"model", *applied}):
             raise ValueError(f"'{stray[0]}' does not apply to {self.model}. Remove it")
         return self
 

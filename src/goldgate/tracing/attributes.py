@@ -6,6 +6,7 @@ from goldgate.core.json_values import json_text
 from goldgate.core.run import ModelCall, Run, ToolCall
 from goldgate.core.score import Score
 from goldgate.core.serial import to_data
+from goldgate.models.providers import provider_of
 
 Attributes = dict[str, Any]
 
@@ -18,7 +19,8 @@ CONTENT = frozenset(
 )
 """What is left out when content is switched off."""
 
-_PROVIDERS = {"openai": "openai", "anthropic": "anthropic", "bedrock": "aws.bedrock"}
+_SEMCONV_NAMES = {"bedrock": "aws.bedrock"}
+"""Providers that OpenTelemetry's conventions call by another name."""
 
 
 def of_agent(run: Run) -> Attributes:
@@ -42,10 +44,11 @@ def of_agent(run: Run) -> Attributes:
 
 
 def of_chat(call: ModelCall) -> Attributes:
+    provider = provider_of(call.model or "")
     return _known(
         {
             "gen_ai.operation.name": "chat",
-            "gen_ai.provider.name": _PROVIDERS.get((call.model or "").partition(":")[0]),
+            "gen_ai.provider.name": provider and _SEMCONV_NAMES.get(provider, provider),
             "gen_ai.request.model": call.model,
             "gen_ai.response.finish_reasons": call.stop_reason and [call.stop_reason],
             "gen_ai.usage.input_tokens": call.input_tokens,

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from goldgate.judges import Submission
 from goldgate.judges.protocol import PAIRWISE
+from goldgate.models.providers import provider_of
 from goldgate.stats import Table, paired_p_value
 from goldgate.stats.agreement import sign_p_value
 from goldgate.studies.calibration import variants
@@ -112,8 +113,8 @@ def authorship_probe(judge: str, written: Sequence[tuple[str, ItemResult]]) -> P
 
 def _bare(model: str) -> str:
     """`openai:gpt-x` and `gpt-x` are one model."""
-    provider, _, name = model.strip().lower().partition(":")
-    return name if provider in ("openai", "anthropic", "bedrock") else model.strip().lower()
+    name = model.strip().lower()
+    return name.partition(":")[2] if provider_of(name) else name
 
 
 def conclude(probes: Sequence[Probe]) -> None:
