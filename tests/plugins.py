@@ -1,7 +1,10 @@
 """Another package, installed as pip leaves it: its modules beside a dist-info folder."""
 
+import gc
 import os
 from textwrap import dedent
+
+from goldgate.core.registry import Registry
 
 
 def write_package(site, name, modules, entry_points):
@@ -23,3 +26,11 @@ def install_plugin(project, modules, entry_points, name="acme-plugin"):
     write_package(site, name, modules, entry_points)
     paths = filter(None, [str(site), project.environment.get("PYTHONPATH")])
     project.environment["PYTHONPATH"] = os.pathsep.join(paths)
+
+
+def forget_plugins():
+    """Makes this process read the entry points again, as a new one would."""
+    for each in gc.get_objects():
+        if type(each) is Registry:
+            vars(each).pop("_plugins", None)
+            each._loaded.clear()

@@ -4,7 +4,7 @@
 - `python` is run, in one namespace for the page. If it names a hosted model or imports another
   library it is only compiled, and what it imports from Goldgate is looked up.
 - `yaml` is read as cases if it is a list, else as part of a suite; `csv` as cases or labels.
-- `json` and `toml` are parsed.
+- `json` and `toml` are parsed. Entry points are installed, for the Python blocks that follow.
 - In `sh` and `console`, each `goldgate` line is parsed. From the page's `goldgate init` on, lines
   are run too, unless they name a hosted model or a program that is not known to be harmless.
 
@@ -34,6 +34,7 @@ from goldgate.suite import Selection, Suite, load_suite
 from goldgate.suite.settings import suite_schema
 from tests.docs import shell
 from tests.docs.manual import blocks
+from tests.plugins import forget_plugins, write_package
 
 HOSTED_MODEL = re.compile(r"(?<![\w:-])(openai|anthropic|bedrock):\w")
 OTHER_TOOLS_KEYS = {"jobs", "steps", "receivers"}
@@ -72,7 +73,11 @@ class Reader:
             case "json":
                 json.loads(block.text if block.text.startswith(("{", "[")) else f"{{{block.text}}}")
             case "toml":
-                tomllib.loads(block.text)
+                project = tomllib.loads(block.text).get("project", {})
+                if groups := project.get("entry-points"):
+                    write_package(
+                        self.folder, f"plugin{block.place.rpartition(':')[2]}", {}, groups
+                    )
             case _:
                 lines = shell.lines_of(block)
                 if lines and following and shell.is_verdict(following):
@@ -151,10 +156,14 @@ def _check_name(listed):
 def _importing_from(folder):
     before = list(sys.path)
     sys.path.insert(0, str(folder))
+    if has_plugins := any(folder.glob("*.dist-info")):
+        forget_plugins()
     try:
         yield
     finally:
         sys.path[:] = before
+        if has_plugins:
+            forget_plugins()
         for name, module in list(sys.modules.items()):
             if str(vars(module).get("__file__")).startswith(f"{folder}{os.sep}"):
                 del sys.modules[name]
