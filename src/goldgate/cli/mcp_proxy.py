@@ -23,7 +23,7 @@ from goldgate.tools import RecordedTools, ReplayedTools, Toolset, mcp_server, to
 from goldgate.tools.cassette_secrets import Redact, Scrubber, secrets_of
 from goldgate.tools.faults import ToolFaults, read_faults
 from goldgate.tools.local import as_toolset
-from goldgate.tools.mcp_tools import require_sdk
+from goldgate.tools.mcp_settings import require_sdk
 from goldgate.tools.proxy import Proxy, Upstream, listen, serve_http, serve_stdio
 
 HANG_SECONDS = 30

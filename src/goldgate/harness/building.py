@@ -10,7 +10,7 @@ from goldgate.harness.guards import WriteGuard
 from goldgate.harness.harness import Harness
 from goldgate.harness.spec import HarnessSettings
 from goldgate.tools import PayloadCap, Retry
-from goldgate.tools.mcp_tools import require_sdk
+from goldgate.tools.mcp_settings import require_sdk
 
 
 def build_harness(said: HarnessSettings, folder: Path) -> Harness:

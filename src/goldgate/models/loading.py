@@ -72,7 +72,7 @@ def import_named(reference: str, folder: Path) -> Any:
         prefix, cause = reference.partition(":")[0], error.__cause__
         if not (isinstance(cause, ModuleNotFoundError) and cause.name == prefix):
             raise
-        problem = f"there is no provider '{prefix}', and no module of that name in {folder.resolve()}"
+        problem = f"there is no provider '{prefix}', and no module so named in {folder.resolve()}"
         closest = did_you_mean(prefix, PROVIDERS.names())
         mend = f"{closest} For a local server, use openai and a base_url."
         raise InputError(Fault(problem, mend)) from None

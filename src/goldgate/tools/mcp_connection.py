@@ -10,7 +10,7 @@ from typing import IO, TYPE_CHECKING, Any
 
 from goldgate.core.errors import FatalTargetError, TargetError, describe_exception, did_you_mean
 from goldgate.tools.mcp_results import failure, read_result, verbatim_result
-from goldgate.tools.mcp_tools import McpTools
+from goldgate.tools.mcp_settings import McpSettings
 from goldgate.tools.protocol import ToolResult, as_json, structured
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ _LOG_TAIL_BYTES = 2000
 class Connection:
     """A task of its own holds the client, which must be left by the task that entered it."""
 
-    def __init__(self, settings: McpTools) -> None:
+    def __init__(self, settings: McpSettings) -> None:
         self.settings = settings
         self.tools: dict[str, Tool] = {}
         self.spoiled = False

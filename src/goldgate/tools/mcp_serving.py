@@ -16,7 +16,7 @@ from goldgate.tools.mcp_results import (
     VerbatimResult,
     VerbatimSpec,
 )
-from goldgate.tools.mcp_tools import require_sdk
+from goldgate.tools.mcp_settings import require_sdk
 from goldgate.tools.protocol import Executor, ToolResult, Toolset
 
 if TYPE_CHECKING:

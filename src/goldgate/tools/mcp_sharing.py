@@ -5,7 +5,7 @@ import atexit
 import logging
 from collections.abc import Hashable, Mapping
 from contextlib import nullcontext
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from goldgate.core.context import current_context
@@ -15,12 +15,12 @@ from goldgate.core.tool_spec import ToolSpec
 from goldgate.tools.mcp_connection import CLOSE_SECONDS, Connection
 from goldgate.tools.mcp_host import on_host, submit
 from goldgate.tools.mcp_results import read_spec, verbatim_spec
-from goldgate.tools.mcp_tools import McpTools, require_sdk
+from goldgate.tools.mcp_settings import McpSettings, require_sdk
 from goldgate.tools.protocol import ToolResult
 
 _A_TURN = object()
 
-# These belong to the host loop. They are kept by server rather than by McpTools object, so that
+# These belong to the host loop. They are kept by server rather than by McpSettings object, so that
 # two harnesses on one server take turns too.
 _turns: dict[Hashable, asyncio.Semaphore] = {}
 _idle: list[Connection] = []
@@ -30,7 +30,7 @@ _connections: set[Connection] = set()
 class McpExecutor:
     """A conversation's hold on a server. Its public methods may be called from any loop."""
 
-    def __init__(self, settings: McpTools) -> None:
+    def __init__(self, settings: McpSettings) -> None:
         self.specs: list[ToolSpec] = []
         self._settings = settings
         self._connection: Connection | None = None
@@ -40,12 +40,12 @@ class McpExecutor:
         self._closed = False
 
     @classmethod
-    async def open(cls, settings: McpTools, inputs: Mapping[str, Any]) -> "McpExecutor":
+    async def open(cls, settings: McpSettings, inputs: Mapping[str, Any]) -> "McpExecutor":
         executor = cls(settings)
         scope, takes_turns = current_context().scope or Scope(), _shared_as(settings) is not None
         if takes_turns and scope.suite is not None and not scope.suite.holds(settings):
             scope.suite.held.append((settings, None))
-            scope.suite.closers.append(settings.aclose)
+            scope.suite.closers.append(partial(close_idle, settings))
         # Waiting for one turn while holding another may be a deadlock, which a timeout must end.
         waiting = nullcontext() if scope.holds(_A_TURN) else scope.pause()
         if takes_turns:
@@ -134,7 +134,7 @@ class McpExecutor:
                     turn.release()
 
 
-async def close_idle(settings: McpTools) -> None:
+async def close_idle(settings: McpSettings) -> None:
     async def close() -> None:
         closing = [each for each in _idle if each.settings == settings]
         _idle[:] = [each for each in _idle if each not in closing]
@@ -144,7 +144,7 @@ async def close_idle(settings: McpTools) -> None:
         await asyncio.shield(asyncio.wrap_future(submit(close())))
 
 
-def _shared_as(settings: McpTools) -> Hashable | None:
+def _shared_as(settings: McpSettings) -> Hashable | None:
     """What runs take turns at; None if each has a server of its own, or there is no reset."""
     if settings.reset is None or callable(settings.server):
         return None
