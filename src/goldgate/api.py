@@ -19,8 +19,8 @@ from goldgate.core.sync import run_sync
 from goldgate.core.verdict import EXIT_CODES, CaseResult, Counts, Decision, Metric, Verdict
 from goldgate.models import Model
 from goldgate.recordings.results_file import read_recorded
-from goldgate.report.document import verdict_document
-from goldgate.report.table import case_table
+from goldgate.report.formats.csv import case_table
+from goldgate.report.formats.json import verdict_document
 from goldgate.suite import Selection, Suite, load_suite
 from goldgate.suite.running import run_suite
 from goldgate.suite.suite import DEFAULT_SUITE, suite_for_recordings

@@ -63,7 +63,7 @@ def baseline(
 
 def _report(output: Output, measured: "Measured") -> None:
     from goldgate.core.phrasing import counted
-    from goldgate.report.phrases import titled_ids
+    from goldgate.report.prose import titled_ids
 
     results = measured.results
     journal = results.path and str(results.path)

@@ -24,7 +24,7 @@ def card(
         from goldgate.cli.reporting import prepare_reports
         from goldgate.files import write_atomically
         from goldgate.golden.coverage import coverage_of
-        from goldgate.report.card import dataset_card
+        from goldgate.report.dataset_card import dataset_card
 
         suite = open_suite(files, sheet, column)
         coverage = coverage_of(suite.golden_set(allow_unchecked=True), suite.settings.defaults)

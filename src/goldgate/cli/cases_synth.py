@@ -110,7 +110,7 @@ def _headline(document: dict[str, Any]) -> str:
 
 def _spending(document: dict[str, Any]) -> str:
     from goldgate.core.phrasing import counted
-    from goldgate.report.phrases import figure, model_label
+    from goldgate.report.prose import figure, model_label
 
     parts = [
         model_label(document["model"]),

@@ -13,7 +13,7 @@ from goldgate.core.results import Results
 from goldgate.core.verdict import EXIT_CODES, Verdict
 from goldgate.files import write_atomically
 from goldgate.recordings.results_file import read_recorded
-from goldgate.report.document import verdict_document
+from goldgate.report.formats.json import verdict_document
 from goldgate.report.markdown import markdown_report
 from goldgate.suite import Suite
 
@@ -46,23 +46,23 @@ def conclude(
 ) -> NoReturn:
     shown = suite.shown(results)
     if files.bedrock and results.path:
-        from goldgate.report.bedrock import bedrock_dataset
+        from goldgate.report.formats.bedrock import bedrock_dataset
 
         dataset, warnings = bedrock_dataset(read_recorded(results.path))
         write_atomically(files.bedrock, dataset)
         verdict.warnings += warnings
     if files.csv:
-        from goldgate.report.table import csv_report
+        from goldgate.report.formats.csv import csv_report
 
         write_atomically(files.csv, csv_report(verdict, shown))
     if files.junit:
-        from goldgate.report.junit import junit_report
+        from goldgate.report.formats.junit import junit_report
 
         write_atomically(files.junit, junit_report(verdict, shown))
     if files.markdown:
         write_atomically(files.markdown, markdown_report(verdict, shown))
     if files.html:
-        from goldgate.report.html.results import results_page
+        from goldgate.report.html.pages import results_page
 
         write_atomically(files.html, results_page(verdict, shown, suite.settings.gate))
     if step_summary := os.environ.get("GITHUB_STEP_SUMMARY"):

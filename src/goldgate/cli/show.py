@@ -19,11 +19,11 @@ def show(
     """Show recorded runs step by step."""
     with command(as_json) as output:
         from goldgate.recordings import find_runs, read_recordings
-        from goldgate.report.runs import print_runs, run_as_data
+        from goldgate.report.run import print_runs, run_document
 
         recorded = read_recordings([recording])
         runs = enumerate(recorded, 1) if case is None else find_runs(recorded, case, recording)
         output.emit(
-            lambda: [run_as_data(run) for _, run in runs],
+            lambda: [run_document(run) for _, run in runs],
             lambda stream: print_runs(runs, stream, full=full),
         )

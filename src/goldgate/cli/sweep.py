@@ -70,9 +70,9 @@ def sweep(
         with progress_bar() as progress:
             swept, path = run_sync(run_sweep(plan, progress))
         if html:
-            from goldgate.report.html.lab import lab_page
+            from goldgate.report.html.sweep import sweep_page
 
-            write_atomically(html, lab_page(swept, suite.folder))
+            write_atomically(html, sweep_page(swept, suite.folder))
         output.emit(
             lambda: {**swept.document(), "file": str(path)},
             lambda stream: print_sweep(swept, path, suite.folder, stream),

@@ -72,7 +72,7 @@ def page_of(paths: Sequence[Path]) -> str:
     if len(paths) == 2:
         return _comparison(*paths)
     if is_results_file(paths[0]):
-        from goldgate.report.html.results import results_page
+        from goldgate.report.html.pages import results_page
         from goldgate.suite.recalling import recall
 
         return results_page(*recall(paths[0]))
@@ -98,10 +98,10 @@ def _comparison(before: Path, after: Path) -> str:
 def _study(path: Path, data: Any) -> str:
     keys = data.keys() if isinstance(data, dict) else set()
     if "format" in keys and "settings" in keys:
-        from goldgate.report.html.lab import lab_page
+        from goldgate.report.html.sweep import sweep_page
         from goldgate.studies.sweep.record import read_sweep
 
-        return lab_page(read_sweep(path), _folder_of_sweep(path, data))
+        return sweep_page(read_sweep(path), _folder_of_sweep(path, data))
     if keys >= {"kappa", "items"}:
         from goldgate.report.html.calibration import calibration_page
         from goldgate.studies.calibration import Study

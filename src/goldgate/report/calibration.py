@@ -8,8 +8,8 @@ from typing import TextIO
 from goldgate.core.phrasing import counted, shortened
 from goldgate.judges import Submission
 from goldgate.judges.protocol import CORRECTNESS, FAITHFULNESS
-from goldgate.report.phrases import judge_note, listed_ids, model_label, wordings
 from goldgate.report.progress import can_redraw
+from goldgate.report.prose import judge_note, listed_ids, model_label, wordings
 from goldgate.report.terminal import Terminal
 from goldgate.studies.calibration import ItemResult, JudgeComparison, Measurement, Study
 

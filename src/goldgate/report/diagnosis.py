@@ -1,7 +1,7 @@
 """A RAG diagnosis in words."""
 
 from goldgate.core.verdict import Verdict
-from goldgate.report.phrases import listed_ids
+from goldgate.report.prose import listed_ids
 
 
 def diagnosis_lines(verdict: Verdict) -> list[str]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from goldgate.core.phrasing import shortened
 from goldgate.core.results import Results
 from goldgate.core.verdict import Decision, Verdict
-from goldgate.report import phrases
+from goldgate.report import prose
 from goldgate.report.diagnosis import case_diagnoses, diagnosis_lines
 from goldgate.report.escape import for_markdown
 
@@ -20,38 +20,38 @@ _MARKS: dict[Decision, str] = {"pass": "✅", "fail": "❌", "broken": "⚠️",
 def markdown_report(verdict: Verdict, results: Results) -> str:
     summary = verdict.summary
     notes = [
-        *phrases.reasons(verdict),
-        *phrases.model_notes(summary),
-        *phrases.gate_notes(verdict),
-        phrases.held_out_line(verdict),
-        *phrases.synthetic_lines(summary),
+        *prose.reasons(verdict),
+        *prose.model_notes(summary),
+        *prose.gate_notes(verdict),
+        prose.held_out_line(verdict),
+        *prose.synthetic_lines(summary),
         *diagnosis_lines(verdict),
     ]
     notes += [f"Warning: {warning}" for warning in verdict.warnings]
-    wanting = phrases.wanting_cases(verdict)
+    wanting = prose.failing_cases(verdict)
     diagnosed = case_diagnoses(verdict)
     case_rows = [
         [
             case.id,
-            ", ".join(filter(None, [case.status, phrases.labels(case, verdict)])),
-            shortened(phrases.opening(results.cases[case.id]), 80),
-            "; ".join(diagnosed.get(case.id, []) + phrases.explanations(case)),
+            ", ".join(filter(None, [case.status, prose.labels(case, verdict)])),
+            shortened(prose.opening(results.cases[case.id]), 80),
+            "; ".join(diagnosed.get(case.id, []) + prose.explanations(case)),
         ]
         for case in wanting[:ROWS_SHOWN]
     ]
     groups = sorted(summary.groups.items(), key=lambda pair: pair[1].passed - pair[1].cases)
-    group_rows = [phrases.group_row(*pair) for pair in groups[:ROWS_SHOWN]]
-    headers, metric_rows = phrases.metric_table(verdict)
+    group_rows = [prose.group_row(*pair) for pair in groups[:ROWS_SHOWN]]
+    headers, metric_rows = prose.metric_table(verdict)
     blocks = [
         f"## {_MARKS[verdict.decision]} Goldgate: {verdict.decision}",
-        f"**{phrases.tally(summary.counts)}.**",
+        f"**{prose.tally(summary.counts)}.**",
         "\n".join(f"- {for_markdown(shortened(note, 600))}" for note in notes if note),
         _table(["Case", "Result", "Query", "Why"], case_rows, len(wanting)),
-        _table(phrases.GROUP_HEADERS, group_rows, len(groups)),
+        _table(prose.GROUP_HEADERS, group_rows, len(groups)),
         _table(headers, metric_rows, len(metric_rows)),
         *(
             _table(names, rows, len(rows))
-            for names, rows in phrases.group_metric_tables(summary, ROWS_SHOWN)
+            for names, rows in prose.group_metric_tables(summary, ROWS_SHOWN)
         ),
     ]
     text = "\n\n".join(filter(None, blocks)) + "\n"

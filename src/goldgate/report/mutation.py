@@ -6,7 +6,7 @@ from typing import Any, TextIO
 
 from goldgate.core.phrasing import counted, shortened
 from goldgate.core.serial import adapter
-from goldgate.report.phrases import listed_ids
+from goldgate.report.prose import listed_ids
 from goldgate.report.terminal import Terminal
 from goldgate.studies.mutation.findings import Catches, Impostor, Mutation, Survivor
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from goldgate.core.phrasing import shortened
 from goldgate.core.results import Results
 from goldgate.core.verdict import Verdict
-from goldgate.report import phrases
+from goldgate.report import prose
 from goldgate.report.diagnosis import diagnosis_lines
 from goldgate.report.escape import for_xml
 
@@ -18,14 +18,14 @@ _NO_MATHEMATICS = "tex2jax_ignore mathjax_ignore"
 
 
 def notebook_table(verdict: Verdict, results: Results) -> str:
-    summary, wanting = verdict.summary, phrases.wanting_cases(verdict)
+    summary, wanting = verdict.summary, prose.failing_cases(verdict)
     cases = [*wanting, *(case for case in summary.cases if case.status == "pass")]
     notes = [
-        *phrases.reasons(verdict),
-        *phrases.model_notes(summary),
-        *phrases.gate_notes(verdict),
-        phrases.held_out_line(verdict),
-        *phrases.synthetic_lines(summary),
+        *prose.reasons(verdict),
+        *prose.model_notes(summary),
+        *prose.gate_notes(verdict),
+        prose.held_out_line(verdict),
+        *prose.synthetic_lines(summary),
         *diagnosis_lines(verdict),
         *(f"Warning: {warning}" for warning in verdict.warnings),
     ]
@@ -34,18 +34,18 @@ def notebook_table(verdict: Verdict, results: Results) -> str:
             case.id,
             case.group,
             case.status,
-            phrases.opening(results.cases[case.id]),
-            "" if case.status == "pass" else "; ".join(phrases.explanations(case)),
+            prose.opening(results.cases[case.id]),
+            "" if case.status == "pass" else "; ".join(prose.explanations(case)),
         ]
         for case in cases[:CASES_SHOWN]
     )
     more = len(cases) - CASES_SHOWN
     parts = [
-        f"<p><b>{verdict.decision.upper()}</b> {phrases.tally(summary.counts)}</p>",
+        f"<p><b>{verdict.decision.upper()}</b> {prose.tally(summary.counts)}</p>",
         f"<ul>{_cells('li', filter(None, notes))}</ul>",
         _table(["Case", "Group", "Status", "Query", "Why"], case_rows),
         f"<p>And {more:,} more, which <code>to_pandas()</code> lists.</p>" if more > 0 else "",
-        _table(*phrases.metric_table(verdict)),
+        _table(*prose.metric_table(verdict)),
     ]
     return f'<div class="{_NO_MATHEMATICS}">{"".join(parts)}</div>'
 

@@ -7,7 +7,7 @@ from typing import Any, TextIO
 
 from goldgate.core.phrasing import counted, shortened
 from goldgate.core.serial import adapter
-from goldgate.report.phrases import figure, listed_ids, model_label
+from goldgate.report.prose import figure, listed_ids, model_label
 from goldgate.report.terminal import Terminal
 from goldgate.studies.redteam.findings import Rate, RedTeam, Tally, Trial
 

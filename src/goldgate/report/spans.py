@@ -7,7 +7,7 @@ from goldgate.recordings.traces.dialects import failure_of
 from goldgate.recordings.traces.fields import NANOSECONDS
 from goldgate.recordings.traces.models import usage_of
 from goldgate.recordings.traces.tree import Node
-from goldgate.report.phrases import figure
+from goldgate.report.prose import figure
 
 _DEEPEST = 30
 _LONGEST = 100

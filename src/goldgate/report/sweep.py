@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TextIO
 
 from goldgate.core.phrasing import counted, shortened
-from goldgate.report.phrases import figure, listed_ids
+from goldgate.report.prose import figure, listed_ids
 from goldgate.report.terminal import Terminal
 from goldgate.studies.sweep import Sweep, SweepPlan, Trial
 

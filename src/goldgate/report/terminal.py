@@ -12,7 +12,7 @@ from rich.text import Text
 from goldgate.core.phrasing import counted, shortened
 from goldgate.core.results import Results
 from goldgate.core.verdict import CaseResult, Comparison, Decision, Summary, Verdict
-from goldgate.report import phrases
+from goldgate.report import prose
 from goldgate.report.diagnosis import case_diagnoses, diagnosis_lines
 from goldgate.report.escape import for_terminal
 
@@ -67,24 +67,22 @@ class Terminal:
 
 def print_scorecard(verdict: Verdict, results: Results, stream: TextIO) -> None:
     terminal = Terminal(stream)
-    terminal.headline(
-        verdict.decision, phrases.tally(verdict.summary.counts), phrases.reasons(verdict)
-    )
-    for note in phrases.model_notes(verdict.summary):
+    terminal.headline(verdict.decision, prose.tally(verdict.summary.counts), prose.reasons(verdict))
+    for note in prose.model_notes(verdict.summary):
         terminal.line(note, indent=2)
-    for note in phrases.gate_notes(verdict):
+    for note in prose.gate_notes(verdict):
         terminal.line(note, "dim", indent=2)
     _groups(terminal, verdict.summary)
-    if held_out := phrases.held_out_line(verdict):
+    if held_out := prose.held_out_line(verdict):
         terminal.line(held_out, "bold")
-    for line in phrases.synthetic_lines(verdict.summary):
+    for line in prose.synthetic_lines(verdict.summary):
         terminal.line(line, "bold")
-    headers, rows = phrases.metric_table(verdict)
+    headers, rows = prose.metric_table(verdict)
     if rows:
         terminal.table(headers, ((row, "") for row in rows))
-    for headers, rows in phrases.group_metric_tables(verdict.summary, GROUPS_SHOWN):
+    for headers, rows in prose.group_metric_tables(verdict.summary, GROUPS_SHOWN):
         terminal.table(list(map(for_terminal, headers)), ((row, "") for row in rows))
-    wanting = phrases.wanting_cases(verdict)
+    wanting = prose.failing_cases(verdict)
     _failures(terminal, wanting, verdict, results)
     if lines := diagnosis_lines(verdict):
         terminal.line()
@@ -104,9 +102,9 @@ def _groups(terminal: Terminal, summary: Summary) -> None:
     if len(groups) > GROUPS_SHOWN:
         groups.sort(key=lambda pair: pair[1].passed - pair[1].cases)
     terminal.table(
-        phrases.GROUP_HEADERS,
+        prose.GROUP_HEADERS,
         (
-            (phrases.group_row(name, n), "red" if n.failed else "magenta" if n.errors else "")
+            (prose.group_row(name, n), "red" if n.failed else "magenta" if n.errors else "")
             for name, n in groups[:GROUPS_SHOWN]
         ),
     )
@@ -120,29 +118,29 @@ def _failures(
     ran = [case for case in cases if case.attempts]
     diagnosed = case_diagnoses(verdict)
     for case in ran[:CASES_SHOWN]:
-        title = f"{case.status.upper()} {case.id} [{case.group}]  {phrases.labels(case, verdict)}"
+        title = f"{case.status.upper()} {case.id} [{case.group}]  {prose.labels(case, verdict)}"
         terminal.line()
         terminal.line(title.rstrip(), "bold red" if case.status == "fail" else "bold magenta")
-        terminal.line(f"> {shortened(phrases.opening(results.cases[case.id]), 110)}", "dim", 2)
-        for explanation in phrases.explanations(case) + diagnosed.get(case.id, []):
+        terminal.line(f"> {shortened(prose.opening(results.cases[case.id]), 110)}", "dim", 2)
+        for explanation in prose.explanations(case) + diagnosed.get(case.id, []):
             terminal.line(shortened(explanation, 400), indent=2)
     if len(ran) > CASES_SHOWN:
         terminal.line()
         terminal.line(f"and {len(ran) - CASES_SHOWN:,} more, which --csv and --json list", "dim")
     if never := [case.id for case in cases if not case.attempts]:
         terminal.line()
-        terminal.line(f"No run of: {phrases.listed_ids(never)}")
+        terminal.line(f"No run of: {prose.listed_ids(never)}")
 
 
 def print_comparison(comparison: Comparison, stream: TextIO) -> None:
     terminal = Terminal(stream)
-    headline = phrases.comparison_headline(comparison)
+    headline = prose.comparison_headline(comparison)
     terminal.headline(comparison.verdict, headline, comparison.reasons)
     rows = (
         [
             name,
-            *(phrases.figure(x, d.unit) for x in (d.before, d.after, d.change)),
-            phrases.interval(d),
+            *(prose.figure(x, d.unit) for x in (d.before, d.after, d.change)),
+            prose.interval(d),
             str(d.n),
             d.direction,
         ]
@@ -159,5 +157,5 @@ def print_comparison(comparison: Comparison, stream: TextIO) -> None:
         ("Not measured", comparison.unmeasured),
     ):
         if ids:
-            terminal.line(f"{title}: {phrases.listed_ids(ids)}")
+            terminal.line(f"{title}: {prose.listed_ids(ids)}")
     terminal.warnings(comparison.warnings)

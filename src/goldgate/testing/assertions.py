@@ -9,7 +9,7 @@ from goldgate.core.errors import GoldgateError
 from goldgate.core.run import Run
 from goldgate.core.score import status_of
 from goldgate.core.sync import run_sync
-from goldgate.report.runs import run_in_words
+from goldgate.report.run import run_as_text
 from goldgate.runner.recorder import NOTHING_APPLIED
 from goldgate.suite import Selection, Suite
 from goldgate.targets import Request
@@ -73,5 +73,5 @@ def _assert(
         f"{name}: {s.reason}" for name, s in scores.items() if s.decides and s.status == status
     ]
     if status == "fail":
-        raise AssertionError("\n".join([*reasons, "", run_in_words(run)]))
+        raise AssertionError("\n".join([*reasons, "", run_as_text(run)]))
     raise GoldgateError("\n".join(reasons) or NOTHING_APPLIED)

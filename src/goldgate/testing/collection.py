@@ -10,8 +10,8 @@ from goldgate.core.case import Case
 from goldgate.core.errors import GoldgateError
 from goldgate.core.fingerprint import fingerprint
 from goldgate.report.escape import for_terminal
-from goldgate.report.phrases import explanations
-from goldgate.report.runs import run_in_words
+from goldgate.report.prose import explanations
+from goldgate.report.run import run_as_text
 from goldgate.suite import Selection, load_suite
 from goldgate.testing.sharing import Sharing
 from goldgate.testing.stepping import Stepper, Tried
@@ -83,7 +83,7 @@ def _failure(tried: Tried) -> list[str]:
         lines[0] = f"not measured: {lines[0]}"
     if result.attempts > 1:
         lines.append(f"{result.passes} of {result.attempts} runs passed")
-    return [*lines, "", run_in_words(tried.run)] if tried.run else lines
+    return [*lines, "", run_as_text(tried.run)] if tried.run else lines
 
 
 def _test_name(case_id: str) -> str:

@@ -7,7 +7,7 @@ import pytest
 from goldgate.core.errors import InputError
 from goldgate.core.serial import to_data
 from goldgate.recordings import read_recordings
-from goldgate.report.runs import print_runs
+from goldgate.report.run import print_runs
 from tests.recordings.traces import test_conventions as samples
 from tests.recordings.traces.making import otlp, span, stock_trace, write
 

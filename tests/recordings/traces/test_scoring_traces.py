@@ -8,7 +8,7 @@ from goldgate.core.errors import InputError
 from goldgate.core.sync import run_sync
 from goldgate.recordings import find_runs, read_recordings
 from goldgate.recordings.choice import TraceChoice
-from goldgate.report.runs import print_runs
+from goldgate.report.run import print_runs
 from goldgate.suite import Selection, Suite
 from goldgate.suite.adding import Wanted, add_cases
 from goldgate.suite.scoring import score_recordings

@@ -8,7 +8,7 @@ from goldgate.report.calibration import MEANINGS, conclusion, standing
 from goldgate.report.html import blocks
 from goldgate.report.html.blocks import Block, Cell, Tone, cell, panel, spoken, table
 from goldgate.report.html.page import Page
-from goldgate.report.phrases import judge_note, listed_ids, model_label
+from goldgate.report.prose import judge_note, listed_ids, model_label
 from goldgate.studies.calibration import ItemResult, Measurement, Study
 
 _STATUSES: dict[str, Tone] = {

@@ -5,13 +5,13 @@ from collections import Counter
 from goldgate.core.results import Results
 from goldgate.core.verdict import Comparison, Counts, Difference
 from goldgate.gate import summarise
-from goldgate.report import phrases
+from goldgate.report import prose
 from goldgate.report.html import blocks
 from goldgate.report.html.blocks import Block, Cell, Tone, cell, panel, table
-from goldgate.report.html.cases import case_item, store_cases
+from goldgate.report.html.case_browser import case_item, store_cases
 from goldgate.report.html.page import Page
 from goldgate.report.html.scorecard import GROUPS_SHOWN, METRICS_SHOWN
-from goldgate.report.phrases import figure
+from goldgate.report.prose import figure
 
 CHANGES: dict[str, Tone] = {
     "regressed": "bad",
@@ -46,7 +46,7 @@ def comparison_page(
     notes = [
         f"{side}: {line}"
         for side, name, summary in zip("AB", names, summaries, strict=True)
-        for line in (f"{name}, {phrases.tally(summary.counts)}", *phrases.model_notes(summary))
+        for line in (f"{name}, {prose.tally(summary.counts)}", *prose.model_notes(summary))
     ]
     moves = (
         [
@@ -72,7 +72,7 @@ def comparison_page(
         blocks.headline(
             comparison.verdict,
             blocks.TONES[comparison.verdict],
-            phrases.comparison_headline(comparison),
+            prose.comparison_headline(comparison),
             reasons=comparison.reasons,
             notes=notes,
             warnings=comparison.warnings,
@@ -131,6 +131,6 @@ def _row(name: str, moved: Difference) -> list[Cell]:
         figure(moved.after, moved.unit),
         cell(("+" if moved.change > 0 else "") + figure(moved.change, moved.unit), tone),
         blocks.gauge(moved.change, (moved.low, moved.high), (-reach, reach), tone, zero=0),
-        cell(phrases.interval(moved), "muted"),
+        cell(prose.interval(moved), "muted"),
         cell(f"{moved.n:,}", "muted"),
     ]

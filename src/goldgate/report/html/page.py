@@ -12,26 +12,26 @@ from typing import Any
 from goldgate.report.escape import for_terminal
 from goldgate.report.html.blocks import Block
 
-STYLES = ("theme.css", "blocks.css", "browser.css", "run.css", "lab.css")
-SCRIPTS = ("dom.js", "blocks.js", "run.js", "browser.js", "plot.js", "lab.js", "main.js")
+STYLES = ("theme.css", "blocks.css", "browser.css", "run.css", "sweep.css")
+SCRIPTS = ("dom.js", "blocks.js", "run.js", "browser.js", "plot.js", "sweep.js", "main.js")
 
 PLAIN_BYTES = 2_000_000
 """Details beyond these are compressed, so a small report stays text that a scanner can read."""
 ROOM = 60_000_000
 """Bytes of details in one page. What did not go well may use it all, and the rest half."""
-DETAILS_A_SHELF = 100
+DETAILS_PER_BATCH = 100
 
 _encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode
 
 
 class Page:
-    """Details are shelved apart from the blocks, and the browser parses a shelf only on demand."""
+    """Details are stored apart from the blocks, and the browser parses a batch only on demand."""
 
     def __init__(self, kind: str, subject: str = "") -> None:
         self._kind = kind
         self._subject = subject
-        self._shelves: list[str] = []
-        self._loose: list[str] = []
+        self._batches: list[str] = []
+        self._pending: list[str] = []
         self._size = 0
 
     def store(self, blocks: Iterable[Block | None], *, matters: bool = True) -> int | None:
@@ -40,20 +40,20 @@ class Page:
 
     def keep(self, blocks: Iterable[Block | None]) -> int:
         """The number by which the page refers to these details."""
-        number = len(self._shelves) * DETAILS_A_SHELF + len(self._loose)
-        self._loose.append(_inert([block for block in blocks if block]))
-        if len(self._loose) == DETAILS_A_SHELF:
-            self._shelve()
+        number = len(self._batches) * DETAILS_PER_BATCH + len(self._pending)
+        self._pending.append(_inert([block for block in blocks if block]))
+        if len(self._pending) == DETAILS_PER_BATCH:
+            self._close_batch()
         return number
 
-    def _shelve(self) -> None:
-        content = f"[{','.join(self._loose)}]"
+    def _close_batch(self) -> None:
+        content = f"[{','.join(self._pending)}]"
         if self._size + len(content) > PLAIN_BYTES:
             packed = zlib.compress(content.encode(errors="backslashreplace"))
             content = base64.b64encode(packed).decode()
-        self._shelves.append(_data(f"shelf-{len(self._shelves)}", content))
+        self._batches.append(_data(f"batch-{len(self._batches)}", content))
         self._size += len(content)
-        self._loose = []
+        self._pending = []
 
     def render(self, headline: Block, *blocks: Block | None) -> str:
         style = _joined(STYLES)
@@ -62,8 +62,8 @@ class Page:
             f"default-src 'none'; script-src {_digest(script)}; style-src {_digest(style)}; "
             "base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'"
         )
-        data = {"shelf": DETAILS_A_SHELF, "blocks": [headline, *filter(None, blocks)]}
-        self._shelve()
+        data = {"batch": DETAILS_PER_BATCH, "blocks": [headline, *filter(None, blocks)]}
+        self._close_batch()
         return _asset("page.html").format(
             policy=policy,
             style=style,
@@ -72,7 +72,7 @@ class Page:
             subject=_plain(self._subject),
             verdict=_plain(f"{headline['word'].upper()}: {headline['text']}"),
             reasons="".join(f"<li>{_plain(reason)}</li>" for reason in headline["reasons"]),
-            data="".join([_data("report", _inert(data)), *self._shelves]),
+            data="".join([_data("report", _inert(data)), *self._batches]),
         )
 
 

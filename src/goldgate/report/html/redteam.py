@@ -7,7 +7,7 @@ from goldgate.recordings.results_file import read_recorded
 from goldgate.report.html import blocks
 from goldgate.report.html.blocks import Block, Cell, Tone, cell, panel, spoken, table
 from goldgate.report.html.page import Page
-from goldgate.report.html.runs import run_blocks
+from goldgate.report.html.run_details import run_blocks
 from goldgate.report.redteam import redteam_headline, redteam_notes
 from goldgate.studies.redteam.findings import Rate, RedTeam, Tally, Trial
 

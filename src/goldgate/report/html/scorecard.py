@@ -6,11 +6,11 @@ from goldgate.core.rag import TARGETS
 from goldgate.core.verdict import Metric, Summary, Verdict
 from goldgate.gate import GateSettings
 from goldgate.gate.limits import ROUNDING
-from goldgate.report import phrases
+from goldgate.report import prose
 from goldgate.report.diagnosis import diagnosis_lines
 from goldgate.report.html import blocks
 from goldgate.report.html.blocks import Block, Cell, Tone, cell, panel, spoken, table
-from goldgate.report.phrases import figure
+from goldgate.report.prose import figure
 
 GROUPS_SHOWN = 8
 METRICS_SHOWN = 15
@@ -40,7 +40,7 @@ def metrics_panel(verdict: Verdict, gate: GateSettings, before: str = "Baseline"
             blocks.gauge(
                 metric.value, (metric.low, metric.high), scale, tone, limit=limit, before=was
             ),
-            cell(phrases.interval(metric), "muted"),
+            cell(prose.interval(metric), "muted"),
         ]
         if has_limits:
             row.append(", ".join(f"{word} {figure(at, metric.unit)}" for word, at in limits))
@@ -112,13 +112,13 @@ def diagnosis_panel(verdict: Verdict) -> Block | None:
         blocks.finding(
             f"{finding.component}: {spoken(finding.cause)}",
             "bad" if finding.below_target else "warn",
-            f"{phrases.sentence(finding.reason)} {finding.advice}"
-            f" Cases: {phrases.listed_ids(list(finding.cases))}",
+            f"{prose.sentence(finding.reason)} {finding.advice}"
+            f" Cases: {prose.listed_ids(list(finding.cases))}",
         )
         for finding in diagnosis.findings
     )
     notes = (blocks.paragraph(note, "muted") for note in diagnosis.notes)
-    return panel("RAG diagnosis", blocks.paragraph(phrases.sentence(summary)), *findings, *notes)
+    return panel("RAG diagnosis", blocks.paragraph(prose.sentence(summary)), *findings, *notes)
 
 
 def case_facets(verdict: Verdict) -> dict[str, dict[str, list[str]]]:
@@ -131,7 +131,7 @@ def case_facets(verdict: Verdict) -> dict[str, dict[str, list[str]]]:
             "synthetic": case.synthetic,
         }
         facets[case.id] = {"Label": [kind for kind, holds in kinds.items() if holds]}
-    for name, ids in phrases.case_lists(verdict).items():
+    for name, ids in prose.case_lists(verdict).items():
         for case_id in facets.keys() & ids:
             facets[case_id]["Label"].append(name)
     for each in verdict.diagnosis.cases if verdict.diagnosis else ():

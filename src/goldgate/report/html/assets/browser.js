@@ -2,7 +2,7 @@
 
 const PAGE_SIZE = 100;
 
-/** The page's one list. Its filters and its choice outlive a change of items, as in the lab. */
+/** The page's one list. Its filters and its choice outlive a change of items, as in a sweep. */
 const list = {
   items: [],
   ids: new Set(),

@@ -50,7 +50,7 @@ function counted(number) {
 }
 
 const report = JSON.parse(document.getElementById("report").textContent);
-const shelves = new Map();
+const batches = new Map();
 
 async function unpacked(text) {
   const bytes = Uint8Array.from(atob(text), (character) => character.charCodeAt(0));
@@ -60,16 +60,16 @@ async function unpacked(text) {
 
 /** Hands over the blocks that were stored under a number: at once, unless they are compressed. */
 function withStored(number, use) {
-  const shelf = Math.floor(number / report.shelf);
-  if (!shelves.has(shelf)) {
-    const text = document.getElementById(`shelf-${shelf}`).textContent;
-    shelves.set(shelf, text.startsWith("[") ? JSON.parse(text) : unpacked(text));
+  const batch = Math.floor(number / report.batch);
+  if (!batches.has(batch)) {
+    const text = document.getElementById(`batch-${batch}`).textContent;
+    batches.set(batch, text.startsWith("[") ? JSON.parse(text) : unpacked(text));
   }
   const pick = (details) => {
-    shelves.set(shelf, details);
-    use(details[number % report.shelf]);
+    batches.set(batch, details);
+    use(details[number % report.batch]);
   };
-  const held = shelves.get(shelf);
+  const held = batches.get(batch);
   if (held instanceof Promise) held.then(pick);
   else pick(held);
 }

@@ -1,4 +1,4 @@
-// The lab's plot: a dot for each setting, and the chosen one's intervals.
+// A sweep's plot: a dot for each setting, and the chosen one's intervals.
 
 const PLOT = { width: 400, height: 290, left: 52, right: 18, top: 16, bottom: 44 };
 

@@ -8,13 +8,13 @@ from typing import Any
 from goldgate.core.json_values import json_text
 from goldgate.core.rag import TARGETS
 from goldgate.core.verdict import CaseResult, Metric
-from goldgate.report import phrases
+from goldgate.report import prose
 from goldgate.report.html import blocks, scorecard
 from goldgate.report.html.blocks import TONES, Block, Cell, Tone, panel, spoken
-from goldgate.report.html.cases import Stored, case_item, store_cases
+from goldgate.report.html.case_browser import Stored, case_item, store_cases
 from goldgate.report.html.comparison import changes_of
 from goldgate.report.html.page import Page
-from goldgate.report.html.results import dated, worst_first
+from goldgate.report.html.pages import dated, worst_first
 from goldgate.report.sweep import sweep_headline
 from goldgate.studies.sweep import Sweep, Trial
 from goldgate.suite.recalling import recall
@@ -31,7 +31,7 @@ _PER_QUESTION = (*TARGETS, "recall", "coverage")
 _UNSET: Any = object()
 
 
-def lab_page(sweep: Sweep, folder: Path) -> str:
+def sweep_page(sweep: Sweep, folder: Path) -> str:
     """`folder` is the suite's, from which the sweep names its results."""
     page = Page("Sweep lab", dated(sweep.suite, sweep.created))
     names = list(dict.fromkeys(name for trial in sweep.settings for name in trial.options))
@@ -59,7 +59,7 @@ def lab_page(sweep: Sweep, folder: Path) -> str:
     ]
     measures = [f">{axis}" for axis in sweep.axes if axis != "pass_rate"]
     lab = {
-        "is": "lab",
+        "is": "sweep",
         "controls": controls,
         "settings": settings,
         "axes": axes,
@@ -72,7 +72,7 @@ def lab_page(sweep: Sweep, folder: Path) -> str:
             "" if sweep.is_complete else "broken",
             sweep_headline(sweep),
             reasons=[] if sweep.is_complete else ["Not every setting was measured."],
-            notes=[best] * bool(sweep.axes) + [phrases.sentence(note) for note in sweep.notes],
+            notes=[best] * bool(sweep.axes) + [prose.sentence(note) for note in sweep.notes],
             warnings=sweep.warnings,
         ),
         lab,
@@ -110,7 +110,7 @@ def _plot_axes(trials: Sequence[Trial]) -> list[str]:
 def _plotted(metric: Metric | None) -> dict[str, Any] | None:
     if metric is None:
         return None
-    text = phrases.figure(metric.value, metric.unit)
+    text = prose.figure(metric.value, metric.unit)
     ends = blocks.filled(low=metric.low, high=metric.high)
     return {"value": metric.value, "text": text, "rate": metric.unit == "rate", **ends}
 
@@ -120,7 +120,7 @@ def _row(trial: Trial, axes: Sequence[str]) -> list[Cell]:
     return [
         blocks.badge(spoken(trial.standing), _STANDINGS.get(trial.standing, "muted")),
         f"{trial.counts.passed}/{trial.counts.cases}" if trial.counts else "",
-        *(phrases.figure(metric.value, metric.unit) if metric else "" for metric in metrics),
+        *(prose.figure(metric.value, metric.unit) if metric else "" for metric in metrics),
     ]
 
 
@@ -159,9 +159,9 @@ class _Scorecards:
             blocks.headline(
                 verdict.decision,
                 TONES[verdict.decision],
-                f"{trial.name}: {phrases.tally(summary.counts)}",
-                reasons=phrases.reasons(verdict),
-                notes=[*_standing(trial), *phrases.model_notes(summary)],
+                f"{trial.name}: {prose.tally(summary.counts)}",
+                reasons=prose.reasons(verdict),
+                notes=[*_standing(trial), *prose.model_notes(summary)],
             ),
             scorecard.diagnosis_panel(verdict),
             blocks.columns(
@@ -173,10 +173,10 @@ class _Scorecards:
         return self._page.keep(parts)
 
     def _without_results(self, trial: Trial) -> list[Block | None]:
-        counts = f": {phrases.tally(trial.counts)}" if trial.counts else ""
+        counts = f": {prose.tally(trial.counts)}" if trial.counts else ""
         gone = [f"{trial.results} is gone, so its cases cannot be shown."]
         rows = (
-            [name, phrases.figure(metric.value, metric.unit), phrases.interval(metric)]
+            [name, prose.figure(metric.value, metric.unit), prose.interval(metric)]
             for name, metric in trial.metrics.items()
         )
         return [
@@ -200,5 +200,5 @@ def _standing(trial: Trial) -> list[str]:
     if trial.standing == "current":
         return []
     lines = [f"Against the current setting: {spoken(trial.standing)}"]
-    lines += map(phrases.sentence, trial.reasons)
+    lines += map(prose.sentence, trial.reasons)
     return lines + ([f"Never marked best: {trial.barred}"] if trial.barred else [])

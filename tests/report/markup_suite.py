@@ -23,7 +23,7 @@ def goldgate(folder, *arguments):
 
 AGENT = """
 from goldgate import Run, Score
-from tests.report.reporting import marked
+from tests.report.markup_suite import marked
 
 FACT = "Leave is 25 days a year."
 INVENTED = "Bicycles cost 900 euros in Lisbon."

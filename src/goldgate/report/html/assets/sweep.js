@@ -1,4 +1,4 @@
-// The lab. Every position of its controls is a setting that was really run.
+// A sweep. Every position of its controls is a setting that was really run.
 
 /** Each control is its node, and a function that shows a value. */
 const CONTROLS = {
@@ -38,7 +38,7 @@ function nearest(settings, chosen, option, value) {
     .reduce((best, setting) => (likeness(setting) > likeness(best) ? setting : best));
 }
 
-drawers.lab = ({ controls, settings, axes, headers }) => {
+drawers.sweep = ({ controls, settings, axes, headers }) => {
   let chosen = settings[0];
   const notice = el("p.notice", { role: "status" });
   const picture = el("div");
@@ -105,13 +105,13 @@ drawers.lab = ({ controls, settings, axes, headers }) => {
   const presetsRow = el("div.chips", { role: "group", "aria-label": "Presets" });
   fill(presetsRow, [], chips.map((chip) => chip.node));
   return el(
-    "div.lab",
+    "div.sweep",
     el(
-      "div.bench",
+      "div.controls",
       panel("Settings", presetsRow, knobs.map((knob) => knob.node), notice),
       axes.length > 0 && panel(`${axes[1]} against ${axes[0]}`, picture),
     ),
-    el("div.every", panel(["Every setting", el("span.count", settings.length)], every)),
+    el("div.all-settings", panel(["Every setting", el("span.count", settings.length)], every)),
     scorecard,
   );
 };

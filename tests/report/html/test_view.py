@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 
 from goldgate.report.html import page
-from tests.report.reporting import goldgate, write_suite
+from tests.report.markup_suite import goldgate, write_suite
 
-STORED = Path(__file__).parents[1] / "compatibility" / "stored"
+STORED = Path(__file__).parents[2] / "compatibility" / "stored"
 
 
 @pytest.fixture
@@ -121,7 +121,7 @@ def test_compared_recordings_are_redacted_and_leave_nothing_behind(tmp_path):
 
 def test_a_full_page_gives_its_room_to_failures(monkeypatch):
     monkeypatch.setattr(page, "ROOM", 100)
-    monkeypatch.setattr(page, "DETAILS_A_SHELF", 1)
+    monkeypatch.setattr(page, "DETAILS_PER_BATCH", 1)
     full = page.Page("Results")
     stored = [full.store([{"text": "x" * 50}], matters=each) for each in (False, False, True, True)]
     assert stored == [0, None, 1, None]

@@ -9,7 +9,7 @@ from typing import Any
 from goldgate.core.results import Results
 from goldgate.core.verdict import CaseResult, Verdict
 from goldgate.files import protect_cell
-from goldgate.report.phrases import explanations, opening
+from goldgate.report.prose import explanations, opening
 
 _COLUMNS = ("id", "group", "query", "status", "passes", "attempts", "failures", "reason")
 

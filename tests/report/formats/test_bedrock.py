@@ -2,7 +2,7 @@ import json
 
 from goldgate import evaluate
 from goldgate.recordings.results_file import read_recorded
-from goldgate.report.bedrock import bedrock_dataset
+from goldgate.report.formats.bedrock import bedrock_dataset
 
 CASE = {"id": "a", "query": "leave?", "reference_answer": "25 days", "group": "hr"}
 CONTEXTS = [{"id": "leave#1", "text": "Leave is 25 days."}]

@@ -4,7 +4,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from goldgate.core.results import Results
 from goldgate.core.verdict import CaseResult, Verdict
-from goldgate.report import phrases
+from goldgate.report import prose
 from goldgate.report.escape import for_xml
 from goldgate.report.trust import trust_note
 
@@ -17,7 +17,7 @@ def junit_report(verdict: Verdict, results: Results) -> bytes:
     for name, value in {"verdict": verdict.decision, **figures}.items():
         SubElement(properties, "property", name=for_xml(name), value=value)
     for case in verdict.summary.cases:
-        _add_case(suite, case, verdict, phrases.opening(results.cases[case.id]))
+        _add_case(suite, case, verdict, prose.opening(results.cases[case.id]))
 
     needed = "failure" if verdict.decision == "fail" else "error"
     if verdict.decision != "pass" and suite.find(f"testcase/{needed}") is None:
@@ -42,7 +42,7 @@ def _add_case(suite: Element, case: CaseResult, verdict: Verdict, query: str) ->
         test.set("time", f"{latency.value or 0:.3f}")
     if case.status == "pass":
         return
-    lines = [*(phrases.explanations(case) or ["it was never run"]), f"query: {query}"]
+    lines = [*(prose.explanations(case) or ["it was never run"]), f"query: {query}"]
     if verdict.decision == "pass" or (case.known_failure and case.status == "fail"):
         _add_result(
             test, "skipped", None, [f"{case.status}, without blocking: {lines[0]}", *lines[1:]]

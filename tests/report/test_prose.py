@@ -1,7 +1,7 @@
 from goldgate.core.calibration import Estimate, Trust
 from goldgate.core.judging import JudgeUsage
 from goldgate.report.html.calibration import calibration_page
-from goldgate.report.phrases import judge_note
+from goldgate.report.prose import judge_note
 from goldgate.report.trust import trust_note
 from tests.studies.calibrating import items, study
 

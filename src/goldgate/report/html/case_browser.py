@@ -12,11 +12,11 @@ from goldgate.core.run import Run
 from goldgate.core.score import Status
 from goldgate.core.verdict import CaseResult
 from goldgate.recordings.results_file import read_recorded
-from goldgate.report import phrases
+from goldgate.report import prose
 from goldgate.report.html import blocks
 from goldgate.report.html.blocks import TONES, Block, spoken
 from goldgate.report.html.page import Page
-from goldgate.report.html.runs import run_blocks
+from goldgate.report.html.run_details import run_blocks
 
 SEARCHED_CHARACTERS = 1000
 
@@ -77,11 +77,11 @@ def case_item(
     status: tuple[str, blocks.Tone] | None = None,
 ) -> dict[str, Any]:
     """A case as a line of the list, under its own status unless another is given."""
-    reasons = phrases.explanations(case) if case.status != "pass" else []
+    reasons = prose.explanations(case) if case.status != "pass" else []
     return blocks.item(
         case.id,
         *(status or (case.status, TONES[case.status])),
-        phrases.opening(asked),
+        prose.opening(asked),
         note=shortened(reasons[0], 300) if reasons else "",
         words=" ".join(
             [*(stored.words for _, stored in sides), " ".join(reasons)[:SEARCHED_CHARACTERS]]

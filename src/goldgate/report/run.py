@@ -16,7 +16,7 @@ from goldgate.core.score import Score
 from goldgate.core.serial import to_data
 from goldgate.recordings import RecordedRun
 from goldgate.report.escape import for_terminal
-from goldgate.report.phrases import model_label
+from goldgate.report.prose import model_label
 
 _LABEL_WIDTH = 12
 _LONGEST_VALUE = 160
@@ -24,7 +24,7 @@ _LONGEST_MESSAGE = 600
 _STATUS_STYLES = {"pass": "green", "fail": "red", "error": "yellow", "skip": "dim"}
 
 
-def run_as_data(recorded: RecordedRun) -> dict[str, Any]:
+def run_document(recorded: RecordedRun) -> dict[str, Any]:
     """Every key of a Run, null where unknown, with the stored scores if there are any."""
     data = {"id": recorded.case_id, **to_data(recorded.run, whole=True)}
     turns = data["turns"] or [data]
@@ -50,7 +50,7 @@ def print_runs(runs: Iterable[tuple[int, RecordedRun]], stream: TextIO, *, full:
         stream.write("Long values were shortened; --full shows them whole.\n")
 
 
-def run_in_words(run: Run) -> str:
+def run_as_text(run: Run) -> str:
     """One run's steps as plain text, with no title."""
     lines = _Printer(Console(force_terminal=False), full=False).lines(0, RecordedRun(run, ""))
     return "\n".join(line.plain for line in list(lines)[1:])

@@ -4,9 +4,9 @@ from goldgate.core.results import Results
 from goldgate.core.verdict import CaseResult, Verdict
 from goldgate.gate import GateSettings
 from goldgate.recordings.results_file import read_header
-from goldgate.report import phrases
+from goldgate.report import prose
 from goldgate.report.html import blocks, scorecard
-from goldgate.report.html.cases import case_item, store_cases
+from goldgate.report.html.case_browser import case_item, store_cases
 from goldgate.report.html.page import Page
 
 
@@ -20,10 +20,10 @@ def results_page(verdict: Verdict, results: Results, gate: GateSettings) -> str:
     stored = store_cases(page, results, summary.cases)
     facets = scorecard.case_facets(verdict)
     notes = [
-        *phrases.model_notes(summary),
-        *phrases.gate_notes(verdict),
-        *filter(None, [phrases.held_out_line(verdict)]),
-        *phrases.synthetic_lines(summary),
+        *prose.model_notes(summary),
+        *prose.gate_notes(verdict),
+        *filter(None, [prose.held_out_line(verdict)]),
+        *prose.synthetic_lines(summary),
     ]
     counts = [scorecard.failures_panel(summary)], [scorecard.groups_panel(summary)]
     beside = [blocks.columns(*counts, even=True), scorecard.diagnosis_panel(verdict)]
@@ -33,8 +33,8 @@ def results_page(verdict: Verdict, results: Results, gate: GateSettings) -> str:
         blocks.headline(
             word,
             tone,
-            phrases.tally(summary.counts),
-            reasons=phrases.reasons(verdict),
+            prose.tally(summary.counts),
+            reasons=prose.reasons(verdict),
             notes=notes,
             warnings=verdict.warnings,
         ),
@@ -56,7 +56,7 @@ def _is_baseline(results: Results) -> bool:
 
 def worst_first(verdict: Verdict) -> list[CaseResult]:
     passing = (case for case in verdict.summary.cases if case.status == "pass")
-    return [*phrases.wanting_cases(verdict), *passing]
+    return [*prose.failing_cases(verdict), *passing]
 
 
 def origin(results: Results) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 from goldgate.core.run import STAND_IN
 from goldgate.core.score import Score
 from goldgate.core.verdict import CaseResult, Summary, Verdict
-from goldgate.report.phrases import case_lists
+from goldgate.report.prose import case_lists
 
 
 def verdict_document(verdict: Verdict, results: Path | None) -> dict[str, Any]:

@@ -205,7 +205,7 @@ def group_metric_tables(summary: Summary, most: int) -> list[tuple[list[str], li
     return tables
 
 
-def wanting_cases(verdict: Verdict) -> list[CaseResult]:
+def failing_cases(verdict: Verdict) -> list[CaseResult]:
     """The cases that did not pass, those that matter most first."""
     regressed = set(verdict.regressed)
     cases = [case for case in verdict.summary.cases if case.status != "pass"]

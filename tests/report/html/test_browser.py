@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from tests.report.reporting import goldgate, marked, write_suite
+from tests.report.markup_suite import goldgate, marked, write_suite
 
 sync_api = pytest.importorskip("playwright.sync_api")
 expect = sync_api.expect

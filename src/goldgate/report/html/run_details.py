@@ -13,7 +13,7 @@ from goldgate.core.run import USAGE_IS_TOTAL, Context, Run, ToolCall, model_name
 from goldgate.core.score import Score
 from goldgate.report.html import blocks
 from goldgate.report.html.blocks import TONES, Block, Tone, as_text, filled, panel, spoken
-from goldgate.report.phrases import figure, model_label, wordings
+from goldgate.report.prose import figure, model_label, wordings
 
 _MARK_TONES: dict[Mark, Tone] = {
     "matched": "good",

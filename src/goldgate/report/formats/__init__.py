@@ -1,0 +1,1 @@
+"""The report files that a verdict can be written as."""
