@@ -47,6 +47,10 @@ BedrockFile = Annotated[
 HtmlFile = Annotated[
     Path | None, typer.Option("--html", metavar="F", help="Write the report, as one HTML file.")
 ]
+Reports = Annotated[
+    list[str] | None,
+    typer.Option("--report", metavar="FORMAT=F", help="Write a report in any installed format."),
+]
 
 DEFAULT_SUITE = Path("goldgate.yaml")
 

@@ -8,22 +8,35 @@ from typing import NamedTuple, NoReturn, TextIO
 import typer
 
 from goldgate.cli.output import Output
-from goldgate.core.errors import Fault, InputError
+from goldgate.core.errors import Fault, GoldgateError, InputError, describe_exception
 from goldgate.core.results import Results
 from goldgate.core.verdict import EXIT_CODES, Verdict
 from goldgate.files import write_atomically
-from goldgate.recordings.results_file import read_recorded
+from goldgate.report.formats import REPORT_FORMATS, ReportFormat, ReportInput
 from goldgate.report.formats.json import verdict_document
-from goldgate.report.markdown import markdown_report
 from goldgate.suite import Suite
 
 
-class ReportFiles(NamedTuple):
-    csv: Path | None = None
-    junit: Path | None = None
-    markdown: Path | None = None
-    html: Path | None = None
-    bedrock: Path | None = None
+class ReportFile(NamedTuple):
+    name: str
+    format: ReportFormat
+    path: Path
+
+
+def report_files(pairs: list[str] | None, **flags: Path | None) -> list[ReportFile]:
+    """The files that `--report FORMAT=PATH` names, and those of the formats' own flags."""
+    wanted = [(name, path) for name, path in flags.items() if path]
+    for pair in pairs or ():
+        name, _, text = pair.partition("=")
+        if not (name.strip() and text):
+            problem = f"--report '{pair}' is not FORMAT=PATH"
+            raise InputError(Fault(problem, "Write it as --report junit=report.xml."))
+        path = Path(text).expanduser()  # No shell expands the ~ in --report=csv=~/a.csv.
+        if any(os.path.realpath(path) == os.path.realpath(other) for _, other in wanted):
+            raise InputError(Fault("two reports name this file", "Give each its own.", path))
+        wanted.append((name.strip(), path))
+    files = [ReportFile(name, REPORT_FORMATS.load(name), path) for name, path in wanted]
+    return sorted(files, key=lambda file: not file.format.adds_warnings)
 
 
 def prepare_reports(paths: Iterable[Path | None], inputs: list[Path]) -> None:
@@ -42,30 +55,28 @@ def prepare_reports(paths: Iterable[Path | None], inputs: list[Path]) -> None:
 
 
 def conclude(
-    output: Output, suite: Suite, verdict: Verdict, results: Results, files: ReportFiles
+    output: Output, suite: Suite, verdict: Verdict, results: Results, files: Iterable[ReportFile]
 ) -> NoReturn:
     shown = suite.shown(results)
-    if files.bedrock and results.path:
-        from goldgate.report.formats.bedrock import bedrock_dataset
-
-        dataset, warnings = bedrock_dataset(read_recorded(results.path))
-        write_atomically(files.bedrock, dataset)
-        verdict.warnings += warnings
-    if files.csv:
-        from goldgate.report.formats.csv import csv_report
-
-        write_atomically(files.csv, csv_report(verdict, shown))
-    if files.junit:
-        from goldgate.report.formats.junit import junit_report
-
-        write_atomically(files.junit, junit_report(verdict, shown))
-    if files.markdown:
-        write_atomically(files.markdown, markdown_report(verdict, shown))
-    if files.html:
-        from goldgate.report.html.pages import results_page
-
-        write_atomically(files.html, results_page(verdict, shown, suite.settings.gate))
+    given = ReportInput(verdict, shown, suite.settings.gate)
+    failures = []
+    for file in files:
+        # One format that fails must not cost the others, after the runs were paid for.
+        try:
+            write_atomically(file.path, file.format.render(given))
+        except InputError:
+            raise
+        except (Exception, SystemExit) as error:
+            if os.environ.get("GOLDGATE_DEBUG"):
+                raise
+            failures.append(
+                f"the {file.name} report {file.path} was not written: {describe_exception(error)}"
+            )
+    if failures:
+        raise GoldgateError("; ".join(failures))
     if step_summary := os.environ.get("GITHUB_STEP_SUMMARY"):
+        from goldgate.report.markdown import markdown_report
+
         try:
             with Path(step_summary).open("a", encoding="utf-8") as file:
                 file.write(markdown_report(verdict, shown) + "\n")

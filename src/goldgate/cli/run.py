@@ -35,11 +35,12 @@ def run(
     markdown: flags.MarkdownFile = None,
     html: flags.HtmlFile = None,
     bedrock: flags.BedrockFile = None,
+    reports: flags.Reports = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Run the golden set against the target, and gate the results."""
     with command(as_json) as output:
-        from goldgate.cli.reporting import ReportFiles, conclude, prepare_reports
+        from goldgate.cli.reporting import conclude, prepare_reports, report_files
         from goldgate.core.sync import run_sync
         from goldgate.report.progress import progress_bar
         from goldgate.suite import Selection, load_suite
@@ -49,11 +50,13 @@ def run(
             preset, flags.parse_options(options), repeats, concurrency
         )
         selection = Selection(only or (), groups or (), release)
+        files = report_files(
+            reports, csv=csv, junit=junit, markdown=markdown, html=html, bedrock=bedrock
+        )
         if dry_run:
             _print_plan(output, run_sync(plan_suite(suite, selection)))
             return
-        files = ReportFiles(csv, junit, markdown, html, bedrock)
-        prepare_reports(files, suite.input_files())
+        prepare_reports([file.path for file in files], suite.input_files())
         with resumable(), progress_bar() as progress:
             source = None
             if cluster is not None:

@@ -33,11 +33,12 @@ def score(
     markdown: flags.MarkdownFile = None,
     html: flags.HtmlFile = None,
     bedrock: flags.BedrockFile = None,
+    reports: flags.Reports = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Score and gate runs that are already recorded."""
     with command(as_json) as output:
-        from goldgate.cli.reporting import ReportFiles, conclude, prepare_reports
+        from goldgate.cli.reporting import conclude, prepare_reports, report_files
         from goldgate.core.sync import run_sync
         from goldgate.recordings.choice import TraceChoice
         from goldgate.suite import Selection
@@ -46,8 +47,10 @@ def score(
 
         choice = TraceChoice.of_flags(since, sample, group_by)
         suite = suite_for_recordings(suite_file, cases)
-        files = ReportFiles(csv, junit, markdown, html, bedrock)
-        prepare_reports(files, [*recordings, *suite.input_files()])
+        files = report_files(
+            reports, csv=csv, junit=junit, markdown=markdown, html=html, bedrock=bedrock
+        )
+        prepare_reports([file.path for file in files], [*recordings, *suite.input_files()])
         selection = Selection(only or (), groups or (), release)
         verdict, results = run_sync(score_recordings(recordings, suite, selection, choice))
         conclude(output, suite, verdict, results, files)

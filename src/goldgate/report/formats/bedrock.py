@@ -8,6 +8,7 @@ from goldgate.core.case import Case
 from goldgate.core.phrasing import counted
 from goldgate.core.run import Run
 from goldgate.recordings.recorded import RecordedRun
+from goldgate.report.formats import ReportFormat, ReportInput
 
 SOURCE = "goldgate"
 """The name by which an evaluation job must refer to these responses."""
@@ -99,3 +100,12 @@ def _passages(run: Run) -> list[_Row] | None:
         | ({"name": name} if (name := context.id or context.document) else {})
         for context in run.contexts
     ]
+
+
+def _render(given: ReportInput) -> str:
+    dataset, warnings = bedrock_dataset(given.runs())
+    given.verdict.warnings += warnings
+    return dataset
+
+
+FORMAT = ReportFormat(_render, adds_warnings=True)

@@ -9,6 +9,7 @@ from typing import Any
 from goldgate.core.results import Results
 from goldgate.core.verdict import CaseResult, Verdict
 from goldgate.files import protect_cell
+from goldgate.report.formats import ReportFormat
 from goldgate.report.prose import explanations, opening
 
 _COLUMNS = ("id", "group", "query", "status", "passes", "attempts", "failures", "reason")
@@ -37,3 +38,6 @@ def csv_report(verdict: Verdict, results: Results) -> bytes:
         for row in chain([headers], rows)
     )
     return text.getvalue().encode("utf-8-sig", errors="backslashreplace")
+
+
+FORMAT = ReportFormat(lambda given: csv_report(given.verdict, given.results))

@@ -6,6 +6,7 @@ from goldgate.core.results import Results
 from goldgate.core.verdict import CaseResult, Verdict
 from goldgate.report import prose
 from goldgate.report.escape import for_xml
+from goldgate.report.formats import ReportFormat
 from goldgate.report.trust import trust_note
 
 
@@ -57,3 +58,6 @@ def _add_result(test: Element, tag: str, kind: str | None, lines: list[str]) -> 
     if kind:
         result.set("type", kind)
     result.text = for_xml("\n".join(lines))
+
+
+FORMAT = ReportFormat(lambda given: junit_report(given.verdict, given.results))
