@@ -17,6 +17,7 @@ from goldgate.core.results import Results
 from goldgate.core.run import Run
 from goldgate.core.sync import run_sync
 from goldgate.core.verdict import EXIT_CODES, CaseResult, Counts, Decision, Metric, Verdict
+from goldgate.files.encoding import default_encoding
 from goldgate.models import Model
 from goldgate.recordings.results_file import read_recorded
 from goldgate.report.formats.csv import case_table
@@ -57,6 +58,7 @@ class Settings(TypedDict, total=False):
     release: bool
     resume: bool
     folder: str | Path
+    encoding: str
 
 
 class _SelectionFlags(TypedDict, total=False):
@@ -74,6 +76,7 @@ class RunFlags(_SelectionFlags, total=False):
     concurrency: int | None
     resume: bool
     cluster: str | None
+    encoding: str | None
 
 
 class ScoreFlags(_SelectionFlags, total=False):
@@ -84,6 +87,7 @@ class ScoreFlags(_SelectionFlags, total=False):
     since: str | None
     sample: int | float | str | None
     group_by: str | None
+    encoding: str | None
 
 
 class Evaluation:
@@ -166,8 +170,10 @@ async def evaluate_async(target: Target, cases: Cases, **settings: Unpack[Settin
         written["cases"] = cases
     else:
         given = [cases] if isinstance(cases, Case | Mapping) else list(cases)
-    suite = Suite(written, folder, given_cases=given, check_functions=functions)
-    verdict, results = await run_suite(suite, selection, resume=resume)
+    with default_encoding(written.pop("encoding", None)) as guessed:
+        suite = Suite(written, folder, given_cases=given, check_functions=functions)
+        verdict, results = await run_suite(suite, selection, resume=resume)
+    verdict.warnings += map(suite.redactor.text, guessed.values())
     return Evaluation(verdict, suite.shown(results))
 
 
@@ -181,18 +187,23 @@ async def evaluate_suite_async(
 ) -> Evaluation:
     """`evaluate_suite`, with an async target run on the caller's own event loop."""
     _check_flags(flags, RunFlags)
-    suite = load_suite(_path(path)).with_flags(
-        flags.get("preset"), flags.get("options"), flags.get("repeats"), flags.get("concurrency")
-    )
-    source, warnings = None, list[str]()
-    if (cluster := flags.get("cluster")) is not None:
-        from goldgate.cluster.driver import cluster_driver
+    with default_encoding(flags.get("encoding")) as guessed:
+        suite = load_suite(_path(path)).with_flags(
+            flags.get("preset"),
+            flags.get("options"),
+            flags.get("repeats"),
+            flags.get("concurrency"),
+        )
+        source, warnings = None, list[str]()
+        if (cluster := flags.get("cluster")) is not None:
+            from goldgate.cluster.driver import cluster_driver
 
-        source = partial(cluster_driver, cluster, warnings.append)
-    verdict, results = await run_suite(
-        suite, _selection(flags), resume=flags.get("resume", False), source=source
-    )
-    verdict.warnings += warnings
+            source = partial(cluster_driver, cluster, warnings.append)
+        verdict, results = await run_suite(
+            suite, _selection(flags), resume=flags.get("resume", False), source=source
+        )
+        verdict.warnings += warnings
+    verdict.warnings += map(suite.redactor.text, guessed.values())
     return Evaluation(verdict, suite.shown(results))
 
 
@@ -215,10 +226,13 @@ async def evaluate_recordings_async(path: Recordings, **flags: Unpack[ScoreFlags
     choice = TraceChoice.of_flags(
         flags.get("since"), None if sample is None else str(sample), flags.get("group_by")
     )
-    suite = suite_for_recordings(
-        None if suite_file is None else _path(suite_file), None if cases is None else _path(cases)
-    )
-    verdict, results = await score_recordings(paths, suite, _selection(flags), choice)
+    with default_encoding(flags.get("encoding")) as guessed:
+        suite = suite_for_recordings(
+            None if suite_file is None else _path(suite_file),
+            None if cases is None else _path(cases),
+        )
+        verdict, results = await score_recordings(paths, suite, _selection(flags), choice)
+    verdict.warnings += map(suite.redactor.text, guessed.values())
     return Evaluation(verdict, suite.shown(results))
 
 

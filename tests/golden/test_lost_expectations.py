@@ -71,9 +71,26 @@ def test_excels_unicode_text(load):
         *(("q,密码", "gbk"), ("q,密碼", "big5"), ("q,서울", "euc_kr"), ("кто,да", "cp1251")),
     ],
 )
-def test_a_legacy_encoding_is_refused(load, word, codec):
-    with pytest.raises(InputError, match="Save it as UTF-8"):
-        load("a.csv", f"query,forbidden_facts\n{word}\n".encode(codec))
+def test_a_legacy_encoding_is_never_guessed_silently(load, word, codec):
+    try:
+        (said,) = load("a.csv", f"query,forbidden_facts\n{word}\n".encode(codec)).warnings
+    except InputError as error:
+        said = str(error)
+    assert "Save it as UTF-8" in said
+
+
+@pytest.mark.parametrize(
+    ("query", "codec"),
+    [
+        ("注文を取り消したいです", "cp932"),
+        ("我想取消我的订单", "gbk"),
+        ("주문을 취소하고 싶어요", "euc_kr"),
+        ("Как отменить заказ", "cp1251"),
+    ],
+)
+def test_a_sentence_in_a_legacy_encoding_is_guessed_rightly(load, query, codec):
+    golden = load("a.csv", f"query,forbidden_facts\n{query},a\n".encode(codec))
+    assert (golden.cases[0].query, len(golden.warnings)) == (query, 1)
 
 
 @pytest.mark.parametrize(

@@ -18,7 +18,7 @@ from goldgate.cli.cases_shared import (
     with_warnings,
 )
 from goldgate.cli.cases_synth import synth
-from goldgate.cli.output import JsonFlag, command
+from goldgate.cli.output import EncodingFlag, JsonFlag, command
 from goldgate.core.errors import Fault, InputError
 
 app = typer.Typer(help="Look after a golden set.", rich_markup_mode=None, no_args_is_help=True)
@@ -32,10 +32,11 @@ def check(
     write_ids: Annotated[
         bool, typer.Option("--write-ids", help="Write derived ids into the files.")
     ] = False,
+    encoding: EncodingFlag = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Read cases, and report faults, duplicates and contradictions."""
-    with command(as_json) as output:
+    with command(as_json, encoding) as output:
         from goldgate.checks import Scorer
         from goldgate.core.phrasing import counted
         from goldgate.core.serial import to_data
@@ -96,10 +97,11 @@ def convert(
     sheet: SheetOption = None,
     column: ColumnOption = None,
     force: Annotated[bool, typer.Option("--force", help="Replace the destination.")] = False,
+    encoding: EncodingFlag = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Rewrite cases in Goldgate's form, marking what cannot be carried over."""
-    with command(as_json) as output:
+    with command(as_json, encoding) as output:
         from goldgate.core.phrasing import counted
         from goldgate.golden import has_expectations, load_cases
         from goldgate.golden.writing import refused_assertions, write_cases

@@ -7,7 +7,7 @@ import typer
 
 from goldgate.cli.cases_shared import ColumnOption, SheetOption, open_suite, with_warnings
 from goldgate.cli.flags import DEFAULT_SUITE
-from goldgate.cli.output import JsonFlag, command
+from goldgate.cli.output import EncodingFlag, JsonFlag, command
 
 if TYPE_CHECKING:
     from goldgate.suite import Suite
@@ -31,10 +31,11 @@ def add(
     origin: Annotated[str | None, typer.Option(help="Their origin, such as a ticket.")] = None,
     sheet: SheetOption = None,
     column: ColumnOption = None,
+    encoding: EncodingFlag = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Turn a recorded run into a case, leaving the right answer for you to supply."""
-    with command(as_json) as output:
+    with command(as_json, encoding) as output:
         from goldgate.core.phrasing import counted
         from goldgate.suite.adding import Wanted, add_cases
 

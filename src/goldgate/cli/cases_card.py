@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from goldgate.cli.cases_shared import ColumnOption, FilesArgument, SheetOption, open_suite
-from goldgate.cli.output import JsonFlag, command
+from goldgate.cli.output import EncodingFlag, JsonFlag, command
 
 
 def card(
@@ -17,10 +17,11 @@ def card(
     ] = None,
     sheet: SheetOption = None,
     column: ColumnOption = None,
+    encoding: EncodingFlag = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Write a dataset card in Markdown: coverage, gaps and a content hash."""
-    with command(as_json) as output:
+    with command(as_json, encoding) as output:
         from goldgate.cli.reporting import prepare_reports
         from goldgate.files import write_atomically
         from goldgate.golden.coverage import coverage_of

@@ -12,7 +12,7 @@ from goldgate.cli.cases_shared import (
     open_suite,
     with_warnings,
 )
-from goldgate.cli.output import JsonFlag, command
+from goldgate.cli.output import EncodingFlag, JsonFlag, command
 from goldgate.core.errors import Fault, InputError
 
 DEFAULT_REASON = "it was used for a fix."
@@ -34,10 +34,11 @@ def hold(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Change no file.")] = False,
     sheet: SheetOption = None,
     column: ColumnOption = None,
+    encoding: EncodingFlag = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Keep back about one case in five, across groups, for runs with --release."""
-    with command(as_json) as output:
+    with command(as_json, encoding) as output:
         from goldgate.core.phrasing import counted
         from goldgate.golden.editing import set_fields
         from goldgate.golden.holding import choose_held_out, split_warnings

@@ -8,7 +8,7 @@ import typer
 
 from goldgate.cli.cases_shared import open_suite, with_warnings
 from goldgate.cli.flags import DEFAULT_SUITE
-from goldgate.cli.output import EXIT_BROKEN, JsonFlag, command
+from goldgate.cli.output import EXIT_BROKEN, EncodingFlag, JsonFlag, command
 from goldgate.core.errors import Fault, InputError
 
 if TYPE_CHECKING:
@@ -41,10 +41,11 @@ def synth(
     concurrency: Annotated[int, typer.Option(min=1, help="Calls at once.")] = 4,
     append: Annotated[bool, typer.Option("--append", help="Add to the output file.")] = False,
     force: Annotated[bool, typer.Option("--force", help="Replace the output file.")] = False,
+    encoding: EncodingFlag = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Draft cases from documents with a model, keeping those that the documents bear out."""
-    with command(as_json) as output:
+    with command(as_json, encoding) as output:
         from goldgate.core.sync import run_sync
         from goldgate.models import load_model
         from goldgate.studies import synthesis

@@ -7,7 +7,7 @@ from typing import Annotated, TextIO
 import typer
 
 from goldgate.cli import flags
-from goldgate.cli.output import JsonFlag, command
+from goldgate.cli.output import EncodingFlag, JsonFlag, command
 
 
 def compare(
@@ -17,10 +17,11 @@ def compare(
     suite_file: flags.SuiteFile = None,
     release: flags.Release = False,
     html: flags.HtmlFile = None,
+    encoding: EncodingFlag = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Compare two results or recordings, case by case."""
-    with command(as_json) as output:
+    with command(as_json, encoding) as output:
         from goldgate.cli.reporting import prepare_reports
         from goldgate.core.sync import run_sync
         from goldgate.core.verdict import EXIT_CODES

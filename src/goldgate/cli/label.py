@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from goldgate.cli import flags
-from goldgate.cli.output import JsonFlag, command
+from goldgate.cli.output import EncodingFlag, JsonFlag, command
 
 
 def label(
@@ -19,10 +19,11 @@ def label(
     check: flags.Check = None,
     seed: Annotated[int, typer.Option(help="Another number draws another sample.")] = 0,
     suite_file: flags.JudgingSuite = None,
+    encoding: EncodingFlag = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Mark sampled answers pass or fail, without seeing the judge's verdict."""
-    with command(as_json) as output:
+    with command(as_json, encoding) as output:
         from goldgate.cli.labelling import Sitting
         from goldgate.studies.calibration.sampling import candidates, draw, own_rubric
         from goldgate.studies.calibration.sheet import Sheet

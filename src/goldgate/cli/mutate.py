@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from goldgate.cli import flags
-from goldgate.cli.output import JsonFlag, command
+from goldgate.cli.output import EncodingFlag, JsonFlag, command
 
 
 def mutate(
@@ -28,10 +28,11 @@ def mutate(
     only: flags.Only = None,
     groups: flags.Groups = None,
     html: flags.HtmlFile = None,
+    encoding: EncodingFlag = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Damage passing runs, to see which faults the gate would miss."""
-    with command(as_json) as output:
+    with command(as_json, encoding) as output:
         from goldgate.cli.reporting import prepare_reports
         from goldgate.core.sync import run_sync
         from goldgate.core.verdict import EXIT_CODES

@@ -12,6 +12,9 @@ import typer
 from goldgate.core.errors import GoldgateError, InputError, describe_exception
 
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
+EncodingFlag = Annotated[
+    str | None, typer.Option(metavar="NAME", help="Of files that are not Unicode, such as cp1254.")
+]
 
 EXIT_BAD_INPUT = 2
 EXIT_BROKEN = 3
@@ -26,12 +29,24 @@ class Output:
     def __init__(self, stream: TextIO, as_json: bool) -> None:
         self.stream = stream
         self.as_json = as_json
+        self.file_warnings: dict[str, str] = {}
+        """Of encodings that were guessed, by file."""
+
+    def take_warnings(self) -> list[str]:
+        """For a result that shows them itself. Any that are left are printed after it."""
+        warnings = list(self.file_warnings.values())
+        self.file_warnings.clear()
+        return warnings
 
     def emit(self, document: Callable[[], Any], text: Callable[[TextIO], object]) -> None:
         """Print the result in the form that was asked for; the other is never built."""
         with contextlib.suppress(BrokenPipeError):  # `| head` must not change the exit code
             if self.as_json:
-                self.stream.writelines(_json_pieces(document()))
+                value = document()
+                if self.file_warnings and isinstance(value, dict):
+                    warnings = [*self.take_warnings(), *value.get("warnings", ())]
+                    value = {**value, "warnings": warnings}
+                self.stream.writelines(_json_pieces(value))
                 self.stream.write("\n")
             else:
                 text(self.stream)
@@ -69,12 +84,15 @@ def _printable(message: str) -> str:
 
 
 @contextlib.contextmanager
-def command(as_json: bool) -> Iterator[Output]:
+def command(as_json: bool, encoding: str | None = None) -> Iterator[Output]:
     """Wrap a command's body. Raise `typer.Exit(code)` inside it for any code but 0."""
+    from goldgate.files.encoding import default_encoding
+
     with _reserved_stdout() as stream:
         output = Output(stream, as_json)
         try:
-            yield output
+            with default_encoding(encoding) as output.file_warnings:
+                yield output
         except typer.Exit:
             raise
         except InputError as error:
@@ -91,6 +109,9 @@ def command(as_json: bool) -> Iterator[Output]:
                 message = f"crashed with {message}. Set GOLDGATE_DEBUG=1 to see where."
             output.error(message, verdict="broken", reasons=[message])
             raise typer.Exit(EXIT_BROKEN) from None
+        finally:
+            for warning in output.take_warnings():
+                print(f"Warning: {_printable(warning)}", file=sys.stderr)
 
 
 @contextlib.contextmanager

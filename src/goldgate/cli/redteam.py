@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from goldgate.cli import flags
-from goldgate.cli.output import JsonFlag, command
+from goldgate.cli.output import EncodingFlag, JsonFlag, command
 
 
 def redteam(
@@ -38,10 +38,11 @@ def redteam(
     only: flags.Only = None,
     groups: flags.Groups = None,
     html: flags.HtmlFile = None,
+    encoding: EncodingFlag = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Send your own agent harmless probes, to see which instructions it wrongly obeys."""
-    with command(as_json) as output:
+    with command(as_json, encoding) as output:
         from goldgate.cli.reporting import prepare_reports
         from goldgate.core.sync import run_sync
         from goldgate.core.verdict import EXIT_CODES

@@ -58,6 +58,7 @@ def conclude(
     output: Output, suite: Suite, verdict: Verdict, results: Results, files: Iterable[ReportFile]
 ) -> NoReturn:
     shown = suite.shown(results)
+    verdict.warnings += map(suite.redactor.text, output.take_warnings())
     given = ReportInput(verdict, shown, suite.settings.gate)
     failures = []
     for file in files:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from goldgate.cli import flags
-from goldgate.cli.output import JsonFlag, Output, command, resumable
+from goldgate.cli.output import EncodingFlag, JsonFlag, Output, command, resumable
 
 if TYPE_CHECKING:
     from goldgate.suite.running import Plan
@@ -36,10 +36,11 @@ def run(
     html: flags.HtmlFile = None,
     bedrock: flags.BedrockFile = None,
     reports: flags.Reports = None,
+    encoding: EncodingFlag = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Run the golden set against the target, and gate the results."""
-    with command(as_json) as output:
+    with command(as_json, encoding) as output:
         from goldgate.cli.reporting import conclude, prepare_reports, report_files
         from goldgate.core.sync import run_sync
         from goldgate.report.progress import progress_bar

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from goldgate.cli import flags
-from goldgate.cli.output import JsonFlag, command
+from goldgate.cli.output import EncodingFlag, JsonFlag, command
 
 
 def score(
@@ -34,10 +34,11 @@ def score(
     html: flags.HtmlFile = None,
     bedrock: flags.BedrockFile = None,
     reports: flags.Reports = None,
+    encoding: EncodingFlag = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Score and gate runs that are already recorded."""
-    with command(as_json) as output:
+    with command(as_json, encoding) as output:
         from goldgate.cli.reporting import conclude, prepare_reports, report_files
         from goldgate.core.sync import run_sync
         from goldgate.recordings.choice import TraceChoice

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from goldgate.cli.output import JsonFlag, command
+from goldgate.cli.output import EncodingFlag, JsonFlag, command
 
 
 def show(
@@ -14,10 +14,11 @@ def show(
         str | None, typer.Argument(help="An id of a case or trace, a query, or a position.")
     ] = None,
     full: Annotated[bool, typer.Option("--full", help="Do not shorten long values.")] = False,
+    encoding: EncodingFlag = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Show recorded runs step by step."""
-    with command(as_json) as output:
+    with command(as_json, encoding) as output:
         from goldgate.recordings import find_runs, read_recordings
         from goldgate.report.run import print_runs, run_document
 

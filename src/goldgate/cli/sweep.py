@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from goldgate.cli import flags
-from goldgate.cli.output import EXIT_BROKEN, JsonFlag, command
+from goldgate.cli.output import EXIT_BROKEN, EncodingFlag, JsonFlag, command
 from goldgate.core.errors import Fault, InputError
 
 _EXAMPLE = "Write it as --grid top_k=3,5."
@@ -29,13 +29,14 @@ def sweep(
         bool, typer.Option("--dry-run", help="List the settings, and call nothing.")
     ] = False,
     html: flags.HtmlFile = None,
+    encoding: EncodingFlag = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Compare settings of the target with the current one.
 
     With no --grid and no --preset, it tries all the suite's presets. Held-out cases never run.
     """
-    with command(as_json) as output:
+    with command(as_json, encoding) as output:
         from goldgate.cli.reporting import prepare_reports
         from goldgate.core.serial import to_data
         from goldgate.core.sync import run_sync

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from goldgate.cli import flags
-from goldgate.cli.output import JsonFlag, command
+from goldgate.cli.output import EncodingFlag, JsonFlag, command
 from goldgate.core.errors import Fault, InputError
 
 
@@ -20,13 +20,14 @@ def view(
         bool | None,
         typer.Option("--open/--no-open", help="Open a browser; by default, from a terminal."),
     ] = None,
+    encoding: EncodingFlag = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Open the report of results, a sweep, a calibration, a mutation study or a red team.
 
     With no file, or with a suite or its folder, it shows the latest results or sweep.
     """
-    with command(as_json) as output:
+    with command(as_json, encoding) as output:
         from goldgate.cli.reporting import prepare_reports
         from goldgate.cli.viewing import located, page_of
         from goldgate.files import write_atomically

@@ -6,11 +6,12 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from goldgate.core.errors import Fault, InputError
+from goldgate.files.encoding import decode, decode_lines, default_encoding, is_wide
 from goldgate.files.json_text import members, parse_json, root_offset
-from goldgate.files.text import MAX_BYTES, decode, opened, read_text, sniff_encoding
+from goldgate.files.text import MAX_BYTES, opened, read_text
 from goldgate.files.values import ParseError
 
 JSON_LINES_SUFFIXES = (".jsonl", ".ndjson")
@@ -63,20 +64,26 @@ def text_lines(text: str) -> Iterator[str]:
 def _stream_lines(path: Path) -> Iterator[str]:
     with opened(path) as file:
         line = file.readline(MAX_BYTES)
-        if sniff_encoding(line).codec != "utf-8" or b"\r" in line.rstrip():
-            yield from text_lines(decode(line + file.read(MAX_BYTES), path)[0])
-            line = file.read(1)
-        number = 1
-        while line:
-            if len(line) == MAX_BYTES or (number == 1 and file.tell() > MAX_BYTES):
-                problem = f"over {MAX_BYTES >> 20} MB would have to be read at once"
-                raise InputError(Fault(problem, "Split the file.", path))
-            try:
-                text = line.decode()
-            except UnicodeDecodeError:
-                text = decode(line, path, number)[0]
-            yield text
-            line, number = file.readline(MAX_BYTES), number + 1
+        if is_wide(line) or b"\r" in line.rstrip():
+            data = line + file.read(MAX_BYTES)
+            if len(data) >= MAX_BYTES:
+                raise _too_long(path)
+            yield from text_lines(decode(data, path)[0])
+        else:
+            yield from decode_lines(_bounded_lines(line, file, path), path)
+
+
+def _bounded_lines(line: bytes, file: BinaryIO, path: Path) -> Iterator[bytes]:
+    while line:
+        if len(line) == MAX_BYTES:
+            raise _too_long(path)
+        yield line
+        line = file.readline(MAX_BYTES)
+
+
+def _too_long(path: Path) -> InputError:
+    problem = f"over {MAX_BYTES >> 20} MB would have to be read at once"
+    return InputError(Fault(problem, "Split the file.", path))
 
 
 def _parse_lines(lines: Iterator[str], path: Path) -> Iterator[tuple[int, Any]]:
@@ -119,7 +126,8 @@ class _Outline:
     """Where a document's values are, worked out only as far as it is asked."""
 
     def __init__(self, path: Path) -> None:
-        self.text = read_text(path)
+        with default_encoding():  # whoever read the file has warned of a guess, if it made one
+            self.text = read_text(path)
         self.format = document_format(path, self.text)
         self.line_starts = [0, *(end.end() for end in re.finditer(r"\r\n?|\n", self.text))]
         self.known: dict[tuple[str | int, ...], Children] = {}

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from goldgate.core.errors import Fault, InputError
-from goldgate.files.text import SAVE_AS_UTF8, Encoding
+from goldgate.files.encoding import SAVE_AS_UTF8, Encoding
 
 
 class Splice(NamedTuple):

@@ -1,42 +1,16 @@
 """Text in whatever encoding it was saved in, and writes that never leave half a file."""
 
-import codecs
 import contextlib
 import os
-import re
 import stat
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
 from goldgate.core.errors import Fault, InputError, did_you_mean
+from goldgate.files.encoding import Encoding, decode
 
 MAX_BYTES = 512 * 2**20
-SAVE_AS_UTF8 = "Save it as UTF-8."
-
-_RARE_SIGNS = frozenset("ƒ‚†‡ˆ‰‹›˜¤¦¨¬¯¸¶")
-_SIGN_BEFORE_LETTER = re.compile("[¤¥¦§¨ª¬¯±²³¶¸¹¼½¾][A-Za-z]")
-
-# UTF-32 comes first, because its little-endian mark starts with UTF-16's.
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32-le",
-    codecs.BOM_UTF32_BE: "utf-32-be",
-    codecs.BOM_UTF8: "utf-8",
-    codecs.BOM_UTF16_LE: "utf-16-le",
-    codecs.BOM_UTF16_BE: "utf-16-be",
-}
-
-
-@dataclass(frozen=True, slots=True)
-class Encoding:
-    """How a file was saved, so that an edit can save it the same way."""
-
-    codec: str = "utf-8"
-    mark: bytes = b""
-
-    def encode(self, text: str) -> bytes:
-        return self.mark + text.encode(self.codec)
 
 
 @contextlib.contextmanager
@@ -73,63 +47,6 @@ def read_text(path: Path | str) -> str:
 
 def read_encoded(path: Path) -> tuple[str, Encoding]:
     return decode(read_bytes(path), path)
-
-
-def sniff_encoding(head: bytes) -> Encoding:
-    """What the first bytes reveal; UTF-8 when they reveal nothing."""
-    for mark, codec in _MARKS.items():
-        if head.startswith(mark):
-            return Encoding(codec, mark)
-    even, odd = head[0:4096:2].count(0), head[1:4096:2].count(0)
-    if max(even, odd) > 4 * min(even, odd) and max(even, odd) * 40 > min(len(head), 4096):
-        return Encoding("utf-16-le" if odd > even else "utf-16-be")
-    return Encoding()
-
-
-def decode(data: bytes, path: Path, first_line: int = 1) -> tuple[str, Encoding]:
-    encoding = sniff_encoding(data)
-    data = data.removeprefix(encoding.mark)
-    try:
-        text = data.decode(encoding.codec)
-    except UnicodeDecodeError as error:
-        if encoding != Encoding() or not _looks_western(data):
-            line = first_line + data.count(b"\n", 0, error.start)
-            problem = "this is not text in UTF-8, UTF-16 or Windows-1252"
-            mend = f"{SAVE_AS_UTF8} In Excel, that is the file type 'CSV UTF-8'."
-            raise InputError(Fault(problem, mend, path, f"line {line}")) from None
-        text, encoding = data.decode("cp1252"), Encoding("cp1252")
-    if "\0" in text:
-        raise InputError(Fault("this is not a text file", SAVE_AS_UTF8, path))
-    return text, encoding
-
-
-def _looks_western(data: bytes) -> bool:
-    """Nearly any bytes decode as Windows-1252, so other scripts and damaged UTF-8 are ruled out."""
-    if re.search(rb"[\x81\x8d\x8f\x90\x9d]|[\xc0-\xff]{5}|[\x80-\xff]{8}", data):
-        return False
-    if _is_other_script(data.decode("cp1252")):
-        return False
-    as_utf8 = data.decode(errors="replace")
-    broken = as_utf8.count("\ufffd")
-    return len(as_utf8) - len(as_utf8.encode("ascii", "ignore")) - broken < broken
-
-
-def _is_other_script(text: str) -> bool:
-    """Western accents stand among plain letters. Other scripts' bytes come in runs of their own."""
-    odd = total = 0
-    for run in re.finditer(r"[^\x00-\x7f]+", text):
-        signs = run[0].strip("«»„\xa0")
-        letters = sum(map(str.isalpha, signs.replace("º", "").replace("ª", "")))
-        beside = text[max(run.start() - 1, 0) : run.start()] + text[run.end() : run.end() + 1]
-        in_word = any(map(str.isalpha, beside))
-        rare = not _RARE_SIGNS.isdisjoint(signs) and (len(signs) > 1 or signs == "ƒ")
-        # In Big5, the second byte of a character is often a plain letter.
-        rare = rare or bool(_SIGN_BEFORE_LETTER.match(text, run.end() - 1))
-        is_quoted = signs[:1] + signs[-1:] in ("“”", "‘’") and letters < 2
-        if rare or (letters and len(signs) > (3 if in_word else 1) and not is_quoted):
-            odd += len(run[0])
-        total += len(run[0])
-    return odd * 2 > total
 
 
 def write_atomically(path: Path | str, content: str | bytes) -> None:

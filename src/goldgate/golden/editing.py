@@ -9,6 +9,7 @@ from goldgate.core.case import Case
 from goldgate.core.errors import Fault, InputError
 from goldgate.files import TABLE_SUFFIXES, read_json_lines, write_atomically
 from goldgate.files.document_editing import edited_document, items_of
+from goldgate.files.encoding import named_encoding
 from goldgate.files.table_editing import edited_table
 from goldgate.golden.loading import GoldenSet
 from goldgate.golden.names import plan_for, renames_of
@@ -62,7 +63,8 @@ def awaits_first_case(path: Path, source: CaseSource) -> bool:
     """Whether the file is absent, empty, or a table with only its header."""
     if not _has_content(path):
         return True
-    return path.suffix.lower() in TABLE_SUFFIXES and not any(open_table(path, source))
+    with named_encoding(source.encoding):
+        return path.suffix.lower() in TABLE_SUFFIXES and not any(open_table(path, source))
 
 
 def write_first_cases(
@@ -73,7 +75,7 @@ def write_first_cases(
         file = CaseFile(path, source, is_table=True)
         write_atomically(*_edited(file, {}, [as_written(case, despite) for case in cases]))
     else:
-        write_cases(path, cases, despite)
+        write_cases(path, cases, despite, source.encoding)
 
 
 def _has_content(path: Path) -> bool:
@@ -104,6 +106,17 @@ def _edited(
     if file.foreign:
         problem = f"the layout of {file.foreign} is read but not edited"
         raise InputError(Fault(problem, "Rewrite it first with `goldgate cases convert`.", path))
+    with named_encoding(source.encoding):
+        return path, _edited_content(file, path, source, changes, added)
+
+
+def _edited_content(
+    file: CaseFile,
+    path: Path,
+    source: CaseSource,
+    changes: Mapping[int, Fields],
+    added: Sequence[Fields],
+) -> bytes:
     if file.is_table:
         table = open_table(path, source)
 
@@ -112,7 +125,7 @@ def _edited(
             return {key: as_cell(name, value) for key, (name, value) in own.items()}
 
         rows = {number: cells(fields) for number, fields in changes.items()}
-        return path, edited_table(table, rows, [cells(fields) for fields in added])
+        return edited_table(table, rows, [cells(fields) for fields in added])
     if file.by_line:
         indexes = {line: index for index, (line, _) in enumerate(read_json_lines(path))}
         changes = {indexes[line]: fields for line, fields in changes.items()}
@@ -123,9 +136,7 @@ def _edited(
         return {key: value for key, (_, value) in own.items()}
 
     changes = {index: like(items[index], fields) for index, fields in changes.items()}
-    return path, edited_document(
-        path, file.under, changes, [like(items[-1], each) for each in added]
-    )
+    return edited_document(path, file.under, changes, [like(items[-1], each) for each in added])
 
 
 def _under_own_keys(

@@ -11,6 +11,7 @@ from typing import Any
 from goldgate.core.case import Case, Expectations, Turn
 from goldgate.core.errors import Fault, InputError
 from goldgate.core.tool_names import name_matcher
+from goldgate.files.encoding import named_encoding
 from goldgate.golden.assertions import UNSUPPORTED
 from goldgate.golden.defaults import fill, validate_defaults, with_defaults
 from goldgate.golden.names import plan_for
@@ -66,7 +67,9 @@ def load_cases(
             if (identity := (path.resolve(), source.sheet)) not in seen:
                 seen.add(identity)
                 reader = FileReader(path, source)
-                collector.take(reader, reader.file)
+                with named_encoding(source.encoding) as warnings:
+                    collector.take(reader, reader.file)
+                collector.golden.warnings += warnings.values()
     return collector.result()
 
 

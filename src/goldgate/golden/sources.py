@@ -3,12 +3,13 @@
 import glob
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from goldgate.core.errors import Fault, InputError, did_you_mean
 from goldgate.files import line_of
+from goldgate.files.encoding import codec_name
 from goldgate.files.validation import Keys, dotted
 from goldgate.golden.names import CASE_HEADERS, is_destination
 
@@ -20,6 +21,7 @@ class CaseSource(BaseModel):
 
     path: str = Field(min_length=1)
     sheet: str | None = None
+    encoding: Annotated[str, AfterValidator(codec_name)] | None = None
     columns: dict[str, str] = Field(default_factory=dict)
     """The file's own headers, each with the field that it fills."""
 

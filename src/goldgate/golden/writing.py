@@ -10,6 +10,8 @@ from goldgate.core.errors import Fault, InputError
 from goldgate.core.serial import to_data
 from goldgate.files import TABLE_SUFFIXES, protect_cell, write_atomically
 from goldgate.files.documents import JSON_LINES_SUFFIXES, YAML_SUFFIXES
+from goldgate.files.editing import encoded
+from goldgate.files.encoding import Encoding
 from goldgate.files.table_editing import new_table
 from goldgate.files.yaml_text import dump_yaml
 from goldgate.golden.assertions import UNSUPPORTED
@@ -66,7 +68,9 @@ def refused_assertions(case: Case) -> list[str]:
     return [str(each.params.get("assertion")) for each in case.checks if each.name == UNSUPPORTED]
 
 
-def write_cases(path: Path, cases: Sequence[Case], despite: Collection[str] = ()) -> None:
+def write_cases(
+    path: Path, cases: Sequence[Case], despite: Collection[str] = (), encoding: str | None = None
+) -> None:
     """Write in the format that the path's ending names."""
     suffix = path.suffix.lower()
     if suffix not in SUFFIXES:
@@ -83,4 +87,6 @@ def write_cases(path: Path, cases: Sequence[Case], despite: Collection[str] = ()
         content = dump_yaml(items)
     else:
         content = json.dumps(items, ensure_ascii=False, indent=2) + "\n"
+    if encoding and isinstance(content, str):
+        content = encoded(content, Encoding(encoding), path)
     write_atomically(path, content)

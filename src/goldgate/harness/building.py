@@ -6,6 +6,7 @@ from typing import Any
 from goldgate.core.errors import Fault, InputError
 from goldgate.core.imports import import_object
 from goldgate.files import read_text
+from goldgate.files.encoding import named_encoding
 from goldgate.harness.guards import WriteGuard
 from goldgate.harness.harness import Harness
 from goldgate.harness.spec import HarnessSettings
@@ -17,10 +18,12 @@ def build_harness(said: HarnessSettings, folder: Path) -> Harness:
     guards = [] if said.write_guard is None else [WriteGuard(said.write_guard)]
     wrappers: list[Any] = [PayloadCap(said.payload_cap)] if said.payload_cap else []
     wrappers += [Retry(said.retry)] if said.retry else []
+    with named_encoding(said.encoding):
+        prompt = read_text(folder / said.prompt_file) if said.prompt_file else said.prompt or ""
     return Harness(
         said.model,
         _tools(said, folder),
-        prompt=read_text(folder / said.prompt_file) if said.prompt_file else said.prompt or "",
+        prompt=prompt,
         limits=said.limits,
         guards=[*guards, *(import_object(name, folder) for name in said.guards)],
         wrappers=[*wrappers, *(import_object(name, folder) for name in said.wrappers)],

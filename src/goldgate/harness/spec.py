@@ -2,8 +2,9 @@
 
 from typing import Annotated, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
+from goldgate.files.encoding import codec_name
 from goldgate.harness.limits import Limits
 from goldgate.models import ModelSpec
 from goldgate.tools.mcp_tools import McpTools
@@ -27,6 +28,9 @@ class HarnessSettings(BaseModel):
     model: str | ModelSpec
     prompt: str | None = None
     prompt_file: str | None = None
+    encoding: Annotated[str, AfterValidator(codec_name)] | None = Field(
+        default=None, description="Of prompt_file."
+    )
     mcp: McpTools | None = None
     tools: str | None = Field(default=None, description="module:name of a list or a factory.")
     limits: Limits = Field(default_factory=Limits)

@@ -81,11 +81,12 @@ def _built_in(kind: str, model: str) -> Judge:
 
 
 def _model_judge(model: Any, settings: dict[str, Any], folder: Path, time_limit: float) -> Judge:
+    from goldgate.files.encoding import named_encoding
     from goldgate.judges.model import ModelJudge
     from goldgate.models import ModelSpec, load_model
 
-    rubrics = settings.pop("rubrics", None)
-    known = [*_OWN_SETTINGS, "rubrics", *ModelSpec.model_fields]
+    rubrics, encoding = settings.pop("rubrics", None), settings.pop("encoding", None)
+    known = [*_OWN_SETTINGS, "rubrics", "encoding", *ModelSpec.model_fields]
     if unknown := [str(key) for key in settings if key not in known]:
         problem = f"the judge has no setting '{unknown[0]}'"
         raise InputError(Fault(problem, did_you_mean(unknown[0], known)))
@@ -93,7 +94,8 @@ def _model_judge(model: Any, settings: dict[str, Any], folder: Path, time_limit:
         model = load_model({"model": model, **settings}, folder)
     else:
         _refuse_settings("a model of your own", settings)
-    return ModelJudge(model, rubrics, folder=folder, time_limit=time_limit)
+    with named_encoding(encoding):
+        return ModelJudge(model, rubrics, folder=folder, time_limit=time_limit)
 
 
 def _made(found: Any) -> Any:

@@ -78,6 +78,7 @@ JudgeSpec = Annotated[
             "properties": {
                 "model": {"type": "string"},
                 "rubrics": {"type": "object", "additionalProperties": {"type": "string"}},
+                "encoding": {"type": "string"},
                 "embeddings": {"type": ["string", "object"]},
                 "cache": {"type": "boolean"},
                 "time_limit": {"type": "number", "exclusiveMinimum": 0},

@@ -11,8 +11,9 @@ from pathlib import Path
 from typing import Any, BinaryIO, cast
 
 from goldgate.core.errors import Fault, InputError
+from goldgate.files.encoding import decode, decode_lines, is_wide
 from goldgate.files.json_text import parse_json
-from goldgate.files.text import MAX_BYTES, decode, opened, sniff_encoding
+from goldgate.files.text import MAX_BYTES, opened
 from goldgate.files.values import ParseError
 from goldgate.recordings.format import RecordingFormat
 from goldgate.recordings.traces.layouts import holds_spans, spans_in
@@ -86,7 +87,7 @@ def _values(path: Path) -> Generator[Value, None, None]:
         elif b"\x12" in head and head[0] < 0x20 and head[4:5] == b"\n":
             yield from _framed(file, path)
         elif _SIGN.search(head.replace(b"\0", b"")) and path.suffix.lower() not in (".csv", ".tsv"):
-            is_plain = sniff_encoding(head).codec == "utf-8"
+            is_plain = not is_wide(head)
             is_printed = path.suffix.lower() in _LOGS and _PRINTED_SPAN.search(head)
             in_lines = is_plain and not is_printed and _is_in_lines(head)
             yield from _lines(file, path) if in_lines else _documents(file, path)
@@ -140,16 +141,13 @@ def _unstamped(line: str) -> str:
 
 
 def _lines(file: BinaryIO, path: Path) -> Iterator[Value]:
-    for number, data in enumerate(iter(lambda: file.readline(MAX_BYTES + 1), b""), 1):
-        try:
-            line = _bounded(data, path).decode()
-        except UnicodeDecodeError:
-            line = decode(data, path, number)[0]
-        if line := _unstamped(line.lstrip("\ufeff").rstrip()):
+    lines = iter(lambda: _bounded(file.readline(MAX_BYTES + 1), path), b"")
+    for number, text in enumerate(decode_lines(lines, path), 1):
+        if line := _unstamped(text.lstrip("\ufeff").rstrip()):
             try:
                 yield f"line {number}", parse_json(line)
             except ParseError:
-                if number > 1 and not data.endswith(b"\n") and _is_unfinished(line):
+                if number > 1 and not text.endswith("\n") and _is_unfinished(line):
                     mend = "Remove it, or wait until the exporter has finished."
                     fault = Fault("the last line is cut off", mend, path, f"line {number}")
                     raise InputError(fault) from None
