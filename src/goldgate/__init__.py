@@ -17,9 +17,10 @@ if TYPE_CHECKING:
     from goldgate.core.errors import Fault, GoldgateError, InputError
     from goldgate.core.planting import plant
     from goldgate.core.run import Context, ModelCall, Run, ToolCall
-    from goldgate.core.score import Score
+    from goldgate.core.score import Amount, Score
 
 __all__ = [
+    "Amount",
     "Case",
     "Context",
     "Evaluation",

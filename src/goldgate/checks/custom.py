@@ -14,13 +14,17 @@ from goldgate.checks.parameters import Seconds, Share, named, validated
 from goldgate.checks.scores import PASSED, failed, raised, shown
 from goldgate.core.case import Case
 from goldgate.core.run import Run
-from goldgate.core.score import FailureClass, Score
+from goldgate.core.score import Amount, FailureClass, Score
 from goldgate.core.threads import in_thread
 
 DEFAULT_THRESHOLD = 0.5
 DEFAULT_TIMEOUT = 60.0
 
+_USE_AMOUNT = 'For a measurement, return goldgate.Amount(42, unit="words", better="lower")'
 _OWN_PARAMETERS = ("threshold", "timeout")
+_UNUSED_THRESHOLD = Score(
+    "error", reason="`threshold` does not apply to an Amount. Give the Amount a `limit` instead"
+)
 _Record = TypeVar("_Record", Case, Run)
 
 
@@ -41,6 +45,7 @@ class CustomCheck:
         self._threshold = given.get("threshold", threshold)
         if "threshold" not in accepted or not isinstance(self._threshold, int | float):
             self._threshold = validated("threshold", Share, self._threshold)
+        self._applies_threshold = "threshold" in given and "threshold" not in accepted
         self._timeout = validated("timeout", Seconds, given.get("timeout", DEFAULT_TIMEOUT))
         keywords = {
             name: value
@@ -70,6 +75,8 @@ class CustomCheck:
                 returned = await in_thread(self._function, case, run)
             if inspect.isawaitable(returned):
                 returned = await returned
+            if isinstance(returned, Amount):
+                return _UNUSED_THRESHOLD if self._applies_threshold else _amount_score(returned)
             return _as_score(returned, self._threshold)
         except AssertionError as error:
             return failed(str(error) or "an assertion of the check failed", "wrong_answer")
@@ -109,7 +116,8 @@ def _as_score(returned: Any, threshold: float) -> Score:
         return failed(reason or "the check returned False", "wrong_answer")
     if not isinstance(value, numbers.Real) or not 0 <= float(value) <= 1:
         expected = "a Score, a bool, (bool, reason) or a number from 0 to 1"
-        return Score("error", reason=f"the check returned {shown(returned)}; return {expected}")
+        reason = f"the check returned {shown(returned)}; return {expected}. {_USE_AMOUNT}"
+        return Score("error", reason=reason)
     number = float(value)
     if number >= threshold:
         return Score("pass", number, reason)
@@ -117,13 +125,33 @@ def _as_score(returned: Any, threshold: float) -> Score:
     return Score("fail", number, f"{shortfall}: {reason}" if reason else shortfall, "wrong_answer")
 
 
+def _amount_score(amount: Amount) -> Score:
+    value, unit, reason = float(amount.value), amount.unit, str(amount.reason)
+    passed, shortfall = amount.passed, f"the check failed at {value:g} {unit}"
+    if amount.limit is not None:
+        limit, is_maximum = float(amount.limit), amount.better == "lower"
+        passed = value <= limit if is_maximum else value >= limit
+        bound = "at most" if is_maximum else "at least"
+        shortfall = f"expected {bound} {limit:.12g} {unit}; measured {value:.12g}"
+    score = Score("pass", value, reason, unit=unit, direction=amount.better)
+    if passed is None:
+        return replace(score, decides=False)
+    if passed:
+        return score
+    reason = f"{shortfall}: {reason}" if reason else shortfall
+    return replace(score, status="fail", reason=reason, failure="wrong_answer")
+
+
 def _completed(score: Score) -> Score:
     """The score's value is averaged as a rate, so it must have one, and in that range."""
     if score.failure is not None and score.failure not in get_args(FailureClass):
         return Score("error", reason=f"{shown(score.failure)} is not a failure class")
+    if score.unit:
+        return Score("error", reason=f"a check's Score takes no unit. {_USE_AMOUNT}")
     if score.status in ("error", "skip"):
         return replace(score, value=None, reason=str(score.reason))
     value = float(score.status == "pass" if score.value is None else score.value)
     if not 0 <= value <= 1:
-        return Score("error", reason=f"a check's value lies between 0 and 1, not at {value:g}")
+        reason = f"a check's value lies between 0 and 1, not at {value:g}. {_USE_AMOUNT}"
+        return Score("error", reason=reason)
     return replace(score, value=value, reason=str(score.reason))

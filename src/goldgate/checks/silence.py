@@ -21,7 +21,9 @@ def doubt_silence(scores: dict[str, Score], run: Run) -> None:
         return
     passed = [name for name, score in scores.items() if score.decides and score.status == "pass"]
     if all(
-        scores[name] is NOTHING_FOUND or name.partition(LISTING_MARK)[0] in _MET_BY_SILENCE
+        scores[name] is NOTHING_FOUND
+        or scores[name].direction == "lower"
+        or name.partition(LISTING_MARK)[0] in _MET_BY_SILENCE
         for name in passed
     ):
         scores.update(dict.fromkeys(passed, _SILENT))

@@ -1,10 +1,14 @@
 """What each metric means. A metric is the mean of the scores that bear its name."""
 
+import re
 from dataclasses import dataclass
 from typing import Literal
 
-Unit = Literal["rate", "ratio", "tokens", "seconds", "usd", "count"]
+Unit = str
+"""rate, ratio, tokens, seconds, usd, count, or the word that a user's check gave its amount."""
 Direction = Literal["higher", "lower"]
+
+_UNIT = re.compile(r"(?! )(?:[^\W_]|[%°/ -]){1,30}(?<! )")
 
 LISTING_MARK = "#"
 """Sets further listings of one check apart, as in `latency#2`."""
@@ -32,8 +36,19 @@ BUILT_IN_KINDS: dict[str, MetricKind] = {
 
 
 def kind_of(metric: str) -> MetricKind:
-    """Every metric that is not listed, users' own included, is a rate to be raised."""
+    """Every metric that is not listed is a rate to be raised, unless its scores are amounts."""
     return BUILT_IN_KINDS.get(metric.partition(LISTING_MARK)[0]) or MetricKind()
+
+
+def check_kind(unit: object, direction: object) -> None:
+    """A unit holds no markup, so that every report can print it beside a figure as it is."""
+    if not isinstance(unit, str) or not _UNIT.fullmatch(unit):
+        raise ValueError(
+            "a unit is 1 to 30 letters, digits, inner spaces or any of % ° / -, such as 'words',"
+            f" not {unit!r:.60}"
+        )
+    if direction not in ("higher", "lower"):
+        raise ValueError(f"the better direction is 'higher' or 'lower', not {direction!r:.60}")
 
 
 def is_pass_metric(name: str) -> bool:

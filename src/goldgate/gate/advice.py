@@ -67,7 +67,7 @@ def suggest_floors(baseline: Baseline, *, repeats: int = 1) -> dict[str, float]:
         outcomes = [1.0] * record.passes + [0.0] * (record.attempts - record.passes)
         samples["pass_rate"].append(sample_of(outcomes))
         for name, sample in record.metrics.items():
-            if name not in HARD_RULES and kind_of(name).direction == "higher":
+            if name not in (*HARD_RULES, *record.kinds) and kind_of(name).direction == "higher":
                 samples.setdefault(name, []).append(sample)
     rates = {
         name: each

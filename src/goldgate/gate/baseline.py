@@ -2,17 +2,18 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from goldgate.core.case import Case
 from goldgate.core.errors import Fault, InputError
 from goldgate.core.fingerprint import fingerprint
 from goldgate.core.judging import judges_differ
+from goldgate.core.metrics import MetricKind
 from goldgate.core.results import Outcome, Results
 from goldgate.core.serial import to_data
 from goldgate.gate.settings import GateSettings
-from goldgate.gate.tally import measured, score_values, tally_cases
+from goldgate.gate.tally import amount_kinds, measured, score_values, tally_cases
 
 _LABELS = frozenset(
     ("id", "group", "held_out", "critical", "known_failure", "origin", "tags", "notes", "metadata")
@@ -36,6 +37,8 @@ class CaseRecord:
     passes: int
     attempts: int
     metrics: dict[str, Sample]
+    kinds: dict[str, MetricKind] = field(default_factory=dict)
+    """Of the metrics that are amounts."""
 
 
 @dataclass(slots=True)
@@ -121,7 +124,8 @@ def record_of(case: Case, runs: Sequence[Outcome], settings: GateSettings | None
         if settings is None or settings.gates(name)
     }
     passes = [run.status for run in runs].count("pass")
-    return CaseRecord(case_fingerprint(case), case.group, passes, len(runs), samples)
+    kinds = {name: kind for name, kind in amount_kinds(runs).items() if name in samples}
+    return CaseRecord(case_fingerprint(case), case.group, passes, len(runs), samples, kinds)
 
 
 def sample_of(values: Sequence[float]) -> Sample:

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from goldgate.core.errors import InputError
+from goldgate.core.metrics import Direction, MetricKind, Unit, check_kind
 from goldgate.files import validation_faults, write_atomically
 from goldgate.gate.baseline import Baseline, CaseRecord, Sample
 from goldgate.gate.stored import read_stored
@@ -29,11 +30,15 @@ class _StoredCase(BaseModel):
     fingerprint: str
     metrics: dict[str, _Value | tuple[_Value, Annotated[_Value, Field(ge=0)], _Attempts]] = {}
     """The value that every attempt had, else the mean, standard deviation and count."""
+    units: dict[str, tuple[Unit, Direction]] = {}
+    """Of the metrics that are amounts, with the better direction."""
 
     @model_validator(mode="after")
-    def _passes_fit(self) -> Self:
+    def _fields_fit(self) -> Self:
         if self.passes > self.attempts:
             raise ValueError(f"there are more passes than attempts. {_MEND}")
+        for unit, direction in self.units.values():
+            check_kind(unit, direction)
         return self
 
     def record(self) -> CaseRecord:
@@ -41,7 +46,8 @@ class _StoredCase(BaseModel):
             name: Sample(*stored) if isinstance(stored, tuple) else Sample(stored, 0, self.attempts)
             for name, stored in self.metrics.items()
         }
-        return CaseRecord(self.fingerprint, self.group, self.passes, self.attempts, samples)
+        kinds = {name: MetricKind(*stored) for name, stored in self.units.items()}
+        return CaseRecord(self.fingerprint, self.group, self.passes, self.attempts, samples, kinds)
 
 
 class _StoredBaseline(BaseModel):
@@ -88,12 +94,14 @@ def _stored(record: CaseRecord) -> dict[str, Any]:
         else _short(mean)
         for name, (mean, deviation, size) in sorted(record.metrics.items())
     }
+    units = {name: [kind.unit, kind.direction] for name, kind in sorted(record.kinds.items())}
     return {
         "passes": record.passes,
         "attempts": record.attempts,
         "group": record.group,
         "fingerprint": record.fingerprint,
         "metrics": metrics,
+        **({"units": units} if units else {}),
     }
 
 

@@ -1,7 +1,8 @@
 """Any two sets of results, compared case by case with no reruns."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
+from goldgate.core.metrics import MetricKind
 from goldgate.core.phrasing import counted, listed, one_line
 from goldgate.core.rag import coverage_beside_faithfulness
 from goldgate.core.results import Results
@@ -17,7 +18,8 @@ from goldgate.gate.settings import GateSettings
 from goldgate.gate.shifts import pairs_by_metric, shift_of
 from goldgate.gate.summary import metric_of
 from goldgate.gate.suspects import check_cases
-from goldgate.gate.tally import Tally, measured, score_values, tally_cases
+from goldgate.gate.tally import Tally, amount_kinds, measured, score_values, tally_cases
+from goldgate.gate.units import changed_units, mixed_units
 from goldgate.stats import mean, mean_interval, normal_limit, paired_p_value, paired_rate_interval
 
 LEANING_P_VALUE = 0.2
@@ -35,6 +37,11 @@ def compare(a: Results, b: Results, settings: GateSettings | None = None) -> Com
         if (runs := measured(before[key].planned)) and measured(after[key].planned)
     ]
     paired = {pair.id for pair in pairs}
+    earlier = [run for pair in pairs for run in measured(before[pair.id].planned)]
+    later = [run for pair in pairs for run in pair.runs]
+    unlike = changed_units([pair.before for pair in pairs], later)
+    unlike |= mixed_units(earlier) | mixed_units(later)
+    findings.breakages += unlike.values()
     comparison = Comparison(
         verdict="pass",
         reasons=[],
@@ -42,7 +49,7 @@ def compare(a: Results, b: Results, settings: GateSettings | None = None) -> Com
         improved=[pair.id for pair in pairs if _change(pair) > 0],
         p_value=paired_p_value(pair.table() for pair in pairs),
         paired=len(pairs),
-        metrics=_differences(pairs, settings),
+        metrics=_differences(pairs, settings, unlike),
         only_before=[case_id for case_id in before if case_id not in after],
         only_after=[case_id for case_id in after if case_id not in before],
         unmeasured=[case_id for case_id in shared if case_id not in paired],
@@ -53,7 +60,7 @@ def compare(a: Results, b: Results, settings: GateSettings | None = None) -> Com
     gated = [pair for pair in pairs if not pair.tally.case.known_failure]
     check_cases(gated, settings, findings)
     check_hard_rules([pair.tally for pair in pairs if _kept_hard_rules(pair)], findings)
-    _judge_metrics(gated, settings, findings)
+    _judge_metrics(gated, settings, findings, unlike)
     _note_mismatches(pairs, comparison, findings)
     comparison.verdict, comparison.reasons = findings.decision, findings.reasons
     return comparison
@@ -108,8 +115,10 @@ def _judge_passes(
         findings.assurances.append(f"{told}, which chance could explain" if moved else told)
 
 
-def _judge_metrics(pairs: Sequence[Pair], settings: GateSettings, findings: Findings) -> None:
-    metrics = pairs_by_metric(pairs, settings)
+def _judge_metrics(
+    pairs: Sequence[Pair], settings: GateSettings, findings: Findings, unlike: Collection[str]
+) -> None:
+    metrics = {k: v for k, v in pairs_by_metric(pairs, settings).items() if k not in unlike}
     limit = normal_limit(settings.false_blocks * METRICS_SHARE / max(1, len(metrics)))
     reasons = []
     for name, having in metrics.items():
@@ -131,7 +140,9 @@ def _note_mismatches(pairs: Sequence[Pair], comparison: Comparison, findings: Fi
     findings.warnings += [f"{note}: {listed(ids)}" for note, ids in notes.items() if ids]
 
 
-def _differences(pairs: Sequence[Pair], settings: GateSettings) -> dict[str, Difference]:
+def _differences(
+    pairs: Sequence[Pair], settings: GateSettings, unlike: Collection[str]
+) -> dict[str, Difference]:
     sides: dict[str, list[tuple[float, float]]] = {}
     for pair in pairs:
         passed, before, passes, after = pair.table()
@@ -140,18 +151,26 @@ def _differences(pairs: Sequence[Pair], settings: GateSettings) -> dict[str, Dif
             if then := pair.before.metrics.get(name):
                 sides.setdefault(name, []).append((then.mean, mean(values)))
     sides = coverage_beside_faithfulness(sides)
-    return {name: _difference(name, each, settings) for name, each in sides.items()}
+    amounts = amount_kinds(run for pair in pairs for run in pair.runs)
+    return {
+        name: _difference(name, each, settings, amounts.get(name))
+        for name, each in sides.items()
+        if name not in unlike
+    }
 
 
 def _difference(
-    name: str, sides: Sequence[tuple[float, float]], settings: GateSettings
+    name: str,
+    sides: Sequence[tuple[float, float]],
+    settings: GateSettings,
+    amount: MetricKind | None,
 ) -> Difference:
     before, after = [then for then, _ in sides], [now for _, now in sides]
     changes = [now - then for then, now in sides]
-    unit = metric_of(name, before + after).unit
+    unit = metric_of(name, before + after, amount).unit
     interval = paired_rate_interval(changes) if unit == "rate" else mean_interval(changes)
     low, high = interval or (None, None)
-    direction = settings.direction_of(name)
+    direction = settings.direction_of(name, amount)
     return Difference(
         mean(before), mean(after), mean(changes), low, high, len(sides), unit, direction
     )

@@ -27,7 +27,8 @@ from goldgate.gate.sensitivity import detectable_drop
 from goldgate.gate.settings import GateSettings
 from goldgate.gate.summary import held_out_gap, summarise_tallies
 from goldgate.gate.suspects import check_unmeasured
-from goldgate.gate.tally import Tally, tally_cases
+from goldgate.gate.tally import Tally, amount_kinds, tally_cases
+from goldgate.gate.units import changed_units, mixed_units
 
 OF_RAG = ("recall", "context_recall", "context_precision", "answer_relevancy")
 """The metrics that show a suite to be one of retrieval."""
@@ -56,7 +57,9 @@ def decide(
     if every_case_must_pass and baseline is None and "pass_rate" not in settings.floors:
         check_every_case(tallies, breached, findings)
     check_errors(results, tallies, settings, findings)
-    check_limits(tallies, settings, findings)
+    mixed = mixed_units(results.outcomes)
+    findings.breakages += mixed.values()
+    check_limits(tallies, settings, findings, mixed)
     note_known_failures(tallies, findings)
     note_metric_errors(tallies, findings)
     trust: list[Trust] = []
@@ -65,14 +68,20 @@ def decide(
 
         trust = assess_judge(tallies, calibrations, judge)
         check_kappa(trust, settings.min_kappa, bool(results.left_out), findings)
-    if baseline is None:
+    if baseline is None or mixed:
         return diagnosed(_verdict(tallies, settings, findings, trust))
     if mismatch := baseline_mismatch(baseline, checks=checks, judge=judge):
         findings.breakages.append(str(mismatch))
         return diagnosed(_verdict(tallies, settings, findings, trust))
 
+    pairing = pair_cases(results, tallies, baseline)
+    if changed := changed_units([pair.before for pair in pairing.pairs], results.outcomes):
+        hint = "Run `goldgate baseline` to measure it again"
+        findings.breakages += [f"{reason}. {hint}" for reason in changed.values()]
+        return diagnosed(_verdict(tallies, settings, findings, trust))
+
     check_any_pass(tallies, baseline, findings)
-    inquiry = inquire(pair_cases(results, tallies, baseline), settings, findings)
+    inquiry = inquire(pairing, settings, findings)
     reruns = [run for tally in tallies for run in tally.reruns]
     left = _reruns_left(settings, runs_left, len(reruns))
     questions = [each for each in inquiry.questions if each.case_id not in breached]
@@ -109,8 +118,10 @@ def _verdict(
     tallies: Sequence[Tally], settings: GateSettings, findings: Findings, trust: list[Trust]
 ) -> Verdict:
     summary = summarise_tallies(tallies)
-    for name in settings.ceilings.keys() & summary.metrics.keys():
-        direction = settings.direction_of(name)
+    capped = settings.ceilings.keys() & summary.metrics.keys()
+    amounts = amount_kinds(run for tally in tallies for run in tally.planned) if capped else {}
+    for name in capped:
+        direction = settings.direction_of(name, amounts.get(name))
         summary.metrics[name] = replace(summary.metrics[name], direction=direction)
     counts = summary.counts
     findings.assurances.insert(0, f"{counts.passed:,} of {counted(counts.cases, 'case')} passed")

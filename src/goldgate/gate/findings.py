@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from goldgate.core.metrics import MetricKind
 from goldgate.core.verdict import Decision
 
 REASONS_OF_A_KIND = 5
@@ -36,6 +37,11 @@ def capped(reasons: Sequence[str], rest: str) -> list[str]:
     if len(reasons) <= REASONS_OF_A_KIND + 1:
         return list(reasons)
     return [*reasons[:REASONS_OF_A_KIND], f"and {len(reasons) - REASONS_OF_A_KIND} more {rest}"]
+
+
+def unit_after(amount: MetricKind | None) -> str:
+    """What follows a figure. A built-in metric's name already tells its unit."""
+    return f" {amount.unit}" if amount and amount.unit != "rate" else ""
 
 
 def figure(value: float, apart_from: float | None = None) -> str:

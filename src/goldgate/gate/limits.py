@@ -1,20 +1,25 @@
 """Floors and ceilings."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from goldgate.core.errors import did_you_mean
-from goldgate.core.metrics import BUILT_IN_KINDS
-from goldgate.gate.findings import Findings, figure
+from goldgate.core.metrics import BUILT_IN_KINDS, MetricKind
+from goldgate.gate.findings import Findings, figure, unit_after
 from goldgate.gate.settings import GateSettings
 from goldgate.gate.summary import is_rate, metric_values, pass_values
-from goldgate.gate.tally import Tally, is_unmeasured
+from goldgate.gate.tally import Tally, amount_kinds, is_unmeasured
 from goldgate.stats import mean
 
 ROUNDING = 1e-9
 
 
-def check_limits(tallies: Sequence[Tally], settings: GateSettings, findings: Findings) -> None:
+def check_limits(
+    tallies: Sequence[Tally],
+    settings: GateSettings,
+    findings: Findings,
+    mixed: Collection[str] = (),
+) -> None:
     """A limit fails only if it would still be broken had every error gone as well as it could."""
     limits = [(name, limit, 1) for name, limit in settings.floors.items()]
     limits += [(name, limit, -1) for name, limit in settings.ceilings.items()]
@@ -23,22 +28,41 @@ def check_limits(tallies: Sequence[Tally], settings: GateSettings, findings: Fin
     gated = [tally for tally in tallies if not tally.case.known_failure]
     values = {name: mean(each) for name, each in metric_values(gated).items()}
     aside = " without the known failures" if len(gated) < len(tallies) else ""
+    amounts = amount_kinds(run for tally in gated for run in tally.planned)
     for name, limit, sign in limits:
+        if name in mixed:  # Its mean means nothing, and the verdict is already broken.
+            continue
         word, side = ("floor", "below") if sign > 0 else ("ceiling", "above")
         if name not in values:
             mend = _mend(name, tallies)
             findings.breakages.append(f"{name} has a {word} but was not measured{aside}. {mend}")
             continue
+        amount = amounts.get(name)
+        if amount and (problem := _misplaced_limit(name, amount, settings)):
+            findings.breakages.append(problem)
+            continue
         note_gaps(name, gated, findings)
+        after = unit_after(amount) + aside
         bound = f"its {word} of {limit:g}"
         if sign * (values[name] - limit) >= -ROUNDING:
-            findings.assurances.append(f"{name} is {figure(values[name])}{aside}, within {bound}")
+            findings.assurances.append(f"{name} is {figure(values[name])}{after}, within {bound}")
             continue
-        breach = f"{name} is {figure(values[name], limit)}{aside}, {side} {bound}"
-        if sign * (_at_best(name, gated, sign) - limit) < -ROUNDING:
+        breach = f"{name} is {figure(values[name], limit)}{after}, {side} {bound}"
+        if sign * (_at_best(name, gated, sign, amount) - limit) < -ROUNDING:
             findings.failures.append(breach)
         else:
             findings.breakages.append(f"{breach}, but the unmeasured runs could account for that")
+
+
+def _misplaced_limit(name: str, amount: MetricKind, settings: GateSettings) -> str | None:
+    """A lone limit on the good side lets any harm through. Beside the other, it makes a range."""
+    is_lower = amount.direction == "lower"
+    key, guarding = ("ceilings", settings.ceilings) if is_lower else ("floors", settings.floors)
+    if name not in guarding:
+        return f"{amount.direction} is better for {name}, so list it under {key}"
+    if amount.unit == "rate" and not 0 <= guarding[name] <= 1:
+        return f"{name} lies between 0 and 1, so write {guarding[name]:g}% or a fraction"
+    return None
 
 
 def note_gaps(
@@ -67,7 +91,7 @@ def _mend(name: str, tallies: Sequence[Tally]) -> str:
     return did_you_mean(name, known)
 
 
-def _at_best(name: str, tallies: Sequence[Tally], sign: int) -> float:
+def _at_best(name: str, tallies: Sequence[Tally], sign: int, amount: MetricKind | None) -> float:
     """The metric, had every unmeasured or missing run given the best value possible."""
     attempts = [len(tally.planned) + tally.missing for tally in tallies]
     hoped = pass_values(
@@ -83,13 +107,13 @@ def _at_best(name: str, tallies: Sequence[Tally], sign: int) -> float:
         ]
         for tally in tallies
     ]
-    best = _best_value(name, [value for values in measured for value in values], sign)
+    best = _best_value(name, [value for values in measured for value in values], sign, amount)
     for tally, values in zip(tallies, measured, strict=True):
         values += [best] * (tally.missing + sum(is_unmeasured(run, name) for run in tally.planned))
     return mean([mean(values) for values in measured if values] or [best])
 
 
-def _best_value(name: str, seen: Sequence[float], sign: int) -> float:
+def _best_value(name: str, seen: Sequence[float], sign: int, amount: MetricKind | None) -> float:
     if sign > 0:
-        return 1.0 if seen and is_rate(name, seen) else math.inf
+        return 1.0 if seen and is_rate(name, seen, amount) else math.inf
     return 0.0 if min(seen, default=0) >= 0 else -math.inf

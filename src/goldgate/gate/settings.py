@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator
 
-from goldgate.core.metrics import BUILT_IN_KINDS, Direction, is_pass_metric, kind_of
+from goldgate.core.metrics import BUILT_IN_KINDS, Direction, MetricKind, is_pass_metric, kind_of
 from goldgate.core.rag import RANKING_METRIC
 
 _PERCENT = re.compile(r"\s*(\d+(?:\.\d*)?|\.\d+)\s*%\s*")
@@ -106,8 +106,10 @@ class GateSettings(BaseModel):
             return self.margins[metric] is not None
         return metric not in ("latency", "tool_error_rate")
 
-    def direction_of(self, metric: str) -> Direction:
-        """A ceiling with no floor is how users say that a metric of their own should be low."""
+    def direction_of(self, metric: str, amount: MetricKind | None = None) -> Direction:
+        """An amount states its own. Of a user's other metrics, a lone ceiling says "lower"."""
+        if amount:
+            return amount.direction
         if metric in self.ceilings and metric not in self.floors:
             return "lower"
         return kind_of(metric).direction

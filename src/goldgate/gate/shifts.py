@@ -4,8 +4,9 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from goldgate.core.metrics import MetricKind
 from goldgate.gate.baseline import sample_of
-from goldgate.gate.findings import figure
+from goldgate.gate.findings import figure, unit_after
 from goldgate.gate.pairing import Pair
 from goldgate.gate.settings import GateSettings
 from goldgate.gate.summary import is_rate
@@ -27,6 +28,7 @@ class Shift:
     """How much it worsened beyond the margin."""
     noise: float
     """The standard error of the change, were nothing changed."""
+    amount: MetricKind | None = None
 
     @property
     def z(self) -> float:
@@ -35,7 +37,9 @@ class Shift:
     def __str__(self) -> str:
         verb = "rose" if self.after > self.before else "fell"
         values = f"from {figure(self.before)} to {figure(self.after, self.before)}"
-        return f"{self.name} {verb} {values} (margin {figure(self.margin)})"
+        return (
+            f"{self.name} {verb} {values}{unit_after(self.amount)} (margin {figure(self.margin)})"
+        )
 
 
 def pairs_by_metric(pairs: Sequence[Pair], settings: GateSettings) -> dict[str, list[Pair]]:
@@ -68,10 +72,12 @@ def shift_of(name: str, pairs: Sequence[Pair], size: int, settings: GateSettings
     if not befores:
         return None
     before, after = sum(befores) / len(befores), sum(afters) / len(afters)
-    if is_rate(name, befores):
+    amount = pairs[0].before.kinds.get(name)
+    if is_rate(name, befores, amount):
         margin = settings.margins.get(name, 0 if settings.deterministic else RATE_MARGIN) or 0
     else:
         margin = (settings.margins.get(name, RELATIVE_MARGIN) or 0) * abs(before)
-    worsening = before - after if settings.direction_of(name) == "higher" else after - before
+    is_higher_better = settings.direction_of(name, amount) == "higher"
+    worsening = before - after if is_higher_better else after - before
     excess = worsening - margin - STORED_PRECISION * abs(before)
-    return Shift(name, before, after, margin, excess, math.sqrt(variance) / len(befores))
+    return Shift(name, before, after, margin, excess, math.sqrt(variance) / len(befores), amount)

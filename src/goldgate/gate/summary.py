@@ -5,12 +5,13 @@ from collections.abc import Iterable, Sequence
 
 from goldgate.core.case import SYNTHETIC
 from goldgate.core.judging import total_usage
-from goldgate.core.metrics import kind_of
+from goldgate.core.metrics import MetricKind, kind_of
 from goldgate.core.rag import coverage_beside_faithfulness
 from goldgate.core.results import Outcome, Results
 from goldgate.core.score import FailureClass, Status
 from goldgate.core.verdict import CaseResult, Counts, Difference, Metric, Summary
-from goldgate.gate.tally import Tally, case_means, error_of, tally_cases
+from goldgate.gate.tally import Tally, amount_kinds, case_means, error_of, tally_cases
+from goldgate.gate.units import mixed_units
 from goldgate.stats import mean, mean_interval, pass_all, pass_any, rate_gap_interval, rate_interval
 
 EVERY_K_UP_TO = 10
@@ -29,9 +30,15 @@ def summarise_tallies(tallies: Sequence[Tally]) -> Summary:
     held_out = [case for case in cases if case.held_out]
     synthetic = [case for case in cases if case.synthetic]
     planned = [run for tally in tallies for run in tally.planned]
+    amounts = amount_kinds(planned)
+    mixed = mixed_units(planned) if amounts else {}
     return Summary(
         counts=_count(cases),
-        metrics={name: metric_of(name, values) for name, values in metric_values(tallies).items()},
+        metrics={
+            name: metric_of(name, values, amounts.get(name))
+            for name, values in metric_values(tallies).items()
+            if name not in mixed
+        },
         groups={name: _count(members) for name, members in groups.items()},
         cases=cases,
         held_out=_count(held_out) if held_out else None,
@@ -67,14 +74,14 @@ def pass_values(records: Sequence[tuple[int, int]]) -> dict[str, list[float]]:
     return values
 
 
-def is_rate(name: str, values: Sequence[float]) -> bool:
+def is_rate(name: str, values: Sequence[float], amount: MetricKind | None = None) -> bool:
     """A user's own score is taken for a rate only while its values bear that out."""
-    return kind_of(name).unit == "rate" and min(values) >= 0 and max(values) <= 1
+    return (amount or kind_of(name)).unit == "rate" and min(values) >= 0 and max(values) <= 1
 
 
-def metric_of(name: str, values: Sequence[float]) -> Metric:
-    kind = kind_of(name)
-    if is_rate(name, values):
+def metric_of(name: str, values: Sequence[float], amount: MetricKind | None = None) -> Metric:
+    kind = amount or kind_of(name)
+    if is_rate(name, values, amount):
         return Metric(mean(values), *rate_interval(values), len(values), "rate", kind.direction)
     low, high = mean_interval(values) or (None, None)
     if low is not None and low < 0 <= min(values):

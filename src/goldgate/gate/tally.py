@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from goldgate.core.case import Case
+from goldgate.core.metrics import MetricKind
 from goldgate.core.results import Outcome, Results
 
 
@@ -66,6 +67,16 @@ def score_values(outcomes: Iterable[Outcome]) -> dict[str, list[float]]:
             if score.value is not None:
                 values[name].append(score.value)
     return dict(values)
+
+
+def amount_kinds(outcomes: Iterable[Outcome]) -> dict[str, MetricKind]:
+    """The unit and direction of each metric that a user's check gave as an amount."""
+    return {
+        name: MetricKind(score.unit, score.direction)
+        for outcome in outcomes
+        for name, score in outcome.scores.items()
+        if score.unit and score.direction
+    }
 
 
 def case_means(tallies: Iterable[Tally]) -> dict[str, list[float]]:

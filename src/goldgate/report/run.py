@@ -180,6 +180,7 @@ class _Printer:
 
     def _score(self, name: str, score: Score) -> Text:
         line = name if score.value is None else f"{name} {score.value:g}"
+        line += f" {score.unit}" if score.unit else ""
         line += f" [{score.failure}]" if score.failure else ""
         line += "" if score.decides else " (metric only)"
         line += f": {self._message(score.reason)}" if score.reason else ""

@@ -17,6 +17,7 @@ from goldgate.gate import (
     write_baseline,
 )
 from goldgate.gate.rules import metric_errors, tell_metric_error
+from goldgate.gate.units import mixed_units
 from goldgate.recordings.results_file import Ending, Line
 from goldgate.runner.scheduler import Progress
 from goldgate.suite.running import budget_warnings, planned_jobs, rerun_jobs, scheduling
@@ -127,13 +128,13 @@ def _problem(suite: Suite, results: Results) -> str | None:
 
 
 def _metric_problem(suite: Suite, results: Results) -> str | None:
-    """A metric that the baseline lacks would never be gated."""
+    """A metric that the baseline lacks, or holds in several units, would never be gated."""
     gate = suite.settings.gate
     allowed = gate.errors_allowed(len(results.cases) * (results.repeats or 1))
     for name, runs in metric_errors(results.outcomes).items():
         if gate.gates(name) and len(runs) > allowed:
             return tell_metric_error(name, runs)
-    return None
+    return next(iter(mixed_units(results.outcomes).values()), None)
 
 
 def _written(measured: Measured, suite: Suite, previous: Baseline | None) -> Measured:

@@ -10,6 +10,7 @@ from goldgate.core.run import Run
 from goldgate.core.sync import run_on
 from goldgate.core.verdict import CaseResult, Verdict
 from goldgate.gate import GateSettings, decide
+from goldgate.gate.units import mixed_units
 from goldgate.recordings.results_file import Line
 from goldgate.runner.scheduler import Progress, Scheduler
 from goldgate.suite import Suite
@@ -59,6 +60,8 @@ class Stepper:
         [result] = verdict.summary.cases
         if result.status == "error" and result.attempts < settings.repeats:
             result.error = results.stopped
+        if result.status == "pass" and (mixed := mixed_units(results.outcomes)):
+            result.status, result.error = "error", next(iter(mixed.values()))
         runs = (each.run for each in lines if each.outcome and each.outcome.status == result.status)
         scores = (score for outcome in results.outcomes for score in outcome.scores.values())
         is_unmeasured = any(score.decides and score.status == "error" for score in scores)

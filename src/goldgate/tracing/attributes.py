@@ -84,6 +84,7 @@ def of_score(name: str, score: Score) -> Attributes:
             "gen_ai.evaluation.score.value": None if score.value is None else float(score.value),
             "gen_ai.evaluation.score.label": score.status,
             "gen_ai.evaluation.explanation": score.reason or None,
+            "goldgate.unit": score.unit,
             "goldgate.decides": score.decides,
             "goldgate.failure": score.failure,
         }

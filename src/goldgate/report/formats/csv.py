@@ -19,14 +19,19 @@ def case_table(verdict: Verdict, results: Results) -> tuple[list[str], Iterator[
     """The headers and the rows. A score that has no value is None."""
     cases = verdict.summary.cases
     checks = list(dict.fromkeys(name for case in cases for name in case.scores))
+    amounts = [
+        name for name in checks if any(c.scores[name].unit for c in cases if name in c.scores)
+    ]
 
     def row(case: CaseResult) -> list[Any]:
         reason = "" if case.status == "pass" else "; ".join(explanations(case))
         values = (case.scores[name].value if name in case.scores else None for name in checks)
+        units = (case.scores[name].unit if name in case.scores else None for name in amounts)
         named = (case.id, case.group, opening(results.cases[case.id]), case.status)
-        return [*named, case.passes, case.attempts, "|".join(case.failures), reason, *values]
+        failures = "|".join(case.failures)
+        return [*named, case.passes, case.attempts, failures, reason, *values, *units]
 
-    return [*_COLUMNS, *checks], map(row, cases)
+    return [*_COLUMNS, *checks, *(f"{name}.unit" for name in amounts)], map(row, cases)
 
 
 def csv_report(verdict: Verdict, results: Results) -> bytes:

@@ -76,4 +76,6 @@ def score_document(score: Score) -> dict[str, Any]:
         "failure": score.failure,
         "decides": score.decides,
     }
+    if score.unit:
+        document |= {"unit": score.unit, "direction": score.direction}
     return {**document, "details": score.details} if score.details else document

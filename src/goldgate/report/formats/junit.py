@@ -4,6 +4,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from goldgate.core.results import Results
 from goldgate.core.verdict import CaseResult, Verdict
+from goldgate.gate.tally import amount_kinds
 from goldgate.report import prose
 from goldgate.report.escape import for_xml
 from goldgate.report.formats import ReportFormat
@@ -15,6 +16,8 @@ def junit_report(verdict: Verdict, results: Results) -> bytes:
     suite = SubElement(root, "testsuite", name="goldgate")
     properties = SubElement(suite, "properties")
     figures = {name: str(metric.value) for name, metric in verdict.summary.metrics.items()}
+    amounts = amount_kinds(results.outcomes)
+    figures |= {f"{name}.unit": amounts[name].unit for name in figures if name in amounts}
     for name, value in {"verdict": verdict.decision, **figures}.items():
         SubElement(properties, "property", name=for_xml(name), value=value)
     for case in verdict.summary.cases:

@@ -231,7 +231,7 @@ def _scores(scores: Mapping[str, Score]) -> Block | None:
         [
             name,
             score.status,
-            "" if score.value is None else figure(score.value, kind_of(name).unit),
+            "" if score.value is None else figure(score.value, score.unit or kind_of(name).unit),
             int(score.decides),
             as_text(score.reason) if score.status in ("pass", "skip") else "",
         ]

@@ -15,6 +15,7 @@ from goldgate.gate import compare
 from goldgate.gate.findings import Findings
 from goldgate.gate.rules import check_errors
 from goldgate.gate.tally import tally_cases
+from goldgate.gate.units import mixed_units
 from goldgate.recordings.results_file import Ending, Line
 from goldgate.runner.scheduler import Budget, Progress
 from goldgate.studies.sweep.grid import Grid, Setting
@@ -167,6 +168,7 @@ class _Sweeping:
     def _weigh(self, trial: Trial, results: Results) -> None:
         errors = Findings()
         check_errors(results, tally_cases(results), self._gate, errors)
+        errors.breakages += mixed_units(results.outcomes).values()
         current = self._current
         trial.comparison = compare(current, results, self._gate) if current else None
         if errors.breakages:
