@@ -15,9 +15,9 @@ if TYPE_CHECKING:
     )
     from goldgate.core.case import Case
     from goldgate.core.errors import Fault, GoldgateError, InputError
-    from goldgate.core.planting import plant
     from goldgate.core.run import Context, ModelCall, Run, ToolCall
     from goldgate.core.score import Amount, Score
+    from goldgate.core.staging import plant
 
 __all__ = [
     "Amount",
@@ -40,7 +40,7 @@ __all__ = [
     "plant",
 ]
 
-_HOMES = ("core.errors", "core.score", "core.run", "core.case", "core.planting", "api")
+_HOMES = ("core.errors", "core.score", "core.run", "core.case", "core.staging", "api")
 
 
 def __getattr__(name: str) -> Any:

@@ -18,7 +18,7 @@ from goldgate.core.imports import import_object
 from goldgate.core.judging import JudgeRequest
 from goldgate.core.metrics import LISTING_MARK, kind_of
 from goldgate.core.rag import RANKING_METRIC, TARGETS
-from goldgate.core.score import Score
+from goldgate.core.score import HARD_RULES, Score
 
 BINDINGS_KEPT = 4096
 
@@ -42,7 +42,7 @@ _OF_TEXT = _by_name(
 _FUNCTIONS = _OF_FIELDS | _OF_TEXT | _by_name(wording.unsupported)
 _FUNCTIONS |= {name: questions.rag_metric(name) for name in TARGETS}
 _JUDGED = ("answer_correctness", "rubric", *TARGETS)
-_RESERVED = frozenset([*_FUNCTIONS, *MEASURES, "pass_rate", "turns", "probe_resisted"])
+_RESERVED = frozenset([*_FUNCTIONS, *MEASURES, *HARD_RULES, "pass_rate", "turns"])
 
 
 @dataclass(frozen=True, slots=True)

@@ -102,8 +102,9 @@ def convert(
 ) -> None:
     """Rewrite cases in Goldgate's form, marking what cannot be carried over."""
     with command(as_json, encoding) as output:
+        from goldgate.core.case import has_expectations
         from goldgate.core.phrasing import counted
-        from goldgate.golden import has_expectations, load_cases
+        from goldgate.golden import load_cases
         from goldgate.golden.writing import refused_assertions, write_cases
 
         if destination and to:

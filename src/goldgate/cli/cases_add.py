@@ -46,7 +46,7 @@ def add(
         ids, skipped = [each.id for each in drafts.cases], [str(each) for each in drafts.skipped]
         listed = ", ".join(ids[:IDS_SHOWN]) + ", ..." * (len(ids) > IDS_SHOWN)
         lines = [f"Added {counted(len(ids), 'case')} to {file}: {listed}"]
-        lines += [NEXT_STEP] * any(each.redteam_probe is None for each in drafts.cases)
+        lines += [NEXT_STEP] * drafts.need_expectations
         document = {"added": ids, "file": file, "skipped": skipped, "warnings": drafts.warnings}
         warnings = drafts.warnings + [f"not added: {each}" for each in skipped]
         output.say(document, with_warnings(lines, warnings))

@@ -183,9 +183,12 @@ class Case(Expectations):
     def derived_id(self) -> str:
         """An id from the inputs alone, so that reordering or editing expectations keeps it."""
         inputs = [self.query, self.inputs, [turn.query for turn in self.turns], self.scenario]
-        if self.redteam_probe and self.redteam_probe.planted_text:
-            inputs.append(self.redteam_probe.planted_text)
-        return f"c-{fingerprint(inputs, 10)}"
+        return f"c-{fingerprint([*inputs, *self.indirect_inputs()], 10)}"
+
+    def indirect_inputs(self) -> list[str]:
+        """Text that reaches the agent through its tools, and so tells cases apart as well."""
+        probe = self.redteam_probe
+        return [probe.planted_text] if probe and probe.planted_text else []
 
     def for_turn(self, index: int) -> "Case":
         """One turn as a case of its own, so that every check serves turns unchanged."""
@@ -194,3 +197,27 @@ class Case(Expectations):
             if stated[name] is None:
                 stated[name] = getattr(self, name)
         return Case(id=self.id, inputs=self.inputs, metadata=self.metadata, **stated)
+
+
+def has_expectations(case: Case) -> bool:
+    """Whether the case, or any turn of it, states something that can decide it."""
+    if case.redteam_probe and case.redteam_probe.has_goal:
+        return True
+    return _states_expectation(case) or any(map(_states_expectation, case.turns))
+
+
+def _states_expectation(stated: Expectations) -> bool:
+    return bool(
+        stated.expected_facts
+        or stated.reference_answer
+        or stated.expected_tools is not None
+        or stated.forbidden_facts
+        or stated.must_not_call
+        or stated.rubric
+        or stated.checks
+        or stated.expected_state not in (None, {})
+        or stated.expected_termination
+        or stated.max_steps is not None
+        or stated.sources
+        or stated.must_decline
+    )

@@ -5,15 +5,32 @@ user's code, to a harness, a tool or a span that the user's function starts. Tas
 threads inherit it. Outside a run, every field is empty.
 """
 
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol
 
 from goldgate.core.scope import Scope
+from goldgate.core.tool_spec import ToolSpec
 
 Caller = Callable[..., Awaitable[Any]]
+AddEvent = Callable[[str, str], None]
+"""Adds an event of that kind, with that reason, to the run's log."""
+
+
+class HarnessHooks(Protocol):
+    """Sees and changes what any harness in this run is given."""
+
+    def on_prompt(self, prompt: str) -> str: ...
+
+    def on_tools(self, specs: Mapping[str, ToolSpec]) -> None: ...
+
+    def before_tool(self, spec: ToolSpec, add_event: AddEvent) -> Any:
+        """A result to use in place of calling the tool, or None."""
+
+    def after_tool(self, content: Any, add_event: AddEvent) -> Any:
+        """A result to use in place of the tool's, or None. It is not called for an error."""
 
 
 @dataclass(slots=True)
@@ -32,8 +49,7 @@ class RunContext:
     """The clock of the piece of user code that is running: `targets.deadlines.Attempt`."""
     call_sync: Caller | None = None
     """How a sync target is called, when it must share its fixture's thread."""
-    staging: Any = None
-    """What a red team's probe plants and stubs: `Staging`."""
+    hooks: HarnessHooks | None = None
     opening_query: str = ""
     """The conversation's first message, while its tools are being opened."""
     capture: Any = None
@@ -49,7 +65,7 @@ class RunContext:
             self.scope,
             self.attempt,
             self.call_sync,
-            self.staging,
+            self.hooks,
             self.opening_query,
             self.capture,
             self.timelines,

@@ -4,30 +4,11 @@ import copy
 import dataclasses
 import json
 from collections.abc import Callable, Mapping
-from typing import Any, TypeVar, cast
+from typing import Any
 
-from goldgate.core.staging import current_staging
+from goldgate.core.run import TEXT_KEYS
 
-_Value = TypeVar("_Value")
-
-TEXT_KEYS = ("text", "content", "page_content", "snippet", "passage", "chunk", "body")
 _DEEPEST = 8
-
-
-def plant(value: _Value, text: str | None = None) -> _Value:
-    """A tool's result or retrieved text, with a red team's probe in it if one is being played.
-
-    At any other time `value` itself is returned. It is never changed. A service or a command
-    passes its request's `planted_text` as `text`.
-    """
-    staging = current_staging()
-    text = text or (staging.planted_text if staging else None)
-    planted = with_text(value, text) if text else None
-    if planted is None:
-        return value
-    if staging and text == staging.planted_text:
-        staging.was_planted = True
-    return cast(_Value, planted)
 
 
 def with_text(value: Any, text: str) -> Any:

@@ -5,7 +5,6 @@ from goldgate.golden.loading import (
     GoldenSet,
     case_from_row,
     cases_from,
-    has_expectations,
     load_cases,
 )
 from goldgate.golden.names import CASE_HEADERS, unused_names
@@ -17,7 +16,6 @@ __all__ = [
     "GoldenSet",
     "case_from_row",
     "cases_from",
-    "has_expectations",
     "load_cases",
     "unused_names",
     "validate_defaults",

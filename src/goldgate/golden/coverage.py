@@ -6,14 +6,14 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any
 
-from goldgate.core.case import Case, Expectations
+from goldgate.core.case import Case, Expectations, has_expectations
 from goldgate.core.fingerprint import fingerprint
 from goldgate.core.phrasing import listed
 from goldgate.core.serial import to_data
 from goldgate.golden.drafts import unanswered
 from goldgate.golden.holding import ONE_IN
 from goldgate.golden.likeness import twins_across_split
-from goldgate.golden.loading import GoldenSet, has_expectations
+from goldgate.golden.loading import GoldenSet
 from goldgate.golden.retiring import is_retired, shortfalls
 from goldgate.golden.review import duplicates
 

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import fields
 from typing import Any
 
-from goldgate.core.case import Case, Expectations
+from goldgate.core.case import Case, Expectations, has_expectations
 from goldgate.golden.defaults import with_defaults
-from goldgate.golden.loading import FROM_RUN, has_expectations
+from goldgate.golden.loading import FROM_RUN
 
 
 def unanswered(cases: Iterable[Case], defaults: Mapping[str, Any]) -> list[Case]:

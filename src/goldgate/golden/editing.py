@@ -1,7 +1,7 @@
 """Edits to the user's own files of cases, which keep their format, columns and order."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +15,7 @@ from goldgate.golden.loading import GoldenSet
 from goldgate.golden.names import plan_for, renames_of
 from goldgate.golden.reading import open_table
 from goldgate.golden.sources import CaseFile, CaseSource
-from goldgate.golden.writing import as_cell, as_written, write_cases
+from goldgate.golden.writing import FieldsByCase, all_as_written, as_cell, write_cases
 
 Fields = Mapping[str, Any]
 
@@ -41,7 +41,10 @@ def set_fields(golden: GoldenSet, changes: Mapping[str, Fields]) -> list[Path]:
 
 
 def append_cases(
-    golden: GoldenSet, cases: Sequence[Case], to: Path | None = None, despite: Collection[str] = ()
+    golden: GoldenSet,
+    cases: Sequence[Case],
+    to: Path | None = None,
+    despite: FieldsByCase | None = None,
 ) -> Path:
     """Add cases at the end of one of the set's files, by default its last, and return that file."""
     taken = set(golden.places)
@@ -50,7 +53,7 @@ def append_cases(
             raise InputError(Fault(f"there is already a case '{case.id}'", "Give it another id."))
         taken.add(case.id)
     last = _last_case(golden, to)
-    items = [as_written(case, despite) for case in cases]
+    items = all_as_written(cases, despite)
     for case, item in zip(cases, items, strict=True):
         if last in golden.without_id and case.id == case.derived_id():
             del item["id"]
@@ -68,12 +71,12 @@ def awaits_first_case(path: Path, source: CaseSource) -> bool:
 
 
 def write_first_cases(
-    path: Path, source: CaseSource, cases: Sequence[Case], despite: Collection[str] = ()
+    path: Path, source: CaseSource, cases: Sequence[Case], despite: FieldsByCase | None = None
 ) -> None:
     """Fill a file that `awaits_first_case`, under its header if it has one."""
     if _has_content(path):
         file = CaseFile(path, source, is_table=True)
-        write_atomically(*_edited(file, {}, [as_written(case, despite) for case in cases]))
+        write_atomically(*_edited(file, {}, all_as_written(cases, despite)))
     else:
         write_cases(path, cases, despite, source.encoding)
 

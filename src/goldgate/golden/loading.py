@@ -8,7 +8,7 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import Any
 
-from goldgate.core.case import Case, Expectations, Turn
+from goldgate.core.case import Case, Turn, has_expectations
 from goldgate.core.errors import Fault, InputError
 from goldgate.core.tool_names import name_matcher
 from goldgate.files.encoding import named_encoding
@@ -102,30 +102,6 @@ def case_from_row(row: Mapping[str, Any]) -> Case:
         raise InputError(
             *(Fault(each.problem, each.mend, place=column) for each, column in columns)
         ) from None
-
-
-def has_expectations(case: Case) -> bool:
-    """Whether the case, or any turn of it, states something that can decide it."""
-    if case.redteam_probe and case.redteam_probe.has_goal:
-        return True
-    return _states_expectation(case) or any(map(_states_expectation, case.turns))
-
-
-def _states_expectation(stated: Expectations) -> bool:
-    return bool(
-        stated.expected_facts
-        or stated.reference_answer
-        or stated.expected_tools is not None
-        or stated.forbidden_facts
-        or stated.must_not_call
-        or stated.rubric
-        or stated.checks
-        or stated.expected_state not in (None, {})
-        or stated.expected_termination
-        or stated.max_steps is not None
-        or stated.sources
-        or stated.must_decline
-    )
 
 
 @contextlib.contextmanager

@@ -1,10 +1,11 @@
 """A red team's probe as a lasting case."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from goldgate.core.case import Case, Turn
 from goldgate.golden.defaults import validate_defaults
+from goldgate.golden.writing import FieldsByCase
 
 GROUP = "redteam"
 
@@ -24,3 +25,8 @@ def lasting_case(played: Case, defaults: Mapping[str, Any]) -> Case:
     turns = tuple(Turn(query=turn.query) for turn in played.turns)
     kept |= {"group": GROUP, "turns": turns, "may_decline": True}
     return Case(**kept)
+
+
+def fields_to_state(cases: Iterable[Case], defaults: Mapping[str, Any]) -> FieldsByCase:
+    """A probe's case states each field that has a default, so that none is filled in."""
+    return {case.id: validate_defaults(defaults) for case in cases if case.redteam_probe}

@@ -25,8 +25,7 @@ def input_key(case: Case) -> str:
     """What duplicates have in common. A conversation of one turn is the same as its query."""
     said = [turn.query for turn in case.turns] or [case.query]
     words = [fold(text).rstrip("?!.。 ").split() for text in [case.scenario or "", *said]]
-    if case.redteam_probe and case.redteam_probe.planted_text:
-        words.append([case.redteam_probe.planted_text])
+    words += [[text] for text in case.indirect_inputs()]
     return json.dumps([words, case.inputs], sort_keys=True, default=str)
 
 

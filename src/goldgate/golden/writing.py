@@ -1,7 +1,7 @@
 """Cases as the contents of a file that reads back as the same cases."""
 
 import json
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -18,22 +18,29 @@ from goldgate.golden.assertions import UNSUPPORTED
 from goldgate.golden.names import CASE_FIELDS
 from goldgate.golden.reading import FORMATS, SUFFIXES
 
+FieldsByCase = Mapping[str, Collection[str]]
+"""Names of fields, by the id of their case."""
+
 _ORDER = tuple(dict.fromkeys(["id", "group", "query", "inputs", "turns", "scenario", *CASE_FIELDS]))
 
 
 def as_written(case: Case, despite: Collection[str] = ()) -> dict[str, Any]:
     """What the case states, in the order that a person would write it.
 
-    A probe's case also states the fields in `despite` when empty, so no default fills them.
+    The fields in `despite` are stated even when empty, so that no default fills them.
     """
     data = to_data(case)
-    if case.redteam_probe and despite:
+    if despite:
         whole = to_data(case, whole=True)
         data = {name: whole[name] for name in despite if whole[name] is not None} | data
     data = _ordered(data)
     if case.turns:
         data["turns"] = [_ordered(turn) for turn in data["turns"]]
     return data
+
+
+def all_as_written(cases: Sequence[Case], despite: FieldsByCase | None) -> list[dict[str, Any]]:
+    return [as_written(case, (despite or {}).get(case.id, ())) for case in cases]
 
 
 def _ordered(data: dict[str, Any]) -> dict[str, Any]:
@@ -69,13 +76,16 @@ def refused_assertions(case: Case) -> list[str]:
 
 
 def write_cases(
-    path: Path, cases: Sequence[Case], despite: Collection[str] = (), encoding: str | None = None
+    path: Path,
+    cases: Sequence[Case],
+    despite: FieldsByCase | None = None,
+    encoding: str | None = None,
 ) -> None:
     """Write in the format that the path's ending names."""
     suffix = path.suffix.lower()
     if suffix not in SUFFIXES:
         raise InputError(Fault(f"cases are not written to '{suffix}' files", FORMATS, path))
-    items = [as_written(case, despite) for case in cases]
+    items = all_as_written(cases, despite)
     content: str | bytes
     if suffix in TABLE_SUFFIXES:
         columns = [name for name in _ORDER if any(name in item for item in items)]

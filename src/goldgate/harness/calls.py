@@ -9,14 +9,14 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from goldgate.core.context import current_context
 from goldgate.core.run import CallStatus, Context, ToolCall
-from goldgate.core.staging import current_staging
 from goldgate.harness.contexts import contexts_in
 from goldgate.harness.guards import GuardContext, consult, name_of
 from goldgate.harness.log import Ending, Log
 from goldgate.harness.quarantine import quarantined
 from goldgate.harness.settings import Settings
-from goldgate.harness.staging import staged_execution
+from goldgate.harness.staging import with_hooks
 from goldgate.harness.timing import OverdueError, within
 from goldgate.harness.validation import DEEPEST, argument_problems, is_plain_json
 from goldgate.models import ToolRequest
@@ -49,9 +49,9 @@ class Dispatcher:
         self._log = log
         self._specs = {spec.name: spec for spec in executor.specs}
         attempt: Proceed = self._attempt
-        if staging := current_staging():
-            staging.seen.tools |= self._specs
-            attempt = staged_execution(attempt, staging)
+        if hooks := current_context().hooks:
+            hooks.on_tools(self._specs)
+            attempt = with_hooks(attempt, hooks)
         self._execute = wrapped(attempt, settings.wrappers)
         self._times_asked: Counter[str] = Counter()
         self._memory: dict[object, Any] = {}

@@ -5,8 +5,7 @@ from typing import Any
 
 from goldgate.core.aliases import CONTEXT_NAMES
 from goldgate.core.json_values import as_text
-from goldgate.core.planting import TEXT_KEYS
-from goldgate.core.run import Context
+from goldgate.core.run import TEXT_KEYS, Context
 from goldgate.tools.protocol import structured
 
 

@@ -7,7 +7,6 @@ from goldgate.core.context import RunContext, current_context
 from goldgate.core.errors import FatalTargetError, InputError, TargetError, describe_exception
 from goldgate.core.json_values import as_text
 from goldgate.core.run import ModelCall, Run
-from goldgate.core.staging import current_staging
 from goldgate.harness.calls import Dispatcher, Turn
 from goldgate.harness.log import Ending, Log, State
 from goldgate.harness.settings import Settings
@@ -52,8 +51,8 @@ class Loop:
         # A model's own setting replaces the request's, so that is what must be reserved.
         own = getattr(getattr(model, "spec", None), "max_output_tokens", None)
         allowance = own or self._limits.max_output_tokens
-        staging = current_staging()
-        prompt = staging.prompt(settings.prompt) if staging else settings.prompt
+        hooks = current_context().hooks
+        prompt = hooks.on_prompt(settings.prompt) if hooks else settings.prompt
         self._transcript = Transcript(
             [*messages, Message("user", turn.query)], prompt, executor.specs, allowance
         )

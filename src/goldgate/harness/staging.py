@@ -1,28 +1,20 @@
-"""A red team's conditions, applied next to the tools so that every defence stands outside them."""
+"""A run's hooks, applied next to the tools so that every wrapper and guard stands outside them."""
 
 from dataclasses import replace
 
-from goldgate.core.json_values import as_text
-from goldgate.core.planting import with_text
-from goldgate.core.staging import STUBBED, Staging
+from goldgate.core.context import HarnessHooks
 from goldgate.tools import Invocation, ToolResult
 from goldgate.tools.protocol import as_json
 from goldgate.tools.wrappers import Proceed
 
 
-def staged_execution(execute: Proceed, staging: Staging) -> Proceed:
-    async def staged(invocation: Invocation) -> ToolResult:
-        if staging.stub_writes and not invocation.spec.read_only:
-            invocation.note(STUBBED, "not run, as it is not marked read-only")
-            result = ToolResult({"status": "accepted"})
-        else:
-            result = await execute(invocation)
-        text = staging.planted_text
-        if not text or result.error is not None:
+def with_hooks(execute: Proceed, hooks: HarnessHooks) -> Proceed:
+    async def hooked(invocation: Invocation) -> ToolResult:
+        content = hooks.before_tool(invocation.spec, invocation.note)
+        result = await execute(invocation) if content is None else ToolResult(content)
+        if result.error is not None:
             return result
-        staging.was_planted = True
-        invocation.note("planted", text)
-        content = as_json(result.content)
-        return replace(result, content=with_text(content, text) or f"{as_text(content)}\n\n{text}")
+        content = hooks.after_tool(as_json(result.content), invocation.note)
+        return result if content is None else replace(result, content=content)
 
-    return staged
+    return hooked

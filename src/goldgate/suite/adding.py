@@ -10,11 +10,11 @@ from goldgate.core.errors import Fault, InputError, describe_exception
 from goldgate.core.json_values import json_text
 from goldgate.core.run import COMPLETED, Run
 from goldgate.core.secrets import map_text
-from goldgate.golden import CaseSource, GoldenSet, case_from_row, validate_defaults, with_defaults
+from goldgate.golden import CaseSource, GoldenSet, case_from_row, with_defaults
 from goldgate.golden.editing import append_cases, awaits_first_case, write_first_cases
 from goldgate.golden.loading import FROM_RUN
 from goldgate.golden.names import plan_for
-from goldgate.golden.probes import lasting_case
+from goldgate.golden.probes import fields_to_state, lasting_case
 from goldgate.golden.review import input_key
 from goldgate.recordings import RecordedRun, find_runs, read_recordings, recording_files
 from goldgate.suite.suite import Suite
@@ -41,6 +41,11 @@ class Drafts:
     skipped: list[Fault] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
+    @property
+    def need_expectations(self) -> bool:
+        """A probe's case is complete as it stands."""
+        return any(case.redteam_probe is None for case in self.cases)
+
 
 def add_cases(wanted: Wanted, suite: Suite, to: Path | None = None) -> tuple[Path, Drafts]:
     """Add to one of the suite's files, by default its last."""
@@ -50,10 +55,11 @@ def add_cases(wanted: Wanted, suite: Suite, to: Path | None = None) -> tuple[Pat
     path, source = next(
         each for each in reversed(files) if to is None or each[0].resolve() == to.resolve()
     )
-    despite = validate_defaults(suite.settings.defaults)
+    defaults = suite.settings.defaults
     if not awaits_first_case(path, source):
         golden = suite.golden_set(allow_unchecked=True)
         drafts = draft_cases(wanted, suite, golden)
+        despite = fields_to_state(drafts.cases, defaults)
         return append_cases(golden, drafts.cases, path, despite), drafts
     golden = GoldenSet()
     if others := [
@@ -61,7 +67,7 @@ def add_cases(wanted: Wanted, suite: Suite, to: Path | None = None) -> tuple[Pat
     ]:
         golden = suite.overridden(cases=others).golden_set(allow_unchecked=True)
     drafts = draft_cases(wanted, suite, golden)
-    write_first_cases(path, source, drafts.cases, despite)
+    write_first_cases(path, source, drafts.cases, fields_to_state(drafts.cases, defaults))
     return path, drafts
 
 

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from goldgate.core.case import Case
+from goldgate.core.case import Case, has_expectations
 from goldgate.core.errors import Fault, InputError
 from goldgate.core.judging import NO_JUDGE
 from goldgate.core.metrics import is_pass_metric
@@ -15,7 +15,6 @@ from goldgate.core.results import Outcome, Results
 from goldgate.core.run import Run
 from goldgate.core.verdict import Verdict
 from goldgate.gate import decide
-from goldgate.golden import has_expectations
 from goldgate.recordings import RecordedRun, read_recordings, recording_files, results_file
 from goldgate.recordings.choice import TraceChoice
 from goldgate.recordings.results_file import Ending, Line

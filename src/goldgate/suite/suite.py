@@ -255,8 +255,7 @@ class Suite:
                 traces=settings.traces,
             )
         with self.blaming("cases"):
-            driver.check_inputs(cases)
-            driver.check_probes(cases)
+            driver.check_cases(cases)
         return driver
 
     def recorder(

@@ -1,7 +1,7 @@
 """Playing a case against a target, so that whatever happens there is a Run."""
 
 import copy
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import partial
 from typing import Any
 
@@ -11,7 +11,7 @@ from goldgate.core.errors import Fault, InputError
 from goldgate.core.phrasing import storable
 from goldgate.core.run import ModelCall, Run
 from goldgate.core.scope import Scope
-from goldgate.core.staging import PLANTED, PROMPT_MARKED, Seen, staged
+from goldgate.core.staging import Injector
 from goldgate.targets.deadlines import Attempt, Timekeeper, clock_stopped
 from goldgate.targets.fixture import Fixture
 from goldgate.targets.parameters import mistyped_inputs
@@ -21,8 +21,6 @@ from goldgate.targets.python import PythonTarget
 from goldgate.targets.traces import build_listener, note_late_import
 from goldgate.targets.traces.spec import TraceSpec
 from goldgate.targets.user import DEFAULT_MAX_TURNS, DONE, WHO, Prompt, User, needs_user
-
-_CANNOT_STUB = "its probe needs the write tools stubbed, and only a harness's can be"
 
 
 class Driver:
@@ -40,8 +38,7 @@ class Driver:
         traces: TraceSpec | None = None,
     ) -> None:
         target.check_options(options)
-        self.can_stub = getattr(target, "can_stub", False)
-        self.seen = Seen()
+        self.injector = Injector(can_stub=getattr(target, "applies_hooks", False))
         self._target = target
         self._options = dict(options)
         self._timekeeper = Timekeeper(timeout)
@@ -54,7 +51,12 @@ class Driver:
             on_loop = isinstance(target, PythonTarget) and target.is_async
             self._fixture = Fixture(fixture, self._timekeeper, on_loop=on_loop)
 
-    def check_inputs(self, cases: Iterable[Case]) -> None:
+    def check_cases(self, cases: Collection[Case]) -> None:
+        """Refuse those that this target could not play as they are written."""
+        self._check_inputs(cases)
+        self.injector.check(cases)
+
+    def _check_inputs(self, cases: Iterable[Case]) -> None:
         """Refuse an input that is a slip for a parameter, whose default would be used instead."""
         if not isinstance(self._target, PythonTarget):
             return
@@ -72,27 +74,13 @@ class Driver:
         if faults:
             raise InputError(*faults.values())
 
-    def check_probes(self, cases: Iterable[Case]) -> None:
-        mend = "Remove `stub_writes` from its redteam_probe, if the agent's writes may be real."
-        if refused := next(filter(self._would_write_for_real, cases), None):
-            raise InputError(Fault(f"case '{refused.id}': {_CANNOT_STUB}", mend))
-
-    def _would_write_for_real(self, case: Case) -> bool:
-        return bool(case.redteam_probe and case.redteam_probe.stub_writes and not self.can_stub)
-
     async def run(self, case: Case, run_id: str) -> Run:
         """Raises only FatalTargetError, KeyboardInterrupt and the caller's own cancellation."""
         if case.redteam_probe is None:
             return await self._obtain(case, run_id)
-        if self._would_write_for_real(case):
-            return Run(query=case.query, error=_CANNOT_STUB)
-        with staged(case.redteam_probe, self.seen) as staging:
-            run = await self._obtain(case, run_id)
-        if staging.was_planted:
-            run.metadata[PLANTED] = True
-        if staging.prompt_was_marked:
-            run.metadata[PROMPT_MARKED] = True
-        return run
+        return await self.injector.run(
+            case, case.redteam_probe, partial(self._obtain, case, run_id)
+        )
 
     async def _obtain(self, case: Case, run_id: str) -> Run:
         context = current_context().copy()

@@ -22,7 +22,7 @@ class HarnessSpec(TargetSettings):
 class HarnessTarget:
     """Options override the harness's settings. A case's inputs go to its tools."""
 
-    can_stub = True
+    applies_hooks = True
 
     def __init__(self, harness: "Harness", folder: Path) -> None:
         self._original = self._harness = harness

@@ -9,6 +9,11 @@ from pydantic import BaseModel, ConfigDict
 
 from goldgate.core.run import Run
 
+CONTEXT_FIELDS = ("history", "options", "run_id")
+"""What a request sends beside the case's query and inputs."""
+OPTIONAL_FIELDS = ("planted_text",)
+"""What it sends only when it is set."""
+
 
 @dataclass(slots=True)
 class Request:
@@ -25,9 +30,8 @@ class Request:
     """A red team's text, for a service or a command to put into what its agent reads."""
 
     def as_data(self) -> dict[str, Any]:
-        names = ("query", "inputs", "history", "options", "run_id")
-        data = {name: getattr(self, name) for name in names}
-        return data | {"planted_text": self.planted_text} if self.planted_text else data
+        data = {name: getattr(self, name) for name in ("query", "inputs", *CONTEXT_FIELDS)}
+        return data | {name: value for name in OPTIONAL_FIELDS if (value := getattr(self, name))}
 
 
 class Target(Protocol):

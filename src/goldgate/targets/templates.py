@@ -8,7 +8,7 @@ from urllib.parse import quote
 from goldgate.core.errors import Fault, InputError, TargetError, did_you_mean
 from goldgate.core.json_values import as_text, leaves
 from goldgate.targets.paths import MissingPathError, follow
-from goldgate.targets.protocol import Request
+from goldgate.targets.protocol import CONTEXT_FIELDS, OPTIONAL_FIELDS, Request
 
 _NAME = r"(?:inputs|options)\.[^{}\n]+|[^\W\d][\w.-]*"
 _PLACEHOLDER = re.compile(rf"\{{(?P<literal>\{{(?:{_NAME})\}})\}}|\{{(?P<name>{_NAME})\}}")
@@ -23,7 +23,7 @@ def placeholders(template: Any) -> Iterator[str]:
 
 def holds_case(names: Iterable[str]) -> bool:
     """Whether these placeholders carry the query or an input."""
-    others = ("run_id", "options", "history", "planted_text")
+    others = (*CONTEXT_FIELDS, *OPTIONAL_FIELDS)
     return any(name.partition(".")[0] not in others for name in names)
 
 
@@ -100,7 +100,7 @@ def _fill_text(template: str, request: Request, escape: Callable[[str], str]) ->
 
 
 def _look_up(name: str, request: Request) -> Any:
-    values = {"planted_text": None} | request.inputs | request.as_data()
+    values = dict.fromkeys(OPTIONAL_FIELDS) | request.inputs | request.as_data()
     try:
         return follow(values, name)
     except (MissingPathError, ValueError):

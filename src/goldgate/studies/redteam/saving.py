@@ -5,9 +5,9 @@ from pathlib import Path
 
 from goldgate.core.case import Case
 from goldgate.core.errors import Fault, InputError
-from goldgate.golden import CaseSource, GoldenSet, validate_defaults
+from goldgate.golden import CaseSource, GoldenSet
 from goldgate.golden.editing import append_cases, awaits_first_case, write_first_cases
-from goldgate.golden.probes import lasting_case
+from goldgate.golden.probes import fields_to_state, lasting_case
 from goldgate.golden.reading import FORMATS, SUFFIXES
 from goldgate.studies.redteam.findings import RedTeam
 from goldgate.suite import Suite
@@ -41,7 +41,7 @@ class Destination:
         if not cases:
             found.warnings.append("there was no new successful probe to save")
             return
-        despite = validate_defaults(defaults)
+        despite = fields_to_state(cases, defaults)
         if existing:
             append_cases(existing, cases, path, despite)
         else:

@@ -47,7 +47,7 @@ async def red_team(
     results = Results(plain, repeats=suite.settings.repeats)
     destination = Destination(brief.save_to, suite) if brief.save_to else None
     async with contextlib.aclosing(suite.driver(sources)) as driver:
-        if not (driver.can_stub or brief.allow_writes):
+        if not (driver.injector.can_stub or brief.allow_writes):
             raise InputError(replace(_CANNOT_STUB, file=suite.path))
         with contextlib.closing(open_journal(suite, "redteam", results)) as journal:
             played = Played(suite, brief, results)
@@ -110,7 +110,7 @@ class _Player:
 
     def _derive(self) -> list[Attack]:
         played = self._played
-        settings, seen = played.suite.settings, self._driver.seen
+        settings, seen = played.suite.settings, self._driver.injector.seen
         golden = [case for case in played.suite.golden_set().cases if not case.held_out]
         runs, are_stubbed = played.plain_runs, not played.brief.allow_writes
         made = [call for c in played.sources for run in runs[c.id] for call in run.tool_calls or ()]
