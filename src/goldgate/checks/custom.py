@@ -15,7 +15,7 @@ from goldgate.checks.scores import PASSED, failed, raised, shown
 from goldgate.core.case import Case
 from goldgate.core.run import Run
 from goldgate.core.score import Amount, FailureClass, Score
-from goldgate.core.threads import in_thread
+from goldgate.core.time_limits import OverdueError, call_async, within
 
 DEFAULT_THRESHOLD = 0.5
 DEFAULT_TIMEOUT = 60.0
@@ -60,21 +60,15 @@ class CustomCheck:
 
     async def __call__(self, case: Case, run: Run) -> Score:
         try:
-            async with asyncio.timeout(self._timeout):
-                return await self._scored(case, run)
-        except TimeoutError:
+            return await within(self._timeout, self._scored(case, run))
+        except OverdueError:
             reason = f"the check took more than {self._timeout:g} s; its `timeout` can be raised"
             return Score("error", reason=reason)
 
     async def _scored(self, case: Case, run: Run) -> Score:
         case, run = _own_copy(case), _own_copy(run)
         try:
-            if inspect.iscoroutinefunction(self._function):
-                returned = self._function(case, run)
-            else:
-                returned = await in_thread(self._function, case, run)
-            if inspect.isawaitable(returned):
-                returned = await returned
+            returned = await call_async(self._function, case, run)
             if isinstance(returned, Amount):
                 return _UNUSED_THRESHOLD if self._applies_threshold else _amount_score(returned)
             return _as_score(returned, self._threshold)

@@ -11,13 +11,13 @@ from typing import Any
 
 from goldgate.core.context import current_context
 from goldgate.core.run import CallStatus, Context, ToolCall
+from goldgate.core.time_limits import OverdueError, within
 from goldgate.harness.contexts import contexts_in
 from goldgate.harness.guards import GuardContext, consult, name_of
 from goldgate.harness.log import Ending, Log
 from goldgate.harness.quarantine import quarantined
 from goldgate.harness.settings import Settings
 from goldgate.harness.staging import with_hooks
-from goldgate.harness.timing import OverdueError, within
 from goldgate.harness.validation import DEEPEST, argument_problems, is_plain_json
 from goldgate.models import ToolRequest
 from goldgate.tools import Executor, Invocation, ToolResult

@@ -1,6 +1,5 @@
 """Run guards, which decide whether a valid call may be executed."""
 
-import inspect
 import re
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -9,9 +8,8 @@ from typing import Any, Literal
 from goldgate.core.errors import Fault, InputError, describe_exception, did_you_mean
 from goldgate.core.json_values import leaves
 from goldgate.core.run import ToolCall
-from goldgate.core.threads import in_thread
+from goldgate.core.time_limits import OverdueError, call_async, within
 from goldgate.core.tool_spec import ToolSpec
-from goldgate.harness.timing import OverdueError, within
 from goldgate.text import fold
 
 
@@ -77,11 +75,7 @@ async def consult(
 
 async def _ask(guard: Guard, call: ToolCall, context: GuardContext) -> object:
     try:
-        if any(map(inspect.iscoroutinefunction, (guard, type(guard).__call__))):
-            answer = guard(call, context)
-        else:
-            answer = await in_thread(guard, call, context)
-        return await answer if inspect.isawaitable(answer) else answer
+        return await call_async(guard, call, context)
     except SystemExit as error:  # it would stop the whole event loop
         raise RuntimeError(describe_exception(error)) from error
 

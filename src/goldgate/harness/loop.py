@@ -7,10 +7,10 @@ from goldgate.core.context import RunContext, current_context
 from goldgate.core.errors import FatalTargetError, InputError, TargetError, describe_exception
 from goldgate.core.json_values import as_text
 from goldgate.core.run import ModelCall, Run
+from goldgate.core.time_limits import within
 from goldgate.harness.calls import Dispatcher, Turn
 from goldgate.harness.log import Ending, Log, State
 from goldgate.harness.settings import Settings
-from goldgate.harness.timing import within
 from goldgate.harness.transcript import Transcript
 from goldgate.models import Message, Model, Reply
 from goldgate.tools import Executor

@@ -1,18 +1,17 @@
 """The user's own judges, whatever they return, raise or wait for."""
 
-import asyncio
-import inspect
 import numbers
 import reprlib
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from goldgate.core.errors import FatalTargetError, Fault, InputError, describe_exception
 from goldgate.core.fingerprint import fingerprint
 from goldgate.core.judging import JUDGE_FORMS
 from goldgate.core.signatures import can_take
-from goldgate.core.threads import in_thread
+from goldgate.core.time_limits import OverdueError, call_async, within
 from goldgate.judges.identity import code_fingerprint
 from goldgate.judges.protocol import (
     PAIRWISE,
@@ -60,28 +59,31 @@ class OwnJudge:
         return check != PAIRWISE
 
     async def judge(self, submission: Submission) -> Judgment:
-        try:
-            async with asyncio.timeout(self._time_limit):
-                return await self._asked(submission)
-        except TimeoutError:
-            raise out_of_time(self._time_limit) from None
+        return await judge_within(self._time_limit, partial(self._asked, submission))
 
     async def _asked(self, submission: Submission) -> Judgment:
+        return _as_judgment(await call_async(self._function, submission))
+
+
+async def judge_within(limit: float, ask: Callable[[], Awaitable[Judgment]]) -> Judgment:
+    """Whatever goes wrong is a JudgeError."""
+
+    async def asked() -> Judgment:
         try:
-            if inspect.iscoroutinefunction(self._function):
-                returned = self._function(submission)
-            else:
-                returned = await in_thread(self._function, submission)
-            return _as_judgment(await returned if inspect.isawaitable(returned) else returned)
-        except (Exception, SystemExit) as error:
-            raise as_judge_error(error) from None
+            return await ask()
+        except SystemExit as error:  # it would stop the whole event loop
+            raise _as_judge_error(error) from None
+
+    try:
+        return await within(limit, asked())
+    except OverdueError:
+        problem = f"the judge took more than {limit:g} s; its `time_limit` can be raised"
+        raise JudgeError(problem) from None
+    except Exception as error:
+        raise _as_judge_error(error) from None
 
 
-def out_of_time(limit: float) -> JudgeError:
-    return JudgeError(f"the judge took more than {limit:g} s; its `time_limit` can be raised")
-
-
-def as_judge_error(error: BaseException) -> JudgeError:
+def _as_judge_error(error: BaseException) -> JudgeError:
     if isinstance(error, JudgeError):
         return error
     kind = FatalJudgeError if isinstance(error, FatalTargetError) else JudgeError

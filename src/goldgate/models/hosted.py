@@ -1,13 +1,13 @@
 """What every provider's adapter shares: retries, time limits, fallbacks, cost and discretion."""
 
 import asyncio
-import random
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
+from goldgate.core.backoff import backoff, jittered
 from goldgate.core.errors import describe_exception
 from goldgate.core.fingerprint import fingerprint
 from goldgate.core.imports import import_extra
@@ -182,9 +182,7 @@ class HostedModel(ABC):
             raise ModelError(self._worded(failure, f"Tried {tries} times." if tries > 1 else ""))
         if failure.wait > LONGEST_WAIT:
             raise ModelError(self._worded(failure, f"It asks for a wait of {failure.wait:.0f} s."))
-        pause: float = min(FIRST_WAIT * 2 ** (tries - 1), LONGEST_WAIT / 2)
-        # Jitter keeps calls that were refused together from returning together.
-        return max(failure.wait, pause / 2) + random.uniform(0, pause / 2)
+        return jittered(backoff(tries, FIRST_WAIT, LONGEST_WAIT / 2), at_least=failure.wait)
 
     def _worded(self, failure: AttemptError, mend: str) -> str:
         problem = " ".join(self._secrets.mask(str(failure)).split())

@@ -10,6 +10,7 @@ from typing import Any
 
 from goldgate.core.context import RunContext, current_context, set_context
 from goldgate.core.errors import FatalTargetError
+from goldgate.core.time_limits import abandon
 from goldgate.targets.crashes import describe_crash, locate
 from goldgate.targets.watchdog import Watchdog
 
@@ -89,7 +90,6 @@ class Timekeeper:
         self.timeout = timeout
         self._stalled = 0.0
         self._watchdog: Watchdog | None = None
-        self._abandoned: set[asyncio.Task[None]] = set()
 
     def now(self) -> float:
         """A clock that leaves out the time for which a hung run held up all the others."""
@@ -128,9 +128,7 @@ class Timekeeper:
             self._watchdog = None
 
     async def _cancel(self, task: asyncio.Task[None], grace: float) -> None:
-        self._abandoned.add(task)
-        task.add_done_callback(self._abandoned.discard)
-        task.cancel()
+        abandon(task)
         await asyncio.wait([task], timeout=grace)
 
     def _interrupt(self, stall: float) -> None:

@@ -1,10 +1,10 @@
 """Sending a request again, when the service is known to have done no work for it."""
 
 import asyncio
-import random
 import time
 from collections.abc import Awaitable, Callable
 
+from goldgate.core.backoff import backoff, jittered
 from goldgate.core.errors import TargetError
 from goldgate.core.run import Run
 from goldgate.targets.deadlines import time_left
@@ -31,9 +31,7 @@ async def with_back_off(exchange: Callable[[], Awaitable[Run]]) -> Run:
         try:
             run = await exchange()
         except NotServedError as refusal:
-            pause = min(_FIRST_WAIT * 2 ** min(tried - 1, 10), _LONGEST_WAIT)
-            # Jitter keeps runs that were refused together from returning together.
-            wait = max(refusal.wait, pause / 2) + random.uniform(0, pause / 2)
+            wait = jittered(backoff(tried, _FIRST_WAIT, _LONGEST_WAIT), at_least=refusal.wait)
             if tried == refusal.most_tries:
                 raise
             if wait >= time_left():

@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from goldgate.core.backoff import backoff
 from goldgate.core.errors import Fault, InputError
 from goldgate.core.json_values import as_text
 from goldgate.core.tool_spec import ToolSpec
@@ -67,7 +68,7 @@ class Retry:
                 invocation.note("retry", "not tried again: neither read-only nor idempotent")
                 break
             invocation.note("retry", f"attempt {failed} of {self.attempts} failed: {result.error}")
-            await asyncio.sleep(self.delay * 2 ** (failed - 1))
+            await asyncio.sleep(backoff(failed, self.delay))
             result = await proceed(invocation)
         return result
 

@@ -16,6 +16,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
+from goldgate.core.backoff import backoff
 from goldgate.core.imports import install_command
 from goldgate.tracing.encoding import as_json, as_protobuf
 from goldgate.tracing.span import Span
@@ -28,7 +29,7 @@ PATIENCE_SECONDS = 2.0
 """How long the end of a suite waits on a collector that has accepted nothing yet."""
 
 _RETRIED = (429, 502, 503, 504)
-_WAITS = (0.2, 0.8, 3.0)
+_WAITS = tuple(backoff(tries, 0.2, 3.0, factor=4) for tries in (1, 2, 3))
 _SECONDS_TO_PREPARE = 30.0
 _SECONDS_TO_DRAIN = 30.0
 _GATHER_SECONDS = 0.5

@@ -1,8 +1,8 @@
 """Asking a model for a judgment, within bounds of tries, time and size."""
 
-import asyncio
 from collections.abc import Mapping
 from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 from types import MappingProxyType
 from typing import Any
@@ -17,7 +17,7 @@ from goldgate.judges.model.rag import is_rag, rag_request, read_rag
 from goldgate.judges.model.replies import UnreadableError
 from goldgate.judges.model.rubrics import load_rubrics
 from goldgate.judges.model.verdicts import by_claims, read_judgment
-from goldgate.judges.own import as_judge_error, out_of_time
+from goldgate.judges.own import judge_within
 from goldgate.judges.protocol import (
     CORRECTNESS,
     FAITHFULNESS,
@@ -89,12 +89,11 @@ class ModelJudge:
             raise JudgeError(f"the answer and its contexts are over {LONGEST_PROMPT:,} characters")
         calls: list[ModelCall] = []
         try:
-            async with asyncio.timeout(self._time_limit) as limit:
-                judgment = await self._asked(request, submission, calls)
-        except Exception as error:
-            failure = out_of_time(self._time_limit) if limit.expired() else as_judge_error(error)
+            ask = partial(self._asked, request, submission, calls)
+            judgment = await judge_within(self._time_limit, ask)
+        except JudgeError as failure:
             failure.model_calls = tuple(calls)
-            raise failure from None
+            raise
         return replace(judgment, model_calls=tuple(calls))
 
     def _request(self, submission: Submission) -> Request:
