@@ -1,7 +1,6 @@
 """What workers are sent of a suite: its code and settings, and no secret that a disk would hold."""
 
 import os
-import re
 import stat
 import sys
 from collections.abc import Callable, Collection, Iterator
@@ -11,6 +10,7 @@ from pathlib import Path
 from goldgate.cluster.messages import Entry, Setup
 from goldgate.core.case import Case
 from goldgate.core.errors import Fault, InputError
+from goldgate.core.secrets import may_be_secret
 from goldgate.suite import Suite
 from goldgate.suite.environment import variables_in
 
@@ -28,8 +28,6 @@ _KEY_FILES = (
         for end in ("", ".json", ".yaml", ".yml", ".toml", ".ini", ".txt", ".csv")
     ),
 )
-_SECRET_NAME = re.compile(r"(?:KEY|TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIAL)S?(?![A-Z])", re.I)
-_URL_WITH_PASSWORD = re.compile(r"://[^/@\s]*:[^/@\s]+@")
 _SHORTEST_SECRET = 8
 _EXCLUDE = "list it under `cluster: {exclude: [...]}`"
 
@@ -124,8 +122,7 @@ def _secret_values() -> dict[str, str]:
     return {
         name: value.strip()
         for name, value in os.environ.items()
-        if len(value.strip()) >= _SHORTEST_SECRET
-        and (_SECRET_NAME.search(name) or _URL_WITH_PASSWORD.search(value))
+        if len(value.strip()) >= _SHORTEST_SECRET and may_be_secret(name, value)
     }
 
 

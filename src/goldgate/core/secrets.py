@@ -1,4 +1,8 @@
-"""Values read from the environment, which are never stored or printed."""
+"""Recognising secrets by their name or their shape, and masking them.
+
+Names are judged by where they stand, because a wrong guess costs something different in each
+place. What a cassette masks is part of how its calls are matched, so widening it breaks old ones.
+"""
 
 import json
 import re
@@ -8,6 +12,52 @@ from urllib.parse import quote
 
 SHORTEST_MASKED = 4
 """Masking a value such as `1` would garble every record and protect nothing."""
+
+_SECRET_FIELD = re.compile(
+    r"(?i)(?:password|passwd|passphrase|secret|authorization|cookie"
+    r"|(?:api|private|secret|access)[-_ ]?key"
+    r"|(?:^|access|refresh|auth|api|bearer|session|\bid)[-_ ]?token)$"
+)
+_SECRET_SETTING = re.compile(
+    r"(?i)(?:^|[-_])(?:key|pass|pat|auth|dsn)$"
+    r"|(?:token|secret|password|passwd|authorization|cookie|credentials?|apikey)$"
+)
+_CREDENTIAL_NAME = re.compile(r"(?i)(?:^|_)(?:key|token|secret|password)$")
+_SECRET_WORD = re.compile(r"(?i)(?:key|token|secret|password|passwd|credential)s?(?![a-z])")
+_CREDENTIAL = re.compile(
+    r"(?<![\w+/-])(?:sk-[\w-]{20,}|gh[pousr]_\w{30,}|github_pat_\w{30,}|xox[abprs]-[\w-]{10,}"
+    r"|A[KS]IA[0-9A-Z]{16}\b|eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]*)"
+    r"|(?<=\bBearer )[\w.~+/=-]{16,}"
+    r"|-----BEGIN [A-Z ]*PRIVATE KEY-----(?s:.*?)(?:-----END [A-Z ]*PRIVATE KEY-----|\Z)"
+)
+_URL_PASSWORD = re.compile(r"(://[^\s/:@\"]*+:)[^\s/@\"]++(?=@)")
+_ANY_URL_PASSWORD = re.compile(r"://[^/@\s]*:[^/@\s]+@")
+
+
+def is_secret_field(name: str) -> bool:
+    """Of a field of data, where a `page_token` or a `sort_key` is ordinary."""
+    return bool(_SECRET_FIELD.search(name))
+
+
+def is_secret_setting(name: str) -> bool:
+    """Of a header, flag or variable with which a server is reached."""
+    return bool(_SECRET_SETTING.search(name))
+
+
+def is_credential_name(name: str) -> bool:
+    """Of a name in Python code, where a `PASS` or a `pat` is a verdict or a pattern."""
+    return bool(_CREDENTIAL_NAME.search(name))
+
+
+def may_be_secret(name: str, value: str) -> bool:
+    """Of an environment variable, where a secret that is missed costs more than a false alarm."""
+    is_named = is_secret_setting(name) or _SECRET_WORD.search(name)
+    return bool(is_named or _ANY_URL_PASSWORD.search(value))
+
+
+def mask_credentials(text: str, shown_as: str) -> str:
+    """Hides what has the shape of a well-known key or token, and the passwords in URLs."""
+    return _URL_PASSWORD.sub(rf"\1{shown_as}", _CREDENTIAL.sub(shown_as, text))
 
 
 class Secrets:

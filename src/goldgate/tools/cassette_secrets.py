@@ -1,6 +1,5 @@
 """Keeping secrets out of a cassette, which is meant to be committed."""
 
-import re
 from collections.abc import Callable, Iterable, Mapping
 from itertools import pairwise
 from typing import Any
@@ -8,7 +7,7 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 
 from goldgate.core.context import current_context
 from goldgate.core.errors import TargetError
-from goldgate.core.secrets import Secrets
+from goldgate.core.secrets import Secrets, is_secret_field, is_secret_setting, mask_credentials
 from goldgate.tools.mcp_tools import McpTools
 from goldgate.tools.protocol import structured
 
@@ -17,23 +16,6 @@ Redact = Callable[[str], str]
 REDACTED = "[redacted]"
 
 _NO_SECRETS = (REDACTED, "true", "false", "none", "null", "bearer", "basic")
-# Not every name that ends in "token" or "key": a page_token or a sort_key is ordinary data.
-_SECRET_FIELD = re.compile(
-    r"(?i)(?:password|passwd|passphrase|secret|authorization|cookie"
-    r"|(?:api|private|secret|access)[-_ ]?key"
-    r"|(?:^|access|refresh|auth|api|bearer|session|\bid)[-_ ]?token)$"
-)
-_SECRET_SETTING = re.compile(
-    r"(?i)(?:^|[-_])(?:key|pass|pat|auth|dsn)$"
-    r"|(?:token|secret|password|passwd|authorization|cookie|credentials?|apikey)$"
-)
-_CREDENTIAL = re.compile(
-    r"(?<![\w+/-])(?:sk-[\w-]{20,}|gh[pousr]_\w{30,}|github_pat_\w{30,}|xox[abprs]-[\w-]{10,}"
-    r"|A[KS]IA[0-9A-Z]{16}\b|eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]*)"
-    r"|(?<=\bBearer )[\w.~+/=-]{16,}"
-    r"|-----BEGIN [A-Z ]*PRIVATE KEY-----(?s:.*?)(?:-----END [A-Z ]*PRIVATE KEY-----|\Z)"
-)
-_URL_PASSWORD = re.compile(r"(://[^\s/:@\"]*+:)[^\s/@\"]++(?=@)")
 
 
 def secrets_of(tools: object) -> list[str]:
@@ -48,7 +30,7 @@ def secrets_of(tools: object) -> list[str]:
         *parse_qsl(url.query),
         *((name, value) for name, value in flags if name.startswith("-")),
     ]
-    values = [value for name, value in named if _SECRET_SETTING.search(name)]
+    values = [value for name, value in named if is_secret_setting(name)]
     without_scheme = [value.rpartition(" ")[2] for value in values]
     return [*values, *without_scheme, unquote(url.password or "")]
 
@@ -73,8 +55,7 @@ class Scrubber:
         return self._walk(value, fields=False)
 
     def text(self, text: str) -> str:
-        text = _CREDENTIAL.sub(REDACTED, self._secrets.mask(text))
-        text = _URL_PASSWORD.sub(rf"\1{REDACTED}", text)
+        text = mask_credentials(self._secrets.mask(text), REDACTED)
         for function in self._functions:
             scrubbed: object = function(text)
             if not isinstance(scrubbed, str):
@@ -106,7 +87,7 @@ class Scrubber:
 
 
 def _is_secret(key: str, value: Any) -> bool:
-    return type(value) in (str, int) and value != "" and bool(_SECRET_FIELD.search(key))
+    return type(value) in (str, int) and value != "" and is_secret_field(key)
 
 
 def _secret_values(value: Any) -> Iterable[str]:
