@@ -72,7 +72,7 @@ async def judge_within(limit: float, ask: Callable[[], Awaitable[Judgment]]) -> 
         try:
             return await ask()
         except SystemExit as error:  # it would stop the whole event loop
-            raise _as_judge_error(error) from None
+            raise as_judge_error(error) from None
 
     try:
         return await within(limit, asked())
@@ -80,10 +80,10 @@ async def judge_within(limit: float, ask: Callable[[], Awaitable[Judgment]]) -> 
         problem = f"the judge took more than {limit:g} s; its `time_limit` can be raised"
         raise JudgeError(problem) from None
     except Exception as error:
-        raise _as_judge_error(error) from None
+        raise as_judge_error(error) from None
 
 
-def _as_judge_error(error: BaseException) -> JudgeError:
+def as_judge_error(error: BaseException) -> JudgeError:
     if isinstance(error, JudgeError):
         return error
     kind = FatalJudgeError if isinstance(error, FatalTargetError) else JudgeError
