@@ -19,7 +19,7 @@ FORMATS = Registry(
     {
         # A file is read by the first that takes it. Plugins are tried after `results`.
         "results": "goldgate.recordings.results_file:RESULTS",
-        "traces": "goldgate.recordings.traces.files:TRACES",
+        "traces": "goldgate.recordings.traces.gathering:TRACES",
         "messages": "goldgate.recordings.rows:MESSAGES",
         "tau-bench": "goldgate.recordings.tau_bench:TAU_BENCH",
         "table": "goldgate.recordings.rows:TABLE",

@@ -15,7 +15,6 @@ from goldgate.files.encoding import decode, decode_lines, is_wide
 from goldgate.files.json_text import parse_json
 from goldgate.files.text import MAX_BYTES, opened
 from goldgate.files.values import ParseError
-from goldgate.recordings.format import RecordingFormat
 from goldgate.recordings.traces.layouts import holds_spans, spans_in
 from goldgate.recordings.traces.otlp import spans_or_logs_from_protobuf
 from goldgate.tracing.span import Span
@@ -56,13 +55,6 @@ def spans_of_file(path: Path) -> Iterator[Span] | None:
         if file.read(2) == _GZIP:
             raise InputError(Fault("this gzip file holds no spans", "Unpack it.", path))
     return None
-
-
-TRACES = RecordingFormat(
-    lambda file: spans_of_file(file.path),
-    suffixes=(".json", ".jsonl", ".ndjson", ".gz", ".pb", ".binpb"),
-    gives_spans=True,
-)
 
 
 def _spans(values: Iterator[Value], path: Path) -> Iterator[Span]:

@@ -13,10 +13,12 @@ from goldgate.core.phrasing import counted
 from goldgate.core.run import Run
 from goldgate.recordings.calls import as_id
 from goldgate.recordings.choice import TraceChoice
+from goldgate.recordings.format import RecordingFormat
 from goldgate.recordings.recorded import RecordedRun, Traced
 from goldgate.recordings.shelf import Shelf
 from goldgate.recordings.traces.dialects import CASE_ID, SESSIONS, tells_of_a_run
 from goldgate.recordings.traces.fields import NANOSECONDS, first_of, moment
+from goldgate.recordings.traces.files import spans_of_file
 from goldgate.recordings.traces.runs import run_from_tree
 from goldgate.recordings.traces.tree import Node, tree_of
 from goldgate.recordings.traces.turns import turns_in
@@ -229,3 +231,10 @@ def _unpacked(trace_id: str, fields: tuple[Any, ...]) -> Span:
     span = Span(trace_id, *fields)
     span.events = [SpanEvent(*event) for event in fields[6]]
     return span
+
+
+TRACES = RecordingFormat(
+    lambda file: spans_of_file(file.path),
+    suffixes=(".json", ".jsonl", ".ndjson", ".gz", ".pb", ".binpb"),
+    gives_spans=True,
+)
