@@ -58,7 +58,7 @@ class RunContext:
     """Set by a suite that exports. A harness adds each turn's `Timeline`, and exports nothing."""
 
     def copy(self) -> "RunContext":
-        """Ten times quicker than `dataclasses.replace`, and every run makes three."""
+        """Several times quicker than `dataclasses.replace`, and every run makes two."""
         return RunContext(
             self.case_id,
             self.run_id,

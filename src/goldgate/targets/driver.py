@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -105,20 +106,20 @@ class Driver:
         await self._scope.aclose()
         await self._target.aclose()
 
-    async def _play(self, case: Case, outer: RunContext) -> Run:
+    async def _play(self, case: Case, context: RunContext) -> Run:
         """What a target keeps for the conversation, such as its tools' state, ends with it."""
-        context = outer.copy()
+        # The context is this run's own copy, which no task or thread has seen yet.
         scope = context.scope = Scope(self._scope, clock_stopped)
         try:
             run = await self._converse(case, context)
         finally:
             scope.closed = True
-            failure = await self._close(scope, outer) if scope.closers else None
+            failure = await self._close(scope, context) if scope.closers else None
         run.error = run.error or failure
         return run
 
     async def _close(self, scope: Scope, context: RunContext) -> str | None:
-        attempt = Attempt(self._timekeeper, "closing the tools", context)
+        attempt = Attempt(self._timekeeper, "closing the tools", replace(context, scope=None))
         await self._timekeeper.run(attempt, self._timekeeper.timeout, Scope.aclose, scope)
         return attempt.failure()
 
