@@ -10,12 +10,8 @@ from goldgate.core.phrasing import counted
 from goldgate.core.results import Results
 from goldgate.core.verdict import MoreRuns, Verdict
 from goldgate.gate.baseline import Baseline, baseline_mismatch
-from goldgate.gate.coverage import warn_of_declining
 from goldgate.gate.findings import Findings
 from goldgate.gate.limits import check_limits
-from goldgate.gate.pairing import pair_cases
-from goldgate.gate.regression import check_any_pass, describe_changes, inquire
-from goldgate.gate.reruns import settle
 from goldgate.gate.rules import (
     check_errors,
     check_every_case,
@@ -23,10 +19,8 @@ from goldgate.gate.rules import (
     note_known_failures,
     note_metric_errors,
 )
-from goldgate.gate.sensitivity import detectable_drop
 from goldgate.gate.settings import GateSettings
 from goldgate.gate.summary import held_out_gap, summarise_tallies
-from goldgate.gate.suspects import check_unmeasured
 from goldgate.gate.tally import Tally, amount_kinds, tally_cases
 from goldgate.gate.units import changed_units, mixed_units
 
@@ -73,6 +67,14 @@ def decide(
     if mismatch := baseline_mismatch(baseline, checks=checks, judge=judge):
         findings.breakages.append(str(mismatch))
         return diagnosed(_verdict(tallies, settings, findings, trust))
+
+    # Only a suite with a baseline pays for importing the statistical tests.
+    from goldgate.gate.coverage import warn_of_declining
+    from goldgate.gate.pairing import pair_cases
+    from goldgate.gate.regression import check_any_pass, describe_changes, inquire
+    from goldgate.gate.reruns import settle
+    from goldgate.gate.sensitivity import detectable_drop
+    from goldgate.gate.suspects import check_unmeasured
 
     pairing = pair_cases(results, tallies, baseline)
     if changed := changed_units([pair.before for pair in pairing.pairs], results.outcomes):

@@ -123,12 +123,13 @@ class _Record:
 
 
 def _tool_call(written: Any, place: str, metadata: Data) -> Any:
+    is_pair = type(written) is dict and len(written) == 2
+    if is_pair and written.get("name") and type(written.get("args")) is dict:
+        return written  # the usual form, which needs no work
     if isinstance(written, str):
         written = {"name": written}
     if not isinstance(written, Mapping):
         return written
-    if written.keys() == {"name", "args"} and written["name"] and type(written["args"]) is dict:
-        return written  # the usual form, which needs no work
     record = _Record(_unnested(written))
     try:
         call = _call_fields(record)
