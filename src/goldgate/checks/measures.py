@@ -141,20 +141,21 @@ MEASURES = {
         Measure("coverage", _answered, "`declined` or `answer`", 1, "refusal"),
     )
 }
+_READERS = [(name, measure.read) for name, measure in MEASURES.items()]
+_OF_MODEL_CALLS = ("context_growth", "input_tokens", "output_tokens", "cost")
+_READERS_WITHOUT_MODEL_CALLS = [pair for pair in _READERS if pair[0] not in _OF_MODEL_CALLS]
 
 
 def add_measures(scores: dict[str, Score], case: Case, run: Run, *, run_failed: bool) -> None:
     """Add the measures that no one listed. In a failed run, those out of bounds fail too."""
-    for name, measure in MEASURES.items():
-        value = measure.read(run)
-        if value is None or name in scores or not math.isfinite(value):
+    for name, read in _READERS if run.model_calls else _READERS_WITHOUT_MODEL_CALLS:
+        value = read(run)
+        if value is None or name in scores or (case.must_decline and name == "coverage"):
             continue
-        limit = measure.limit if run_failed else None
-        if name == "coverage":
-            if case.must_decline:
-                continue
-            limit = None if case.may_decline else limit
-        if limit is None:
+        if not math.isfinite(value):
+            continue
+        limit = MEASURES[name].limit if run_failed else None
+        if limit is None or (case.may_decline and name == "coverage"):
             scores[name] = _COMMON.get(value) or Score("pass", value, decides=False)
         else:
-            scores[name] = measure.judged(value, limit, run, decides=False)
+            scores[name] = MEASURES[name].judged(value, limit, run, decides=False)

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import fields, replace
+from itertools import repeat
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +32,7 @@ from goldgate.core.run import Run
 from goldgate.core.score import HARD_RULES, Score, status_of
 
 _RUN_FIELDS = tuple(each.name for each in fields(Run))
+_run_values = attrgetter(*_RUN_FIELDS)
 
 
 class Scorer:
@@ -72,8 +75,11 @@ class Scorer:
         return problems
 
     def _problems_of(self, stated: Expectations) -> list[str]:
-        found = map(self._catalogue.find, stated.checks)
-        return [*stated_problems(stated), *(each for each in found if isinstance(each, str))]
+        problems = list(stated_problems(stated))
+        for spec in stated.checks:
+            if isinstance(found := self._catalogue.find(spec), str):
+                problems.append(found)
+        return problems
 
     def judges_any(self, cases: Iterable[Case]) -> bool:
         return bool(self._requests) or any(map(self._own_requests, cases))
@@ -85,7 +91,10 @@ class Scorer:
             asked = _requests_of(map(self._catalogue.find, case.checks))
         elif self._requests:
             asked += self._requests
-        return next(filter(None, (self.judging.lack(each.check) for each in asked)), None)
+        for request in asked:
+            if lack := self.judging.lack(request.check):
+                return lack
+        return None
 
     def _own_requests(self, case: Case) -> list[JudgeRequest]:
         if not (case.reference_answer or case.rubric or case.checks or case.turns):
@@ -220,8 +229,7 @@ def _requests_of(listed: Iterable[Listed | str]) -> list[JudgeRequest]:
 def _copy_of(run: Run) -> Run:
     """Several times quicker than `copy.copy`, and nearly every run comes this way."""
     twin = object.__new__(Run)
-    for name in _RUN_FIELDS:
-        setattr(twin, name, getattr(run, name))
+    list(map(setattr, repeat(twin), _RUN_FIELDS, _run_values(run)))
     return twin
 
 

@@ -77,9 +77,10 @@ def add_default_ending(scores: dict[str, Score], case: Case, run: Run) -> None:
 def stated_problems(stated: Expectations) -> Iterator[str]:
     for call in stated.expected_tools or ():
         for value in (call.args or {}).values():
-            for problem in matcher_problems(value):
+            for problem in () if type(value) is str else matcher_problems(value):
                 yield f"expected_tools, {call.name}: {problem}"
     if stated.must_not_call:
         yield from tools.prohibition_problems(stated.must_not_call)
-    for problem in matcher_problems(stated.expected_state):
-        yield f"expected_state: {problem}"
+    if stated.expected_state is not None:
+        for problem in matcher_problems(stated.expected_state):
+            yield f"expected_state: {problem}"

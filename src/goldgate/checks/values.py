@@ -95,7 +95,7 @@ def _as_json(value: Any) -> Any:
 
 def matcher_problems(expected: Any) -> Iterator[str]:
     """What is wrong with the `regex` and `any_of` matchers in an expected value."""
-    if isinstance(expected, list | tuple):
+    if isinstance(expected, (list, tuple)):
         for item in expected:
             yield from matcher_problems(item)
     elif isinstance(expected, dict):

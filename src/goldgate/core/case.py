@@ -22,7 +22,7 @@ _Item = TypeVar("_Item")
 def _as_many(value: Any) -> Any:
     if value is None:
         return ()
-    return value if isinstance(value, list | tuple) else (value,)
+    return value if isinstance(value, (list, tuple)) else (value,)
 
 
 Many = Annotated[tuple[_Item, ...], BeforeValidator(_as_many)]
@@ -103,7 +103,7 @@ def _write_check(check: CheckSpec) -> Any:
 
 
 def _text_as(key: str) -> BeforeValidator:
-    return BeforeValidator(lambda value: {key: value} if isinstance(value, str | int) else value)
+    return BeforeValidator(lambda value: {key: value} if isinstance(value, (str, int)) else value)
 
 
 Fact = Text | AnyOf

@@ -34,11 +34,12 @@ class Redactor:
         on_text = function is not None and _takes_text(function)
         self._on_text = function if on_text else None
         self._on_run = None if on_text else function
+        self._is_active = bool(secrets or function)
         # Loose text reaches a function of runs inside a run that it is known to accept.
         self._carrier = Run(query="", tool_calls=[], contexts=[], citations=[], model_calls=[])
 
     def __bool__(self) -> bool:
-        return bool(self._secrets or self._on_text or self._on_run)
+        return self._is_active
 
     def run(self, run: Run) -> Run:
         """Raises whatever the function raises."""

@@ -119,7 +119,7 @@ class Timekeeper:
             attempt.timed_out = True
             attempt.elapsed = self.now() - attempt.started
             await self._cancel(task, _GRACE_AFTER_TIMEOUT)
-        if isinstance(attempt.error, FatalTargetError | KeyboardInterrupt):
+        if isinstance(attempt.error, (FatalTargetError, KeyboardInterrupt)):
             raise attempt.error
 
     def close(self) -> None:

@@ -111,7 +111,17 @@ class Driver:
         # The context is this run's own copy, which no task or thread has seen yet.
         scope = context.scope = Scope(self._scope, clock_stopped)
         try:
-            run = await self._converse(case, context)
+            if self._user is not None and needs_user(case):
+                run = await self._play_scenario(case, context, self._user)
+            else:
+                # The turns share one timeout, and the first error ends the conversation.
+                seconds = self._timekeeper.timeout
+                turns: list[Run] = []
+                for query in [turn.query for turn in case.turns] if case.turns else (case.query,):
+                    seconds -= await self._add_turn(turns, query, case, context, seconds)
+                    if turns[-1].error:
+                        break
+                run = Run.from_turns(turns)
         finally:
             scope.closed = True
             failure = await self._close(scope, context) if scope.closers else None
@@ -122,18 +132,6 @@ class Driver:
         attempt = Attempt(self._timekeeper, "closing the tools", replace(context, scope=None))
         await self._timekeeper.run(attempt, self._timekeeper.timeout, Scope.aclose, scope)
         return attempt.failure()
-
-    async def _converse(self, case: Case, context: RunContext) -> Run:
-        """The turns of a conversation share one timeout, and the first error ends it."""
-        if self._user is not None and needs_user(case):
-            return await self._play_scenario(case, context, self._user)
-        seconds = self._timekeeper.timeout
-        turns: list[Run] = []
-        for query in [turn.query for turn in case.turns] if case.turns else (case.query,):
-            seconds -= await self._add_turn(turns, query, case, context, seconds)
-            if turns[-1].error:
-                break
-        return Run.from_turns(turns)
 
     async def _play_scenario(self, case: Case, context: RunContext, user: User) -> Run:
         """The user has a timeout of its own for each message, and takes none of the target's."""
