@@ -1,21 +1,26 @@
 """Models behind one small protocol. A provider's SDK is imported only once it is chosen."""
 
+from typing import TYPE_CHECKING
+
+from goldgate.core.imports import lazy_exports
 from goldgate.core.tool_spec import ToolSpec
-from goldgate.models.loading import load_model, model_fingerprint
-from goldgate.models.protocol import (
-    Embedder,
-    FatalModelError,
-    Message,
-    Model,
-    ModelError,
-    Reply,
-    Request,
-    ToolRequest,
-    estimate_tokens,
-)
-from goldgate.models.providers import Provider
-from goldgate.models.scripted import ScriptedModel
-from goldgate.models.spec import ModelSpec
+
+if TYPE_CHECKING:
+    from goldgate.models.loading import load_model, model_fingerprint
+    from goldgate.models.protocol import (
+        Embedder,
+        FatalModelError,
+        Message,
+        Model,
+        ModelError,
+        Reply,
+        Request,
+        ToolRequest,
+        estimate_tokens,
+    )
+    from goldgate.models.providers import Provider
+    from goldgate.models.scripted import ScriptedModel
+    from goldgate.models.spec import ModelSpec
 
 __all__ = [
     "Embedder",
@@ -34,3 +39,25 @@ __all__ = [
     "load_model",
     "model_fingerprint",
 ]
+
+# Every suite reads ModelSpec, and most load no model.
+__getattr__ = lazy_exports(
+    __name__,
+    {
+        "loading": ["load_model", "model_fingerprint"],
+        "protocol": [
+            "Embedder",
+            "FatalModelError",
+            "Message",
+            "Model",
+            "ModelError",
+            "Reply",
+            "Request",
+            "ToolRequest",
+            "estimate_tokens",
+        ],
+        "providers": ["Provider"],
+        "scripted": ["ScriptedModel"],
+        "spec": ["ModelSpec"],
+    },
+)

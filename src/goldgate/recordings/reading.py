@@ -10,6 +10,7 @@ from goldgate.core.registry import Registry
 from goldgate.recordings.choice import TraceChoice
 from goldgate.recordings.format import RecordingFile, RecordingFormat
 from goldgate.recordings.recorded import RecordedRun
+from goldgate.recordings.results_file import is_results_file, read_recorded
 from goldgate.recordings.rows import LAYOUTS
 
 FORMATS = Registry(
@@ -18,7 +19,7 @@ FORMATS = Registry(
     RecordingFormat,
     {
         # A file is read by the first that takes it. Plugins are tried after `results`.
-        "results": "goldgate.recordings.results_file:RESULTS",
+        "results": "goldgate.recordings.reading:RESULTS",
         "traces": "goldgate.recordings.traces.gathering:TRACES",
         "messages": "goldgate.recordings.rows:MESSAGES",
         "tau-bench": "goldgate.recordings.tau_bench:TAU_BENCH",
@@ -134,3 +135,11 @@ def _plugin_errors(name: str, path: Path) -> Iterator[None]:
         problem = f"the recording format '{name}' failed: {describe_exception(error)}"
         mend = "Check the file, or upgrade the package that adds this format."
         raise InputError(Fault(problem, mend, path)) from error
+
+
+def _read_results(file: RecordingFile) -> Iterator[RecordedRun] | None:
+    return read_recorded(file.path) if file.path.is_file() and is_results_file(file.path) else None
+
+
+# Not beside the writer, which every run imports.
+RESULTS = RecordingFormat(_read_results)

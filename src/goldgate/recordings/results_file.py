@@ -18,7 +18,6 @@ from goldgate.core.results import Outcome, Results
 from goldgate.core.run import Run
 from goldgate.core.serial import adapter
 from goldgate.core.verdict import Verdict
-from goldgate.recordings.format import RecordingFile, RecordingFormat
 from goldgate.recordings.recorded import RecordedRun
 
 FORMAT = "goldgate.results"
@@ -94,13 +93,6 @@ def is_results_file(path: Path) -> bool:
             return FORMAT.encode() in file.read(64)
     except OSError:
         return False
-
-
-def _read(file: RecordingFile) -> Iterator[RecordedRun] | None:
-    return read_recorded(file.path) if file.path.is_file() and is_results_file(file.path) else None
-
-
-RESULTS = RecordingFormat(_read)
 
 
 def read_header(path: Path) -> Header:

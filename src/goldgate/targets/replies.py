@@ -14,7 +14,6 @@ from pydantic import BaseModel
 from goldgate.core.errors import TargetError
 from goldgate.core.run import Run
 from goldgate.recordings.run_fields import admitted_failure, error_text
-from goldgate.recordings.transcripts import run_from_messages
 from goldgate.targets.mapping import KEYS, RUN_KEYS, run_from_mapping
 from goldgate.targets.paths import MissingPathError, describe_shape, follow
 from goldgate.targets.protocol import Request
@@ -112,6 +111,8 @@ def _is_scored_id(item: Any) -> bool:
 
 
 def _read_messages(messages: list[Any], request: Request) -> Run:
+    from goldgate.recordings.transcripts import run_from_messages
+
     if not messages or not all(isinstance(message, dict) for message in messages):
         raise TargetError(f"the reply is a list, but not of chat messages. {_FORMS}")
     try:

@@ -13,7 +13,6 @@ from goldgate.core.fingerprint import fingerprint
 from goldgate.core.run import ModelCall
 from goldgate.core.signatures import can_take
 from goldgate.core.threads import in_thread
-from goldgate.models.loading import import_named, is_model, own_model, parse_spec, source_of
 from goldgate.targets.parameters import is_async
 
 DONE = "[DONE]"
@@ -63,6 +62,8 @@ class FunctionUser:
 
     @property
     def fingerprint(self) -> str:
+        from goldgate.models.loading import source_of
+
         return fingerprint(source_of(self._function))
 
     async def __call__(self, prompt: Prompt) -> str | None:
@@ -80,7 +81,7 @@ class FunctionUser:
 
 
 class ModelUser:
-    def __init__(self, model: models.Model) -> None:
+    def __init__(self, model: "models.Model") -> None:
         self._model = model
 
     @property
@@ -111,6 +112,8 @@ class ModelUser:
 
 def build_user(spec: Any, *, folder: Path) -> User:
     """From a model, a function of the scenario and the history, or the name of either."""
+    from goldgate.models.loading import import_named, is_model, own_model, parse_spec
+
     found, name = spec, "the user"
     if not (is_model(spec) or callable(spec)):
         parsed = parse_spec(spec)
