@@ -20,8 +20,10 @@ from goldgate.core.verdict import EXIT_CODES, CaseResult, Counts, Decision, Metr
 from goldgate.files.encoding import default_encoding
 from goldgate.models import Model
 from goldgate.recordings.results_file import read_recorded
+from goldgate.report.formats import REPORT_FORMATS, ReportInput
 from goldgate.report.formats.csv import case_table
 from goldgate.report.formats.json import verdict_document
+from goldgate.report.output_files import ReportFile, prepare_reports, write_reports
 from goldgate.suite import Selection, Suite, load_suite
 from goldgate.suite.running import run_suite
 from goldgate.suite.suite import DEFAULT_SUITE, suite_for_recordings
@@ -67,7 +69,12 @@ class _SelectionFlags(TypedDict, total=False):
     release: bool
 
 
-class RunFlags(_SelectionFlags, total=False):
+class _SharedFlags(_SelectionFlags, total=False):
+    reports: Mapping[str, str | Path] | None
+    """A file for each format, as `--report FORMAT=PATH` names them."""
+
+
+class RunFlags(_SharedFlags, total=False):
     """The flags of `goldgate run`; `options` is `--set`."""
 
     options: Mapping[str, Any] | None
@@ -79,7 +86,7 @@ class RunFlags(_SelectionFlags, total=False):
     encoding: str | None
 
 
-class ScoreFlags(_SelectionFlags, total=False):
+class ScoreFlags(_SharedFlags, total=False):
     """The flags of `goldgate score`."""
 
     cases: str | Path | None
@@ -194,6 +201,7 @@ async def evaluate_suite_async(
             flags.get("repeats"),
             flags.get("concurrency"),
         )
+        files = _report_files(flags, suite.input_files())
         source, warnings = None, list[str]()
         if (cluster := flags.get("cluster")) is not None:
             from goldgate.cluster.driver import cluster_driver
@@ -204,7 +212,7 @@ async def evaluate_suite_async(
         )
         verdict.warnings += warnings
     verdict.warnings += map(suite.redactor.text, guessed.values())
-    return Evaluation(verdict, suite.shown(results))
+    return _concluded(suite, verdict, results, files)
 
 
 def evaluate_recordings(path: Recordings, **flags: Unpack[ScoreFlags]) -> Evaluation:
@@ -231,9 +239,27 @@ async def evaluate_recordings_async(path: Recordings, **flags: Unpack[ScoreFlags
             None if suite_file is None else _path(suite_file),
             None if cases is None else _path(cases),
         )
+        files = _report_files(flags, [*paths, *suite.input_files()])
         verdict, results = await score_recordings(paths, suite, _selection(flags), choice)
     verdict.warnings += map(suite.redactor.text, guessed.values())
-    return Evaluation(verdict, suite.shown(results))
+    return _concluded(suite, verdict, results, files)
+
+
+def _report_files(flags: _SharedFlags, inputs: list[Path]) -> list[ReportFile]:
+    wanted = (flags.get("reports") or {}).items()
+    files = [ReportFile(name, REPORT_FORMATS.load(name), Path(path)) for name, path in wanted]
+    if len({file.path.resolve() for file in files}) < len(files):
+        raise InputError(Fault("two reports name the same file", "Give each its own."))
+    prepare_reports([file.path for file in files], inputs)
+    return files
+
+
+def _concluded(
+    suite: Suite, verdict: Verdict, results: Results, files: list[ReportFile]
+) -> Evaluation:
+    shown = suite.shown(results)
+    write_reports(files, ReportInput(verdict, shown, suite.settings.gate))
+    return Evaluation(verdict, shown)
 
 
 def _check_flags(flags: Mapping[str, object], known: type[RunFlags | ScoreFlags]) -> None:

@@ -62,6 +62,15 @@ def test_recordings_are_scored_as_the_command_does(project, flag):
         assert comparable(result.to_dict()) == comparable(printed)
 
 
+def test_reports_are_those_that_the_commands_write(project):
+    ran = goldgate.evaluate_suite(preset="worse", reports={"junit": "out/run.xml"})
+    assert (project.folder / "out/run.xml").read_text().count("<failure") == 2
+    assert project.run("score", ran.results, "--csv", "command.csv").returncode == 1
+    goldgate.evaluate_recordings(ran.results, reports={"csv": project.folder / "call.csv"})
+    assert len(project.lines("call.csv")) == 7
+    assert project.lines("call.csv") == project.lines("command.csv")
+
+
 def test_all_four_work_inside_a_running_loop(project):
     async def cell():
         ran = [goldgate.evaluate_suite(), await goldgate.evaluate_suite_async("goldgate.yaml")]
@@ -93,6 +102,9 @@ def test_two_suites_in_one_process_each_get_their_own_module(project):
         ("evaluate_suite", ".", {"release": "no"}, "release cannot be"),
         ("evaluate_suite", ".", {"preset": "wrose"}, "no preset"),
         ("evaluate_suite", ".", {"only": ["c9"]}, "matches no case"),
+        ("evaluate_suite", ".", {"reports": {"csv": "golden.json"}}, "would overwrite"),
+        ("evaluate_suite", ".", {"reports": {"cvs": "out.csv"}}, "no report format"),
+        ("evaluate_suite", ".", {"reports": {"csv": "a", "junit": "./a"}}, "same file"),
         ("evaluate_recordings", "missing.jsonl", {}, "missing.jsonl"),
         ("evaluate_recordings", [], {}, "no recordings"),
         ("evaluate_recordings", [{"answer": "4"}], {}, "not a path"),
