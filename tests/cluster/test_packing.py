@@ -1,4 +1,5 @@
 import pytest
+from cryptography.fernet import InvalidToken
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -81,6 +82,8 @@ def test_a_variable_to_pass_on_must_be_set(project):
 @given(st.binary())
 def test_sealing_hides_the_data_and_loses_none(data):
     data += b"\0" * 16
-    assert unseal(b"key", sealed := seal(b"key", data)) == data
+    sealed = seal(b"k" * 32, data)
+    assert unseal(b"k" * 32, sealed) == data
     assert data not in sealed
-    assert unseal(b"other", sealed) != data
+    with pytest.raises(InvalidToken):
+        unseal(b"o" * 32, sealed)

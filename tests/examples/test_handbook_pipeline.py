@@ -13,8 +13,8 @@ from goldgate.examples.handbook.pipeline import neural
 from goldgate.examples.handbook.pipeline.app import answer
 from goldgate.examples.handbook.pipeline.bm25 import Bm25
 from goldgate.examples.handbook.pipeline.chunks import cut
-from goldgate.examples.handbook.pipeline.porter import porter
 from goldgate.examples.handbook.pipeline.retriever import fused
+from goldgate.examples.handbook.pipeline.words import FILLER, analyser
 from tests.conftest import ROOT
 
 
@@ -73,11 +73,12 @@ def test_the_stemmer_agrees_with_snowballs_porter():
     text = " ".join(page.read_text(encoding="utf-8") for page in ROOT.glob("docs/*.md"))
     words = sorted(set(re.findall("[a-z]{3,}", text.lower())))
     assert len(words) > 1000
-    assert [word for word in words if porter(word) != reference.stemWord(word)] == []
+    terms, kept = analyser("porter"), [word for word in words if word not in FILLER]
+    assert [word for word in kept if terms(word) != [reference.stemWord(word)]] == []
+    assert terms("5 ms piñatas") == ["5", "ms", "piñatas"]
 
 
 def test_another_language_is_stemmed_only_on_request(tmp_path):
-    pytest.importorskip("Stemmer")
     (tmp_path / "a.txt").write_text("Wohnungen", encoding="utf-8")
     assert ask("Wohnung", docs=tmp_path).declined
     assert not ask("Wohnung", docs=tmp_path, stemmer="german").declined

@@ -26,6 +26,7 @@ _LOCAL_CONFIG = {
 @asynccontextmanager
 async def connected(address: str, runs_at_once: int) -> AsyncIterator[Any]:
     distributed = import_extra("distributed", "dask", "--cluster")
+    import_extra("cryptography", "dask", "--cluster")
     import dask
 
     async with AsyncExitStack() as stack:

@@ -1,16 +1,15 @@
 """What passes between the caller, a worker and its host. Dask may log a repr, so none has one."""
 
-import hashlib
-import os
+import base64
 import pickle
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
-    from goldgate.core.case import Case
+    from cryptography.fernet import Fernet
 
-_NONCE_BYTES = 16
+    from goldgate.core.case import Case
 
 
 class Entry(NamedTuple):
@@ -61,18 +60,19 @@ def seal(key: bytes, data: bytes) -> bytes:
 
     This keeps them unreadable there. It does not stand in for TLS: the key crosses the same wire.
     """
-    nonce = os.urandom(_NONCE_BYTES)
-    return nonce + _with_keystream(key + nonce, data)
+    return _cipher(key).encrypt(data)
 
 
 def unseal(key: bytes, sealed: bytes) -> bytes:
-    return _with_keystream(key + sealed[:_NONCE_BYTES], sealed[_NONCE_BYTES:])
+    return _cipher(key).decrypt(sealed)
 
 
 def seal_reply(key: bytes, reply: Reply) -> bytes:
     return seal(key, pickle.dumps(reply))
 
 
-def _with_keystream(seed: bytes, data: bytes) -> bytes:
-    stream = hashlib.shake_256(seed).digest(len(data))
-    return (int.from_bytes(data) ^ int.from_bytes(stream)).to_bytes(len(data))
+def _cipher(key: bytes) -> "Fernet":
+    """From a key of 32 random bytes."""
+    from cryptography.fernet import Fernet
+
+    return Fernet(base64.urlsafe_b64encode(key))

@@ -1,42 +1,34 @@
 """Locks between processes. The system frees those of a process that is killed."""
 
-import os
-import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO
 
 
-def try_lock(file: BinaryIO) -> bool:
-    """False if another holds the file. Where there are no locks, nobody is kept waiting."""
-    if sys.platform == "win32":
-        return True
-    import fcntl
+def try_lock(lock_file: Path, held: ExitStack, *, wait: bool = False) -> bool:
+    """Hold the lock until `held` closes, or return False if another has it."""
+    from filelock import FileLock, Timeout
 
     try:
-        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
+        held.enter_context(FileLock(lock_file, blocking=wait, thread_local=False))
+    except Timeout:
         return False
-    except OSError:  # a file system without locks
+    except OSError:  # where there can be no lock, nobody is kept waiting
         return True
+    # Removed while it is still held, so that whoever waits for it starts on a new file.
+    held.callback(_remove, lock_file)
     return True
 
 
 @contextmanager
-def folder_locked(path: Path) -> Iterator[None]:
-    """The folder, since the file is replaced at each write and a lock file would be left behind."""
-    folder = path.resolve().parent
-    folder.mkdir(parents=True, exist_ok=True)
-    if sys.platform == "win32":
+def locked(path: Path) -> Iterator[None]:
+    """Wait for sole use of a file that each write replaces, and so cannot itself be locked."""
+    path = path.resolve()
+    with ExitStack() as held:
+        try_lock(path.with_name(f".{path.name[:100]}.lock"), held, wait=True)
         yield
-        return
-    import fcntl
 
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        with suppress(OSError):  # a file system without locks
-            fcntl.flock(descriptor, fcntl.LOCK_EX)
-        yield
-    finally:
-        os.close(descriptor)
+
+def _remove(path: Path) -> None:
+    with suppress(OSError):
+        path.unlink()

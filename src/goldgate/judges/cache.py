@@ -68,20 +68,13 @@ class CachedJudge:
             lock_path = path.with_suffix(".lock")
             with contextlib.suppress(OSError):  # a folder that cannot be written
                 self._make_folder(path.parent)
-                lock = held.enter_context(lock_path.open("ab"))
-                while not try_lock(lock) and time.monotonic() < give_up:
+                while not try_lock(lock_path, held) and time.monotonic() < give_up:
                     await asyncio.sleep(POLL_SECONDS)
-                held.callback(_remove, lock_path)
             yield
 
     def _make_folder(self, folder: Path) -> None:
         make_working_folder(self._folder)
         folder.mkdir(exist_ok=True)
-
-
-def _remove(path: Path) -> None:
-    with contextlib.suppress(OSError):
-        path.unlink()
 
 
 def _write(path: Path, judgment: Judgment, scrub: Scrub | None) -> None:

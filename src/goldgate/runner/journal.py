@@ -25,11 +25,12 @@ class Journal:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        # Unbuffered: a line is with the operating system before the next run starts.
-        self._file = path.open("a+b", buffering=0)
-        if not try_lock(self._file):
-            self._file.close()
-            raise InputError(Fault("this run is still going", "Wait for it to end.", path))
+        with contextlib.ExitStack() as held:
+            if not try_lock(path.parent.with_name("locks") / f"{path.stem}.lock", held):
+                raise InputError(Fault("this run is still going", "Wait for it to end.", path))
+            # Unbuffered: a line is with the operating system before the next run starts.
+            self._file = held.enter_context(path.open("a+b", buffering=0))
+            self._held = held.pop_all()
 
     @classmethod
     def create(cls, folder: Path, header: Header, cases: Iterable[Case]) -> "Journal":
@@ -82,7 +83,7 @@ class Journal:
     def close(self) -> None:
         with contextlib.suppress(OSError, ValueError):
             os.fsync(self._file.fileno())
-        self._file.close()
+        self._held.close()
 
     def _drop_torn_line(self) -> None:
         with self.path.open("rb") as file:

@@ -29,8 +29,8 @@ class Sharing:
             yield at_once
             return
         for slot in itertools.cycle(range(at_once)):
-            with (self._folder / f"{slot}.lock").open("ab") as file:
-                if try_lock(file):
+            with contextlib.ExitStack() as held:
+                if try_lock(self._folder / f"{slot}.lock", held):
                     yield 1
                     return
             if slot == at_once - 1:

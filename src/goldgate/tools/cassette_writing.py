@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from goldgate.core.errors import Fault, InputError
 from goldgate.files import write_atomically
-from goldgate.files.locks import folder_locked
+from goldgate.files.locks import locked
 from goldgate.files.text import MAX_BYTES
 from goldgate.tools.cassette import (
     Conversation,
@@ -51,7 +51,7 @@ class CassetteWriter:
         with self._lock:
             if not self._waiting and self._tools == tools and self._seen == self._stamp():
                 return
-            with folder_locked(self._path):
+            with locked(self._path):
                 self._refresh()
                 self._require_same(tools)
                 self._write(list(tools))

@@ -1,4 +1,8 @@
-"""A tool's description, and its parameters', from a Google, NumPy or Sphinx docstring."""
+"""A tool's description, and its parameters', from a Google, NumPy or Sphinx docstring.
+
+docstring-parser is not used: it drops sections such as Returns, and a whole list for one stray
+line. Cassettes store this text, so either would show as drift.
+"""
 
 import re
 

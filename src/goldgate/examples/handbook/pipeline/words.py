@@ -5,10 +5,9 @@ import unicodedata
 from collections.abc import Callable
 from functools import cache
 
-from goldgate import Fault, InputError
+import snowballstemmer
 
-from .extras import require
-from .porter import porter
+from goldgate import Fault, InputError
 
 Terms = Callable[[str], list[str]]
 
@@ -27,8 +26,8 @@ _WORD = re.compile(rf"(?=([{_UNSPACED}]{{2}}))|([^\W_{_UNSPACED}]+)")
 
 @cache
 def analyser(stemmer: str) -> Terms:
-    """`porter` is built in. Any other name is one of Snowball's languages."""
-    stem = cache(porter if stemmer == "porter" else _snowball(stemmer))
+    """`porter`, or another of Snowball's stemmers, which are named for their languages."""
+    stem = cache(_snowball(stemmer))
 
     def terms(text: str) -> list[str]:
         found = _WORD.findall(unicodedata.normalize("NFKC", text).casefold())
@@ -38,9 +37,14 @@ def analyser(stemmer: str) -> Terms:
 
 
 def _snowball(language: str) -> Callable[[str], str]:
-    library = require("Stemmer", "rag", "stemmer")
-    if language not in library.algorithms():
-        mend = f"Use one of: {', '.join(library.algorithms())}."
+    if language not in snowballstemmer.algorithms():
+        mend = f"Use one of: {', '.join(snowballstemmer.algorithms())}."
         raise InputError(Fault(f"there is no stemmer '{language}'", mend))
-    # A stemmer cannot be shared between threads, and is cheap to make.
-    return lambda word: str(library.Stemmer(language, 0).stemWord(word))
+
+    def stem(word: str) -> str:
+        if language == "porter" and (len(word) < 3 or not word.isascii()):
+            return word  # such as "ms", or a name from another language
+        # A stemmer cannot be shared between threads, and is cheap to make.
+        return str(snowballstemmer.stemmer(language).stemWord(word))
+
+    return stem
