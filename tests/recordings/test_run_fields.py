@@ -146,6 +146,7 @@ def test_what_an_item_is_read_as(as_rows, field, written, read):
     ("fault", "said"),
     [
         ({"tool_calls": [{"name": "f", "arg": {}}]}, "Did you mean 'args'"),
+        ({"tool_calls": [{"name": "f", "output": 1, "errors": ["x"]}]}, "Did you mean 'error'"),
         ({"tool_calls": [{"args": {}}]}, "has no name"),
         ({"contexts": [{"title": "x"}]}, "Give it 'text'"),
         ({"model_calls": [{"cost": -1}]}, "cost' is -1"),

@@ -7,7 +7,7 @@ ValueError. Keys that mean nothing here go to `metadata`, under their place in t
 import difflib
 import json
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 from dataclasses import asdict, fields
 from functools import lru_cache
 from typing import Any
@@ -76,7 +76,7 @@ def admitted_failure(reply: Any) -> str | None:
     return None
 
 
-def refuse_typo(key: str, known: frozenset[str], given: Data, prefix: str = "") -> None:
+def refuse_typo(key: str, known: frozenset[str], given: Container[str], prefix: str = "") -> None:
     """Kept as metadata, a mistyped key would leave its field unknown without a word."""
     if (meant := _near_miss(key, known)) and meant not in given:
         raise ValueError(f"the key '{prefix}{key}' is not known. Did you mean '{meant}'?")
@@ -103,6 +103,7 @@ class _Record:
     """A mapping whose keys are taken in any spelling. A null is as good as absent."""
 
     def __init__(self, written: Mapping[str, Any]) -> None:
+        self._written = written
         self._left = {str(key): value for key, value in written.items() if value is not None}
 
     def take(self, *names: str, kind: Any = object) -> Any:
@@ -117,8 +118,9 @@ class _Record:
         return {name: value for name, value in taken.items() if value is not None}
 
     def leave(self, known: frozenset[str], given: Data, place: str, metadata: Data) -> None:
+        filled = {*self._written, *(name for name, value in given.items() if value is not None)}
         for key, value in self._left.items():
-            refuse_typo(key, known, given, f"{place}.")
+            refuse_typo(key, known, filled, f"{place}.")
             metadata[f"{place}.{key}"] = value
 
 
@@ -130,6 +132,8 @@ def _tool_call(written: Any, place: str, metadata: Data) -> Any:
         written = {"name": written}
     if not isinstance(written, Mapping):
         return written
+    if _is_in_own_form(written):
+        return written
     record = _Record(_unnested(written))
     try:
         call = _call_fields(record)
@@ -140,6 +144,13 @@ def _tool_call(written: Any, place: str, metadata: Data) -> Any:
     call |= record.take_fields(("step", "status", "raw_args", "agent"), {})
     record.leave(_CALL_KEYS, call, place, metadata)
     return call
+
+
+def _is_in_own_form(call: Mapping[str, Any]) -> bool:
+    """Most calls are, and need no work."""
+    is_named = call.keys() <= _CALL_KEYS and call.get("name") and call.get("status", "executed")
+    is_plain = call.get("error") is None and call.get("id") != ""
+    return bool(is_named and is_plain and isinstance(call.get("args"), dict | None))
 
 
 def _has_run(call: Data) -> bool:
