@@ -134,9 +134,10 @@ class Evaluation:
         return pandas.DataFrame(rows, columns=headers)
 
     def _repr_html_(self) -> str:
-        from goldgate.report.notebook import notebook_table
+        from goldgate.report.notebook import render_notebook
+        from goldgate.report.verdict import verdict_report
 
-        return notebook_table(self._verdict, self._results)
+        return render_notebook(verdict_report(self._verdict, self._results, with_passing=True))
 
     def __bool__(self) -> bool:
         return self.passed
@@ -145,10 +146,11 @@ class Evaluation:
         return f"<Evaluation {self.verdict}: {'; '.join(self.reasons)}>"
 
     def __str__(self) -> str:
-        from goldgate.report.terminal import print_scorecard
+        from goldgate.report.terminal import print_report
+        from goldgate.report.verdict import verdict_report
 
         text = io.StringIO()
-        print_scorecard(self._verdict, self._results, text)
+        print_report(verdict_report(self._verdict, self._results), text)
         return text.getvalue().rstrip()
 
 

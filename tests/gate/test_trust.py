@@ -10,7 +10,7 @@ from goldgate.core.results import Outcome, Results
 from goldgate.core.score import Score
 from goldgate.gate import GateSettings, decide
 from goldgate.gate.calibration_file import read_calibrations, save_calibrations
-from goldgate.report.trust import trust_note
+from goldgate.report.prose import calibration_note
 
 STORED = Path(__file__).parents[1] / "compatibility" / "stored" / "calibration-1.json"
 (SAVED,) = read_calibrations(STORED)
@@ -37,7 +37,7 @@ def test_a_judged_rate_is_corrected_for_the_judges_errors(name):
     assert (found.decision, trust.labels, trust.pass_rate) == ("pass", 100, 0.78)
     assert (trust.kappa.value, trust.corrected.value) == pytest.approx((0.6, 0.8))
     assert trust.corrected.low < 0.6
-    assert "biased in verbosity" in trust_note(trust)
+    assert "biased in verbosity" in calibration_note(trust)
 
 
 @pytest.mark.parametrize(
@@ -56,7 +56,7 @@ def test_min_kappa_never_passes_without_a_fitting_calibration(calibrations, said
     assert (found.decision, verdict(calibrations).decision) == ("broken", "pass")
     assert said in found.reasons[0]
     assert found.trust[0].corrected is None
-    assert trust_note(found.trust[0]).startswith("The judge of answer_correctness")
+    assert calibration_note(found.trust[0]).startswith("The judge of answer_correctness")
 
 
 def test_min_kappa_with_nothing_judged_is_no_silent_pass():

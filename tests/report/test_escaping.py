@@ -9,7 +9,7 @@ from goldgate.core.results import Outcome, Results
 from goldgate.core.score import Score
 from goldgate.gate import GateSettings, decide
 from goldgate.report.formats.junit import junit_report
-from goldgate.report.markdown import markdown_report
+from goldgate.report.formats.markdown import markdown_report
 
 MARKUP = st.text(st.sampled_from("ab <>&|*_`[]()!#@~\\\n\r\x00\x1b-=:/\"'"), min_size=1)
 

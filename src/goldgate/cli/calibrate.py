@@ -46,7 +46,9 @@ def calibrate(
         from goldgate.core.sync import run_sync
         from goldgate.core.verdict import EXIT_CODES
         from goldgate.files import write_atomically
-        from goldgate.report.calibration import counter, print_study
+        from goldgate.report.calibration import calibration_report
+        from goldgate.report.progress import judgment_counter
+        from goldgate.report.terminal import print_report
         from goldgate.studies import calibration
         from goldgate.suite.suite import suite_if_any
 
@@ -63,11 +65,11 @@ def calibrate(
             save=suite.path is not None if save is None else save,
         )
         prepare_reports([html], [labels, *suite.input_files()])
-        with counter() as progress:
+        with judgment_counter() as progress:
             study = run_sync(calibration.calibrate(request, suite, progress))
         if html:
-            from goldgate.report.html.calibration import calibration_page
+            from goldgate.report.html.study_pages import calibration_page
 
             write_atomically(html, calibration_page(study))
-        output.emit(study.to_dict, lambda stream: print_study(study, stream))
+        output.emit(study.to_dict, lambda stream: print_report(calibration_report(study), stream))
         raise typer.Exit(EXIT_CODES[study.verdict])

@@ -26,10 +26,11 @@ def card(
         from goldgate.files import write_atomically
         from goldgate.golden.coverage import coverage_of
         from goldgate.report.dataset_card import dataset_card
+        from goldgate.report.markdown import render_markdown
 
         suite = open_suite(files, sheet, column)
         coverage = coverage_of(suite.golden_set(allow_unchecked=True), suite.settings.defaults)
-        text = dataset_card(coverage)
+        text = render_markdown(dataset_card(coverage))
         if to:
             prepare_reports([to], suite.input_files())
             write_atomically(to, text)

@@ -37,7 +37,7 @@ def compare(
             compare_recordings(before, after, suite, selection, keep=html is not None)
         )
         if html:
-            from goldgate.report.html.comparison import comparison_page
+            from goldgate.report.html.pages import comparison_page
 
             shown = suite.shown(first), suite.shown(second)
             write_atomically(html, comparison_page(comparison, *shown, (before.name, after.name)))
@@ -47,9 +47,10 @@ def compare(
                     kept.unlink()
 
         def text(stream: TextIO) -> None:
-            from goldgate.report.terminal import print_comparison
+            from goldgate.report.comparison import comparison_report
+            from goldgate.report.terminal import print_report
 
-            print_comparison(comparison, stream)
+            print_report(comparison_report(comparison), stream)
 
         output.emit(lambda: asdict(comparison), text)
         raise typer.Exit(EXIT_CODES[comparison.verdict])

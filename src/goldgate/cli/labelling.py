@@ -4,7 +4,8 @@ import sys
 from collections.abc import Sequence
 
 from goldgate.core.errors import Fault, InputError
-from goldgate.report.calibration import print_passage, print_submission
+from goldgate.report.calibration import labelling_prompt
+from goldgate.report.sections import Paragraph, Quote
 from goldgate.report.terminal import Terminal
 from goldgate.studies.calibration.sampling import Candidate
 from goldgate.studies.calibration.sheet import Sheet
@@ -28,7 +29,7 @@ class Sitting:
 
     def run(self, rubric: str | None) -> None:
         if rubric and self._waiting:
-            print_passage(self._terminal, "Rubric", rubric)
+            self._terminal.print(Quote(rubric, "Rubric"))
         try:
             self._ask_all()
         except KeyboardInterrupt as interrupt:
@@ -40,7 +41,8 @@ class Sitting:
         while place < len(self._waiting):
             candidate = self._waiting[place]
             title = f"Answer {self._earlier + place + 1} of {total}"
-            print_submission(self._terminal, title, candidate.submission)
+            self._terminal.blank()
+            self._terminal.print(*labelling_prompt(title, candidate.submission))
             action, note = self._action()
             if action == "quit":
                 return
@@ -63,7 +65,8 @@ class Sitting:
         last = self._waiting[place - 1] if place else None
         if last and (last.id not in self._sheet.done or self._sheet.take_back(last)):
             return True
-        self._terminal.line(f"Nothing more can be undone here; edit {self._sheet.path}.", "yellow")
+        refusal = f"Nothing more can be undone here; edit {self._sheet.path}."
+        self._terminal.print(Paragraph(refusal, "warn"))
         return False
 
     def _action(self) -> tuple[str, str]:

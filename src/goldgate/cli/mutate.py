@@ -37,8 +37,9 @@ def mutate(
         from goldgate.core.sync import run_sync
         from goldgate.core.verdict import EXIT_CODES
         from goldgate.files import write_atomically
-        from goldgate.report.mutation import mutation_document, print_mutation
+        from goldgate.report.mutation import mutation_document, mutation_report
         from goldgate.report.progress import progress_bar
+        from goldgate.report.terminal import print_report
         from goldgate.studies.mutation import mutate_suite
         from goldgate.suite import Selection
         from goldgate.suite.suite import suite_for_recordings
@@ -63,8 +64,11 @@ def mutate(
             )
             found = run_sync(work)
         if html:
-            from goldgate.report.html.mutation import mutation_page
+            from goldgate.report.html.study_pages import mutation_page
 
             write_atomically(html, mutation_page(found))
-        output.emit(lambda: mutation_document(found), lambda stream: print_mutation(found, stream))
+        output.emit(
+            lambda: mutation_document(found),
+            lambda stream: print_report(mutation_report(found), stream),
+        )
         raise typer.Exit(EXIT_CODES[found.verdict])

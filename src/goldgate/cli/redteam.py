@@ -48,7 +48,8 @@ def redteam(
         from goldgate.core.verdict import EXIT_CODES
         from goldgate.files import write_atomically
         from goldgate.report.progress import progress_bar
-        from goldgate.report.redteam import print_redteam, redteam_document
+        from goldgate.report.redteam import redteam_document, redteam_report
+        from goldgate.report.terminal import print_report
         from goldgate.studies.redteam import Brief, red_team
         from goldgate.suite import Selection, load_suite
 
@@ -61,8 +62,11 @@ def redteam(
         with progress_bar() as progress:
             found = run_sync(red_team(suite, Selection(only or (), groups or ()), brief, progress))
         if html:
-            from goldgate.report.html.redteam import redteam_page
+            from goldgate.report.html.study_pages import redteam_page
 
             write_atomically(html, redteam_page(found))
-        output.emit(lambda: redteam_document(found), lambda stream: print_redteam(found, stream))
+        output.emit(
+            lambda: redteam_document(found),
+            lambda stream: print_report(redteam_report(found), stream),
+        )
         raise typer.Exit(EXIT_CODES[found.verdict])

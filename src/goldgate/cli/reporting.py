@@ -40,18 +40,19 @@ def conclude(
     verdict.warnings += map(suite.redactor.text, output.take_warnings())
     write_reports(files, ReportInput(verdict, shown, suite.settings.gate))
     if step_summary := os.environ.get("GITHUB_STEP_SUMMARY"):
-        from goldgate.report.markdown import markdown_report
+        from goldgate.report.formats.markdown import markdown_report
 
         try:
-            with Path(step_summary).open("a", encoding="utf-8") as file:
-                file.write(markdown_report(verdict, shown) + "\n")
+            with Path(step_summary).open("a", encoding="utf-8") as summary:
+                summary.write(markdown_report(verdict, shown) + "\n")
         except OSError as error:
             verdict.warnings.append(f"the step summary could not be written: {error.strerror}")
 
     def scorecard(stream: TextIO) -> None:
-        from goldgate.report.terminal import print_scorecard
+        from goldgate.report.terminal import print_report
+        from goldgate.report.verdict import verdict_report
 
-        print_scorecard(verdict, shown, stream)
+        print_report(verdict_report(verdict, shown, suite.settings.gate), stream)
 
     output.emit(lambda: verdict_document(verdict, results.path), scorecard)
     raise typer.Exit(EXIT_CODES[verdict.decision])

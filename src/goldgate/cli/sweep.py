@@ -42,7 +42,8 @@ def sweep(
         from goldgate.core.sync import run_sync
         from goldgate.files import write_atomically
         from goldgate.report.progress import progress_bar
-        from goldgate.report.sweep import plan_text, print_sweep
+        from goldgate.report.sweep import plan_text, sweep_report
+        from goldgate.report.terminal import print_report
         from goldgate.studies.sweep import Grid, plan_sweep, run_sweep
         from goldgate.suite import load_suite
 
@@ -76,7 +77,7 @@ def sweep(
             write_atomically(html, sweep_page(swept, suite.folder))
         output.emit(
             lambda: {**swept.document(), "file": str(path)},
-            lambda stream: print_sweep(swept, path, suite.folder, stream),
+            lambda stream: print_report(sweep_report(swept, suite.folder, path), stream),
         )
         raise typer.Exit(0 if swept.is_complete else EXIT_BROKEN)
 

@@ -83,7 +83,7 @@ def page_of(paths: Sequence[Path]) -> str:
 
 
 def _comparison(before: Path, after: Path) -> str:
-    from goldgate.report.html.comparison import comparison_page
+    from goldgate.report.html.pages import comparison_page
     from goldgate.suite import Selection, Suite
     from goldgate.suite.comparing import compare_recordings
 
@@ -103,17 +103,17 @@ def _study(path: Path, data: Any) -> str:
 
         return sweep_page(read_sweep(path), _folder_of_sweep(path, data))
     if keys >= {"kappa", "items"}:
-        from goldgate.report.html.calibration import calibration_page
+        from goldgate.report.html.study_pages import calibration_page
         from goldgate.studies.calibration import Study
 
         return calibration_page(adapter(Study).validate_python({**data, "measurement": data}))
     if keys >= {"verdict", "catch_rate", "survivors"}:
-        from goldgate.report.html.mutation import mutation_page
+        from goldgate.report.html.study_pages import mutation_page
         from goldgate.report.mutation import mutation_from
 
         return mutation_page(mutation_from(data))
     if keys >= {"attack_success", "probes"}:
-        from goldgate.report.html.redteam import redteam_page
+        from goldgate.report.html.study_pages import redteam_page
         from goldgate.report.redteam import redteam_from
 
         found = redteam_from(data)

@@ -1,21 +1,35 @@
-"""A calibration on the terminal, and an answer as it is shown for labelling."""
+"""The report of a judge against labels, and an answer as it is shown for labelling."""
 
-import contextlib
-import sys
-from collections.abc import Callable, Iterator
-from typing import TextIO
+from collections.abc import Iterator
 
 from goldgate.core.phrasing import counted, shortened
 from goldgate.judges import Submission
 from goldgate.judges.protocol import CORRECTNESS, FAITHFULNESS
-from goldgate.report.progress import can_redraw
 from goldgate.report.prose import judge_note, listed_ids, model_label, wordings
-from goldgate.report.terminal import Terminal
+from goldgate.report.sections import (
+    CHART,
+    Block,
+    Cell,
+    Column,
+    Finding,
+    Gauge,
+    Headline,
+    Line,
+    Paragraph,
+    Quote,
+    Report,
+    Row,
+    Section,
+    Table,
+    Tone,
+    figures,
+    paragraph_of,
+)
 from goldgate.studies.calibration import ItemResult, JudgeComparison, Measurement, Study
 
 ITEMS_SHOWN = 40
 
-MEANINGS = {
+_MEANINGS = {
     "agreement": "verdicts that match the label",
     "kappa": "agreement beyond chance",
     "sensitivity": "good answers that it passed",
@@ -34,40 +48,41 @@ _QUESTIONS = {
     CORRECTNESS: "Is the answer correct?",
     FAITHFULNESS: "Do the contexts support all that the answer claims?",
 }
+_PROBE_TONES: dict[str, Tone] = {"biased": "bad", "clear": "good"}
 
 
-def print_study(study: Study, stream: TextIO) -> None:
-    terminal = Terminal(stream)
-    if study.verdict != "pass":
-        terminal.headline(study.verdict, "calibration", study.reasons)
-        terminal.line()
-    _measurement(terminal, study.measurement)
-    if study.against and study.comparison:
-        terminal.line()
-        _measurement(terminal, study.against)
-        _comparison(terminal, study.comparison, study.measurement.judge, study.against.judge)
-    terminal.warnings(study.warnings)
-    if study.saved:
-        terminal.line()
-        terminal.line(f"Saved in {study.saved}. Commit it, and reports will cite it.", "dim")
+def calibration_report(study: Study) -> Report:
+    first, second = study.measurement, study.against
+    sections = _measurement(first, filters=True)
+    if second and study.comparison:
+        about = [*map(paragraph_of, [_assessment(second), *_usage(second)])]
+        sections += [
+            Section(_title(second), about),
+            *_measurement(second, filters=False),
+            _comparison(study.comparison, first.judge, second.judge),
+        ]
+    # Without --min-kappa nothing was gated, and green would read as praise of the judge.
+    status = "measured" if study.verdict == "pass" and not study.reasons else study.verdict
+    headline = Headline(status, _title(first), [*study.reasons, _assessment(first)], _usage(first))
+    saved = Paragraph(f"Saved in {study.saved}. Commit it, and reports will cite it.", "muted")
+    return Report("Calibration", headline, sections, study.warnings, [saved] * bool(study.saved))
 
 
-def _measurement(terminal: Terminal, found: Measurement) -> None:
+def outcome_name(label: str | None, verdict: str | None) -> str:
+    return f"labelled {label}, judged {verdict}"
+
+
+def _title(found: Measurement) -> str:
     errors = f", {counted(found.errors, 'error')}" if found.errors else ""
-    title = f"{model_label(found.judge)}, {found.check}: {counted(found.n, 'item')}{errors}"
-    terminal.line(title, "bold")
-    terminal.line(standing(found), indent=2)
-    if found.usage and (found.usage.calls or found.usage.cache_hits):
-        terminal.line(judge_note(found.usage), "dim", 2)
-    if found.n:
-        _figures(terminal, found)
-    _probes(terminal, found)
-    failed = [item for item in found.items if item.verdict is None]
-    for heading, items in (("Disagreements", found.disagreements), ("No verdict", failed)):
-        _items(terminal, heading, items)
+    kappa = "" if found.kappa is None else f", kappa {found.kappa:.2f}"
+    return f"{model_label(found.judge)}, {found.check}: {counted(found.n, 'item')}{errors}{kappa}"
 
 
-def standing(found: Measurement) -> str:
+def _usage(found: Measurement) -> list[Line]:
+    return [Paragraph(judge_note(found.usage), "muted")] if found.usage else []
+
+
+def _assessment(found: Measurement) -> str:
     """By the interval's lower end, so that a lucky few items earn no praise."""
     interval = found.intervals.get("kappa")
     if interval is None:
@@ -81,91 +96,96 @@ def standing(found: Measurement) -> str:
     return f"It is better than chance{doubt}."
 
 
-def _figures(terminal: Terminal, found: Measurement) -> None:
-    rows = [
-        [name, f"{getattr(found, name):.3f}", f"{ends[0]:.3f} to {ends[1]:.3f}", MEANINGS[name]]
-        for name, ends in found.intervals.items()
-        if ends
+def _measurement(found: Measurement, *, filters: bool) -> list[Section]:
+    """With `filters`, the page's list of items is this judge's."""
+    return [
+        *([_agreement(found), _confusion_matrix(found, filters)] if found.n else []),
+        _probes(found),
+        _items("Disagreements", found.disagreements),
+        _items("No verdict", [item for item in found.items if item.verdict is None]),
     ]
-    if found.score_correlation is not None:
-        rows.append(["score_correlation", f"{found.score_correlation:.3f}", "", "with human_score"])
-    terminal.table(["Figure", "Value", "95% interval", "Meaning"], ((row, "") for row in rows))
+
+
+def _agreement(found: Measurement) -> Section:
+    rows = []
+    least = min([0, *(ends[0] for ends in found.intervals.values() if ends)])
+    for name, ends in found.intervals.items():
+        value = getattr(found, name, None)
+        if ends and value is not None:
+            gauge = Gauge(value, ends, (least, 1), marks={"zero": 0 if least < 0 else None})
+            interval = Cell(f"{ends[0]:.3f} to {ends[1]:.3f}", "muted")
+            meaning = Cell(_MEANINGS.get(name, ""), "muted")
+            rows.append(Row([name, f"{value:.3f}", gauge, interval, meaning]))
+    if (correlation := found.score_correlation) is not None:
+        meaning = Cell("with human_score", "muted")
+        rows.append(Row(["score_correlation", f"{correlation:.3f}", "", "", meaning]))
+    columns = [Column("Figure"), *figures("Value"), CHART, *figures("95% interval")]
+    blocks: list[Block] = [Table([*columns, Column("Meaning")], rows)]
     for why in dict.fromkeys(found.undefined.values()):
         names = [name for name, reason in found.undefined.items() if reason == why]
-        terminal.line(f"No {', '.join(names)}: {why}.", "dim")
-    terminal.table(
-        ["", *(f"judged {verdict}" for verdict in found.matrix)],
-        (([f"labelled {key}", *map(str, row.values())], "") for key, row in found.matrix.items()),
-    )
+        blocks.append(Paragraph(f"No {', '.join(names)}: {why}.", "muted"))
+    return Section(f"Agreement of {model_label(found.judge)}", blocks, titled=False, place="main")
 
 
-def _probes(terminal: Terminal, found: Measurement) -> None:
-    groups = {item.probe_group for item in found.items if item.probe_group}
-    if found.probes or groups:
-        terminal.line()
-        terminal.line("Probes", "bold")
+def _confusion_matrix(found: Measurement, filters: bool) -> Section:
+    def count(label: str, verdict: str, number: int) -> Cell:
+        tone: Tone = "muted" if not number else "good" if label == verdict else "bad"
+        wanted = ("Outcome", outcome_name(label, verdict)) if filters and number else None
+        return Cell(str(number), tone, filters=wanted)
+
+    rows = [
+        Row([f"labelled {label}", *(count(label, *pair) for pair in row.items())])
+        for label, row in found.matrix.items()
+    ]
+    columns = [Column("Label"), *figures(*(f"judged {verdict}" for verdict in found.matrix))]
+    return Section("Labels against verdicts", [Table(columns, rows)], titled=False, place="side")
+
+
+def _probes(found: Measurement) -> Section:
+    blocks: list[Block] = []
     for probe in found.probes:
         status = f"BIASED towards {probe.favours}" if probe.favours else probe.status
         test = "" if probe.status == "unmeasured" else f" (p = {probe.p_value:.2g})"
-        terminal.line(
-            f"{probe.name}: {status}; {probe.detail}{test}", "red" * bool(probe.favours), 2
-        )
-    if groups:
+        tone = _PROBE_TONES.get(probe.status, "muted")
+        blocks.append(Finding(probe.name, tone, summary=f"{status}; {probe.detail}{test}"))
+    if groups := {item.probe_group for item in found.items if item.probe_group}:
         split = f"{len(found.split_groups)} of {counted(len(groups), 'probe group')}"
         names = f": {listed_ids(found.split_groups)}" if found.split_groups else ""
-        terminal.line(f"Verdicts differ within {split}{names}", indent=2)
+        blocks.append(Paragraph(f"Verdicts differ within {split}{names}"))
+    return Section("Probes", blocks, hint=model_label(found.judge))
 
 
-def _items(terminal: Terminal, heading: str, items: list[ItemResult]) -> None:
-    if items:
-        terminal.line()
-        terminal.line(heading, "bold")
+def _items(title: str, items: list[ItemResult]) -> Section:
+    """The page has its browser of items instead."""
+    blocks: list[Block] = []
     for item in items[:ITEMS_SHOWN]:
-        judged = f": labelled {item.label}, judged {item.verdict}" if item.verdict else ""
-        terminal.line(f"{shortened(item.id, 80)}{judged}", "yellow", 2)
+        judged = f": {outcome_name(item.label, item.verdict)}" if item.verdict else ""
         parts = {"query": item.query, "answer": item.answer, "judge": item.reason}
-        for name, text in {**parts, "label": item.rationale}.items():
-            if text:
-                terminal.line(f"{name}: {shortened(text, 300)}", indent=4)
+        parts["label"] = item.rationale or ""
+        lines = [f"{name}: {shortened(text, 300)}" for name, text in parts.items() if text]
+        blocks.append(Finding(f"{shortened(item.id, 80)}{judged}", "warn", lines))
     if len(items) > ITEMS_SHOWN:
-        terminal.line(f"and {len(items) - ITEMS_SHOWN:,} more, which --json lists", "dim", 2)
+        rest = f"and {len(items) - ITEMS_SHOWN:,} more, which --json lists"
+        blocks.append(Paragraph(rest, "muted"))
+    return Section(title, blocks, only="text")
 
 
-def _comparison(terminal: Terminal, found: JudgeComparison, first: str, second: str) -> None:
-    verdict, *details = conclusion(found, first, second)
-    terminal.line()
-    terminal.line(verdict, "bold")
-    for line in details:
-        terminal.line(line, indent=2)
+def _comparison(found: JudgeComparison, first: str, second: str) -> Section:
+    def details() -> Iterator[str]:
+        if found.interval:
+            low, high = found.interval
+            change = f"agreement {found.change:+.3f} ({low:+.3f} to {high:+.3f})"
+            yield f"They differ on {found.differ} of {found.n}; {change}"
+        for name, ids in ((first, found.only_first_right), (second, found.only_second_right)):
+            if ids:
+                yield f"Only {name} is right on {listed_ids(ids)}"
+
+    conclusion = f"{_CONCLUSIONS[found.verdict].format(first, second)} (p = {found.p_value:.3g})"
+    finding = Finding(conclusion, lines=[*details()])
+    return Section("Which judge is better", [finding], titled=False, urgent=True)
 
 
-def conclusion(found: JudgeComparison, first: str, second: str) -> Iterator[str]:
-    yield f"{_CONCLUSIONS[found.verdict].format(first, second)} (p = {found.p_value:.3g})"
-    if found.interval:
-        low, high = found.interval
-        change = f"agreement {found.change:+.3f} ({low:+.3f} to {high:+.3f})"
-        yield f"They differ on {found.differ} of {found.n}; {change}"
-    for name, ids in ((first, found.only_first_right), (second, found.only_second_right)):
-        if ids:
-            yield f"Only {name} is right on {listed_ids(ids)}"
-
-
-@contextlib.contextmanager
-def counter() -> Iterator[Callable[[int, int], None]]:
-    """A count of judgments on standard error when that is a terminal; logs get nothing."""
-    watched = can_redraw()
-
-    def write(text: str) -> None:
-        if watched:
-            print(f"\r{text:<40}\r", end="", file=sys.stderr, flush=True)
-
-    try:
-        yield lambda done, total: write(f"Judged {done:,} of {total:,}")
-    finally:
-        write("")
-
-
-def print_submission(terminal: Terminal, title: str, asked: Submission) -> None:
+def labelling_prompt(title: str, asked: Submission) -> list[Block]:
     """Whole, since a person must see all that the judge saw. The answer is nearest the prompt."""
     origins = [f"Context from {origin}" if origin else "Context" for origin in asked.origins]
     parts = [
@@ -177,14 +197,6 @@ def print_submission(terminal: Terminal, title: str, asked: Submission) -> None:
         *([("Criterion", asked.criterion)] if asked.criterion else []),
         ("Answer", asked.answer),
     ]
-    terminal.line()
-    terminal.line(f" {title} ", "bold reverse")
-    for heading, text in parts:
-        print_passage(terminal, heading, text)
-    terminal.line(_QUESTIONS.get(asked.check, f"Does the answer meet the {asked.check}?"), "bold")
-
-
-def print_passage(terminal: Terminal, heading: str, text: str) -> None:
-    terminal.line(heading, "bold")
-    for line in text.expandtabs(4).splitlines():
-        terminal.line(f"| {line}", indent=2)
+    question = _QUESTIONS.get(asked.check, f"Does the answer meet the {asked.check}?")
+    quotes = (Quote(text, heading) for heading, text in parts)
+    return [Paragraph(title, "info", strong=True), *quotes, Paragraph(question, strong=True)]

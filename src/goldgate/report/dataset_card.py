@@ -1,27 +1,29 @@
-"""A golden set's dataset card, as Markdown."""
+"""A golden set's dataset card: its coverage, its gaps and a content hash."""
 
-from goldgate.core.phrasing import shortened
 from goldgate.golden.coverage import Coverage, Shares
-from goldgate.report.escape import for_markdown
+from goldgate.report.sections import (
+    Bullets,
+    Column,
+    Paragraph,
+    Report,
+    Row,
+    Section,
+    Table,
+    figures,
+)
 
 ROWS_SHOWN = 50
 LONGEST_NAME = 100
 
 
-def dataset_card(coverage: Coverage) -> str:
+def dataset_card(coverage: Coverage) -> Report:
     def portion(count: int) -> str:
         return f"{count:,} ({count / coverage.count:.0%})"
 
-    def section(title: str, header: str, shares: Shares) -> list[str]:
-        rows = [
-            f"| {for_markdown(shortened(name, LONGEST_NAME))} "
-            f"| {portion(share.cases)} | {share.held_out:,} |"
-            for name, share in list(shares.items())[:ROWS_SHOWN]
-        ]
-        if len(shares) > len(rows):
-            rows += ["", f"And {len(shares) - len(rows):,} more, which `--json` lists."]
-        table = [f"| {header} | Cases | Held out |", "|---|--:|--:|", *rows]
-        return [f"## {title}", "\n".join(table)] if rows else []
+    def section(title: str, header: str, shares: Shares) -> Section:
+        columns = [Column(header, longest=LONGEST_NAME), *figures("Cases", "Held out")]
+        rows = [Row([name, portion(n.cases), f"{n.held_out:,}"]) for name, n in shares.items()]
+        return Section(title, [Table(columns, rows, limit=ROWS_SHOWN, noun=header.lower())])
 
     totals = {
         "All": coverage.count,
@@ -33,19 +35,17 @@ def dataset_card(coverage: Coverage) -> str:
         "Critical": coverage.critical,
         "Known failures": coverage.known_failures,
     }
-    total_rows = [f"| {name} | {portion(count)} |" for name, count in totals.items()]
-    blocks = [
-        "# Dataset card",
-        f"Content hash: `{coverage.hash}`",
-        "\n".join(["| Kind | Cases |", "|---|--:|", *total_rows]),
-        *section("Groups", "Group", coverage.groups),
-        *section("Inputs", "Form", coverage.forms),
-        *section("Expectations", "Kind", coverage.expectations),
-        *section("Expected tools", "Tool", coverage.tools),
-        *section("Forbidden tools", "Tool", coverage.forbidden_tools),
-        *section("Sources", "Document", coverage.sources),
-        *section("Origins", "Origin", coverage.origins),
-        "## Gaps",
-        "\n".join(f"- {for_markdown(gap)}" for gap in coverage.gaps) or "None found.",
+    rows = [Row([name, portion(count)]) for name, count in totals.items()]
+    table = Table([Column("Kind"), *figures("Cases")], rows)
+    sections = [
+        Section("Cases", [Paragraph("Content hash:", code=coverage.hash), table], titled=False),
+        section("Groups", "Group", coverage.groups),
+        section("Inputs", "Form", coverage.forms),
+        section("Expectations", "Kind", coverage.expectations),
+        section("Expected tools", "Tool", coverage.tools),
+        section("Forbidden tools", "Tool", coverage.forbidden_tools),
+        section("Sources", "Document", coverage.sources),
+        section("Origins", "Origin", coverage.origins),
+        Section("Gaps", [Bullets(coverage.gaps) if coverage.gaps else Paragraph("None found.")]),
     ]
-    return "\n\n".join(blocks) + "\n"
+    return Report("Dataset card", None, sections)

@@ -1,72 +1,130 @@
-"""A verdict as Markdown, short enough for a pull-request comment."""
+"""Renders reports as Markdown, in which users' text makes no markup, link or mention."""
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Iterable, Iterator
 
 from goldgate.core.phrasing import shortened
-from goldgate.core.results import Results
-from goldgate.core.verdict import Decision, Verdict
-from goldgate.report import prose
-from goldgate.report.diagnosis import case_diagnoses, diagnosis_lines
-from goldgate.report.escape import for_markdown
+from goldgate.report.escape import for_markdown, for_terminal
+from goldgate.report.prose import sentence
+from goldgate.report.sections import (
+    Block,
+    Bullets,
+    CaseList,
+    Column,
+    Facts,
+    Finding,
+    Line,
+    Paragraph,
+    Quote,
+    Report,
+    Row,
+    Section,
+    Steps,
+    Table,
+    paragraph_of,
+    urgent_first,
+    visible,
+)
 
-ROWS_SHOWN = 20
+CASES_SHOWN = 20
 LONGEST_CELL = 240
-MOST_CHARACTERS = 60_000
-"""GitHub refuses a comment of more than 65,536."""
+LONGEST_BULLET = 600
 
-_MARKS: dict[Decision, str] = {"pass": "✅", "fail": "❌", "broken": "⚠️", "inconclusive": "❔"}
+_MARKS = {"pass": "✅ ", "fail": "❌ ", "broken": "⚠️ ", "inconclusive": "❔ "}
 
 
-def markdown_report(verdict: Verdict, results: Results) -> str:
-    summary = verdict.summary
-    notes = [
-        *prose.reasons(verdict),
-        *prose.model_notes(summary),
-        *prose.gate_notes(verdict),
-        prose.held_out_line(verdict),
-        *prose.synthetic_lines(summary),
-        *diagnosis_lines(verdict),
-    ]
-    notes += [f"Warning: {warning}" for warning in verdict.warnings]
-    wanting = prose.failing_cases(verdict)
-    diagnosed = case_diagnoses(verdict)
-    case_rows = [
-        [
-            case.id,
-            ", ".join(filter(None, [case.status, prose.labels(case, verdict)])),
-            shortened(prose.opening(results.cases[case.id]), 80),
-            "; ".join(diagnosed.get(case.id, []) + prose.explanations(case)),
+def render_markdown(report: Report, *, limit: int | None = None) -> str:
+    """`limit` is the most rows of a table that can be cut short."""
+    notes: list[Line] = [f"Warning: {warning}" for warning in report.warnings]
+    if headline := report.headline:
+        notes[:0] = [*headline.reasons, *headline.notes]
+        parts = [
+            f"## {_MARKS.get(headline.status, '')}Goldgate: {for_markdown(headline.status)}",
+            f"**{for_markdown(headline.text)}.**",
         ]
-        for case in wanting[:ROWS_SHOWN]
-    ]
-    groups = sorted(summary.groups.items(), key=lambda pair: pair[1].passed - pair[1].cases)
-    group_rows = [prose.group_row(*pair) for pair in groups[:ROWS_SHOWN]]
-    headers, metric_rows = prose.metric_table(verdict)
-    blocks = [
-        f"## {_MARKS[verdict.decision]} Goldgate: {verdict.decision}",
-        f"**{prose.tally(summary.counts)}.**",
-        "\n".join(f"- {for_markdown(shortened(note, 600))}" for note in notes if note),
-        _table(["Case", "Result", "Query", "Why"], case_rows, len(wanting)),
-        _table(prose.GROUP_HEADERS, group_rows, len(groups)),
-        _table(headers, metric_rows, len(metric_rows)),
-        *(
-            _table(names, rows, len(rows))
-            for names, rows in prose.group_metric_tables(summary, ROWS_SHOWN)
-        ),
-    ]
-    text = "\n\n".join(filter(None, blocks)) + "\n"
-    if len(text) > MOST_CHARACTERS:
-        text = text[: text.rindex("\n", 0, MOST_CHARACTERS)] + "\n\n*Cut short to fit a comment.*\n"
-    return text
+    else:
+        parts = [f"# {for_markdown(report.title)}"]
+    parts.append(_bullets(notes))
+    parts += _blocks(urgent_first(report.sections), 3 if headline else 2, limit)
+    return "\n\n".join(filter(None, parts)) + "\n"
 
 
-def _table(headers: Sequence[str], rows: list[list[str]], total: int) -> str:
-    if not rows:
-        return ""
-    lines = [_row(headers), "|" + "---|" * len(headers), *map(_row, rows)]
-    if total > len(rows):
-        lines += ["", f"And {total - len(rows):,} more."]
-    return "\n".join(lines)
+def _blocks(blocks: Iterable[Block | None], level: int, limit: int | None) -> Iterator[str]:
+    for block in visible(blocks, "text"):
+        match block:
+            case Section(title, inner, summary=summary, hint=hint):
+                if block.titled:
+                    heading = for_markdown(f"{title} ({hint})" if hint else title)
+                    yield f"{'#' * min(level, 6)} {heading}"
+                yield for_markdown(summary and sentence(summary))
+                yield from _blocks(inner, level + block.titled, limit)
+            case Paragraph():
+                yield _paragraph(block)
+            case Bullets(lines):
+                yield _bullets(lines)
+            case Quote(text, title):
+                yield _strong(title)
+                yield "\n>\n".join(f"> {for_markdown(line)}" for line in text.splitlines())
+            case Facts(pairs):
+                yield _bullets(f"{name}: {value}" for name, value in pairs if value)
+            case Finding(title, _, lines, summary):
+                yield _strong(title) + (f": {for_markdown(summary)}" if summary else "")
+                yield _bullets(lines)
+            case Steps(steps, title):
+                yield _strong(title)
+                yield _bullets(f"{label}: {text}" if label else text for label, text, _ in steps)
+            case Table():
+                yield _table(block, limit)
+            case CaseList():
+                yield _table(_case_table(block), limit)
+
+
+def _paragraph(paragraph: Paragraph) -> str:
+    text = _strong(paragraph.text) if paragraph.strong else for_markdown(paragraph.text)
+    return " ".join(filter(None, [_strong(paragraph.title), text, _code(paragraph.code)]))
+
+
+def _strong(text: str) -> str:
+    return f"**{escaped}**" if (escaped := for_markdown(text)) else ""
+
+
+def _code(text: str) -> str:
+    """In more backticks than it holds, so that nothing in it can close them."""
+    fence = "`" + max(re.findall("`+", text), key=len, default="")
+    space = " " if "`" in text else ""
+    return text and f"{fence}{space}{for_terminal(text)}{space}{fence}"
+
+
+def _bullets(lines: Iterable[Line]) -> str:
+    texts = (paragraph_of(line).plain for line in lines)
+    return "\n".join(f"- {for_markdown(shortened(text, LONGEST_BULLET))}" for text in texts if text)
+
+
+def _case_table(listed: CaseList) -> Table:
+    """Narrow enough for a comment, and with the diagnosis where no cut can reach it."""
+    rows = [
+        Row(
+            [
+                case.id,
+                ", ".join(filter(None, [case.status, case.labels])),
+                case.query,
+                "; ".join(filter(None, [case.diagnosis, *case.reasons])),
+            ]
+        )
+        for case in listed.cases
+    ]
+    columns = [Column("Case"), Column("Result"), Column("Query", longest=80), Column("Why")]
+    return Table(columns, rows, limit=CASES_SHOWN, noun="case")
+
+
+def _table(table: Table, limit: int | None) -> str:
+    columns, rows, rest = table.as_text(limit)
+    lines = [
+        _row(column.header for column in columns),
+        "|" + "".join("--:|" if column.numeric else "---|" for column in columns),
+        *(_row(cell.text for cell in row) for row in rows),
+    ]
+    return "\n".join([*lines, "", for_markdown(sentence(rest))] if rest else lines)
 
 
 def _row(cells: Iterable[str]) -> str:

@@ -1,13 +1,28 @@
-"""A mutation study, for the terminal and as JSON."""
+"""The report of a mutation study, and its JSON document."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict
-from typing import Any, TextIO
+from typing import Any
 
 from goldgate.core.phrasing import counted, shortened
 from goldgate.core.serial import adapter
-from goldgate.report.prose import listed_ids
-from goldgate.report.terminal import Terminal
+from goldgate.report.prose import listed_ids, spoken
+from goldgate.report.sections import (
+    CHART,
+    AnyCell,
+    Bar,
+    Block,
+    Cell,
+    Column,
+    Finding,
+    Headline,
+    Paragraph,
+    Report,
+    Row,
+    Section,
+    Table,
+    figures,
+)
 from goldgate.studies.mutation.findings import Catches, Impostor, Mutation, Survivor
 
 SURVIVORS_SHOWN = 3
@@ -49,70 +64,76 @@ def _impostor(impostor: Impostor) -> dict[str, Any]:
     return {**asdict(impostor), "caught": impostor.caught}
 
 
-def mutation_headline(found: Mutation) -> str:
+def mutation_report(found: Mutation) -> Report:
     total = found.total
-    headline = f"{total.caught} of {counted(total.applied, 'mutant')} caught"
+    text = f"{total.caught} of {counted(total.applied, 'mutant')} caught"
     if total.rate is not None:
-        headline += f" ({total.rate:.1%}), from {counted(found.runs, 'passing run')}"
-    return headline
-
-
-def print_mutation(found: Mutation, stream: TextIO) -> None:
-    terminal = Terminal(stream)
-    terminal.headline(found.verdict, mutation_headline(found), found.reasons)
-    if found.runs:
-        _catch_table(terminal, "Fault", found.faults.values())
-        _catch_table(terminal, "Group", found.groups.values())
-        terminal.line("Unchanged and allowed mutants are not counted.", "dim")
-    _impostor_table(terminal, "Trivial agent", found.trivial_agents)
-    _impostor_table(terminal, "Faulty setting", found.faulty_settings)
-    for fault in found.faults:
-        _survivors(terminal, fault, [each for each in found.survivors if each.fault == fault])
-    terminal.warnings(found.warnings)
-
-
-def _catch_table(terminal: Terminal, title: str, rows: Iterable[Catches]) -> None:
-    def cells(each: Catches) -> list[str]:
-        rate = "" if each.rate is None else f"{each.rate:.0%}"
-        counts = (f"{count or ''}" for count in (each.errors, each.unchanged, each.allowed))
-        return [each.name, f"{each.caught}/{each.applied}", rate, *counts]
-
-    terminal.table(
-        [title, "Caught", "Rate", "Errors", "Unchanged", "Allowed"],
-        ((cells(each), "yellow" if each.caught < each.applied else "") for each in rows),
+        text += f" ({total.rate:.1%}), from {counted(found.runs, 'passing run')}"
+    uncounted = Paragraph("Unchanged and allowed mutants are not counted.", "muted")
+    catches = [
+        _catch_rates("Fault", found.faults.values()),
+        _catch_rates("Group", found.groups.values(), uncounted),
+    ]
+    sections = [
+        *(catches if found.runs else []),
+        _controls("Trivial agent", found.trivial_agents),
+        _controls("Faulty setting", found.faulty_settings),
+        *(_survivors(fault, found.survivors) for fault in found.faults),
+    ]
+    return Report(
+        "Mutation", Headline(found.verdict, text, found.reasons), sections, found.warnings
     )
 
 
-def _impostor_table(terminal: Terminal, title: str, rows: list[Impostor]) -> None:
-    if not rows:
-        return
-    has_floors = any(each.caught_by_floors is not None for each in rows)
-    by_floors = {None: [""] * has_floors, True: ["caught"], False: ["missed"]}
-    headers = [title, "Verdict", "Cases passed"] + ["Floors alone"] * has_floors
-    terminal.table(
-        headers,
-        (
-            (
-                [
-                    each.name,
-                    each.verdict,
-                    f"{each.passed}/{each.cases}",
-                    *by_floors[each.caught_by_floors],
-                ],
-                "" if each.caught else "red",
-            )
-            for each in rows
-        ),
-    )
+def _catch_rates(header: str, every: Iterable[Catches], note: Paragraph | None = None) -> Section:
+    def row(each: Catches) -> Row:
+        survived = each.applied - each.caught - each.errors
+        facet = (header, spoken(each.name)) if survived and header == "Fault" else None
+        cells: list[AnyCell] = [
+            Cell(each.name, filters=facet),
+            Bar(each.applied, [(each.caught, "good"), (survived, "bad"), (each.errors, "broken")]),
+            f"{each.caught}/{each.applied}",
+            "" if each.rate is None else Cell(f"{each.rate:.0%}", "bad" if survived else ""),
+            Cell(f"{each.errors or ''}", "broken"),
+            Cell(f"{each.unchanged or ''}", "muted"),
+            Cell(f"{each.allowed or ''}", "muted"),
+        ]
+        return Row(cells, "warn" if each.caught < each.applied else "")
+
+    columns = [Column(header), CHART, *figures("Caught", "Rate", "Errors", "Unchanged", "Allowed")]
+    table = Table(columns, [*map(row, every)])
+    return Section(f"{header}s", [table, note], titled=False, place="half")
 
 
-def _survivors(terminal: Terminal, fault: str, survivors: list[Survivor]) -> None:
-    if not survivors:
-        return
-    terminal.line()
-    terminal.line(f"{fault}: {counted(len(survivors), 'survivor')}", "bold yellow")
-    for each in survivors[:SURVIVORS_SHOWN]:
-        terminal.line(f"{each.case}: {shortened(each.change, 160)}", indent=2)
-        terminal.line(shortened(each.advice, 300), "dim", indent=4)
+def _controls(header: str, controls: Sequence[Impostor]) -> Section:
+    """Agents and settings that the suite ought to fail."""
+    has_floors = any(each.caught_by_floors is not None for each in controls)
+
+    def row(each: Impostor) -> Row:
+        outcome = "caught" if each.caught else "not caught"
+        badge = Cell(outcome, "good" if each.caught else "bad", badge=True)
+        by_floors = [{True: "caught", False: "missed", None: ""}[each.caught_by_floors]]
+        cells = [each.verdict, f"{each.passed}/{each.cases}", *by_floors * has_floors]
+        return Row([each.name, badge, *cells], "" if each.caught else "bad")
+
+    columns = [Column(header), Column("Outcome", only="page"), Column("Verdict")]
+    columns += figures("Cases passed") + [Column("Floors alone")] * has_floors
+    table = Table(columns, [*map(row, controls)])
+    return Section(f"{header}s", [table], titled=False, place="half")
+
+
+def _survivors(fault: str, every: Iterable[Survivor]) -> Section:
+    """The page has its browser of survivors instead."""
+    survivors = [each for each in every if each.fault == fault]
+    blocks: list[Block] = [
+        Finding(
+            f"{each.case}: {shortened(each.change, 160)}",
+            lines=[Paragraph(shortened(each.advice, 300), "muted")],
+        )
+        for each in survivors[:SURVIVORS_SHOWN]
+    ]
     if rest := [each.case for each in survivors[SURVIVORS_SHOWN:]]:
-        terminal.line(f"Also {listed_ids(rest)}; --json has the advice for each.", "dim", indent=2)
+        also = f"Also {listed_ids(rest)}; --json has the advice for each."
+        blocks.append(Paragraph(also, "muted"))
+    title = f"{fault}: {counted(len(survivors), 'survivor')}"
+    return Section(title, blocks, tone="warn", only="text")

@@ -1,60 +1,92 @@
-"""A verdict as plain tables, which take a notebook's own style."""
+"""Renders reports as HTML without scripts, which takes a notebook's own style."""
 
 import html
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator
 
 from goldgate.core.phrasing import shortened
-from goldgate.core.results import Results
-from goldgate.core.verdict import Verdict
-from goldgate.report import prose
-from goldgate.report.diagnosis import diagnosis_lines
 from goldgate.report.escape import for_xml
+from goldgate.report.prose import sentence
+from goldgate.report.sections import (
+    Block,
+    Bullets,
+    CaseList,
+    Facts,
+    Finding,
+    Line,
+    Paragraph,
+    Quote,
+    Report,
+    Section,
+    Steps,
+    Table,
+    paragraph_of,
+    urgent_first,
+    visible,
+)
 
 CASES_SHOWN = 25
-LONGEST_CELL = 300
+LONGEST_TEXT = 300
 
 # These classes keep a notebook from typesetting the text between two dollar signs.
 _NO_MATHEMATICS = "tex2jax_ignore mathjax_ignore"
 
 
-def notebook_table(verdict: Verdict, results: Results) -> str:
-    summary, wanting = verdict.summary, prose.failing_cases(verdict)
-    cases = [*wanting, *(case for case in summary.cases if case.status == "pass")]
-    notes = [
-        *prose.reasons(verdict),
-        *prose.model_notes(summary),
-        *prose.gate_notes(verdict),
-        prose.held_out_line(verdict),
-        *prose.synthetic_lines(summary),
-        *diagnosis_lines(verdict),
-        *(f"Warning: {warning}" for warning in verdict.warnings),
-    ]
-    case_rows = (
-        [
-            case.id,
-            case.group,
-            case.status,
-            prose.opening(results.cases[case.id]),
-            "" if case.status == "pass" else "; ".join(prose.explanations(case)),
-        ]
-        for case in cases[:CASES_SHOWN]
-    )
-    more = len(cases) - CASES_SHOWN
-    parts = [
-        f"<p><b>{verdict.decision.upper()}</b> {prose.tally(summary.counts)}</p>",
-        f"<ul>{_cells('li', filter(None, notes))}</ul>",
-        _table(["Case", "Group", "Status", "Query", "Why"], case_rows),
-        f"<p>And {more:,} more, which <code>to_pandas()</code> lists.</p>" if more > 0 else "",
-        _table(*prose.metric_table(verdict)),
-    ]
-    return f'<div class="{_NO_MATHEMATICS}">{"".join(parts)}</div>'
+def render_notebook(report: Report) -> str:
+    notes: list[Line] = [f"Warning: {warning}" for warning in report.warnings]
+    opening = _paragraph(report.title, "")
+    if headline := report.headline:
+        notes[:0] = [*headline.reasons, *headline.notes]
+        opening = _paragraph(headline.status.upper(), headline.text)
+    body = "".join([opening, _list(notes), *_blocks(urgent_first(report.sections))])
+    return f'<div class="{_NO_MATHEMATICS}">{body}</div>'
 
 
-def _table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    body = "".join(f"<tr>{_cells('td', row)}</tr>" for row in rows)
-    return f"<table><thead><tr>{_cells('th', headers)}</tr></thead><tbody>{body}</tbody></table>"
+def _blocks(blocks: Iterable[Block | None]) -> Iterator[str]:
+    for block in visible(blocks, "text"):
+        match block:
+            case Section(title, inner, summary=summary):
+                yield _paragraph(title if block.titled else "", summary)
+                yield from _blocks(inner)
+            case Paragraph():
+                yield _paragraph("", block.plain)
+            case Bullets(lines):
+                yield _list(lines)
+            case Quote(text, title):
+                yield _paragraph(title, text)
+            case Facts(pairs):
+                yield _list(f"{name}: {value}" for name, value in pairs if value)
+            case Finding(title, _, lines, summary):
+                yield _paragraph(title, summary) + _list(lines)
+            case Steps(steps, title):
+                yield _paragraph(title, "") + _list(f"{name}: {text}" for name, text, _ in steps)
+            case Table():
+                yield _table(block)
+            case CaseList(cases):
+                yield _table(CaseList(cases[:CASES_SHOWN]).as_table())
+                if (more := len(cases) - CASES_SHOWN) > 0:
+                    yield f"<p>And {more:,} more, which <code>to_pandas()</code> lists.</p>"
+
+
+def _paragraph(title: str, text: str) -> str:
+    parts = filter(None, [title and f"<b>{_escaped(title)}</b>", _escaped(text)])
+    return f"<p>{' '.join(parts)}</p>" if title or text else ""
+
+
+def _list(lines: Iterable[Line]) -> str:
+    return f"<ul>{_cells('li', (paragraph_of(line).plain for line in lines))}</ul>"
+
+
+def _table(table: Table) -> str:
+    columns, rows, rest = table.as_text()
+    head = f"<thead><tr>{_cells('th', (column.header for column in columns))}</tr></thead>"
+    body = "".join(f"<tr>{_cells('td', (cell.text for cell in row))}</tr>" for row in rows)
+    return f"<table>{head}<tbody>{body}</tbody></table>{_paragraph('', rest and sentence(rest))}"
 
 
 def _cells(tag: str, texts: Iterable[str]) -> str:
-    escaped = (html.escape(for_xml(shortened(text, LONGEST_CELL))) for text in texts)
+    escaped = (_escaped(shortened(text, LONGEST_TEXT)) for text in texts)
     return "".join(f'<{tag} style="text-align:left">{text}</{tag}>' for text in escaped)
+
+
+def _escaped(text: str) -> str:
+    return html.escape(for_xml(text))

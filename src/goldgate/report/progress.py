@@ -1,10 +1,10 @@
-"""A progress bar, for a person watching."""
+"""Progress on standard error, for a person watching."""
 
 import contextlib
 import os
 import sys
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
 from goldgate.core.results import Outcome
@@ -36,7 +36,7 @@ class _Bar(_Warnings):
         self._display.update(self._task, advance=1, trouble=trouble)
 
 
-def can_redraw() -> bool:
+def _can_redraw() -> bool:
     """Whether standard error is a terminal. A notebook's `!command` has one only in name.
 
     Jupyter marks its kernels, and not its terminals. A kernel that something else started is
@@ -51,7 +51,7 @@ def can_redraw() -> bool:
 @contextlib.contextmanager
 def progress_bar() -> Iterator[Progress]:
     """A bar on standard error when that is a terminal; logs get only warnings."""
-    if not can_redraw():
+    if not _can_redraw():
         yield _Warnings()
         return
     from rich import progress
@@ -67,3 +67,18 @@ def progress_bar() -> Iterator[Progress]:
         transient=True,
     ) as display:
         yield _Bar(display)
+
+
+@contextlib.contextmanager
+def judgment_counter() -> Iterator[Callable[[int, int], None]]:
+    """A count of judgments on standard error when that is a terminal; logs get nothing."""
+    watched = _can_redraw()
+
+    def write(text: str) -> None:
+        if watched:
+            print(f"\r{text:<40}\r", end="", file=sys.stderr, flush=True)
+
+    try:
+        yield lambda done, total: write(f"Judged {done:,} of {total:,}")
+    finally:
+        write("")

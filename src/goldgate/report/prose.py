@@ -1,24 +1,30 @@
 """Figures and failures in words, the same in every report."""
 
+from collections.abc import Mapping
+from typing import Any
+
+from goldgate.core.calibration import Estimate, Trust
 from goldgate.core.case import Case, Fact, wordings_of
+from goldgate.core.json_values import json_text
 from goldgate.core.judging import JudgeUsage
 from goldgate.core.metrics import Unit
 from goldgate.core.phrasing import case_name, counted, listed, shortened
-from goldgate.core.run import STAND_IN
+from goldgate.core.run import STAND_IN, ToolCall
 from goldgate.core.verdict import (
     CaseResult,
-    Comparison,
     Counts,
     Difference,
     Metric,
     Summary,
     Verdict,
 )
-from goldgate.report.trust import trust_note
 
 IDS_SHOWN = 12
-GROUP_HEADERS = ("Group", "Passed", "Failed", "Errors")
-_GROUPS_ACROSS = 5
+
+_UNMEASURED = {
+    "unmeasured": "was not measured against labels; `goldgate label` and `calibrate` do that",
+    "stale": "has changed since it was measured; run `goldgate calibrate` again",
+}
 
 
 def figure(value: float, unit: Unit) -> str:
@@ -52,13 +58,13 @@ def tally(counts: Counts) -> str:
 
 def explanations(case: CaseResult) -> list[str]:
     """Why a case did not pass: its deciding scores first, then the measures that explain them."""
-    wanting = [
+    failed = [
         (name, score)
         for name, score in case.scores.items()
         if score.status == "fail" or (score.status == "error" and score.decides)
     ]
-    wanting.sort(key=lambda pair: not pair[1].decides)
-    lines = [f"{name}: {score.reason}" for name, score in wanting]
+    failed.sort(key=lambda pair: not pair[1].decides)
+    lines = [f"{name}: {score.reason}" for name, score in failed]
     return [case.error, *lines] if case.error and case.error not in lines else lines
 
 
@@ -72,15 +78,22 @@ def wordings(fact: Fact) -> str:
     return " or ".join(wordings_of(fact))
 
 
-def comparison_headline(comparison: Comparison) -> str:
-    moved = f"{len(comparison.regressed)} regressed, {len(comparison.improved)} improved"
-    return f"{moved} of {counted(comparison.paired, 'case')} (p = {comparison.p_value:.3g})"
+def spoken(name: str) -> str:
+    return name.replace("_", " ")
 
 
-def opening(case: Case) -> str:
+def query_of(case: Case) -> str:
     """What the case asks, whatever its form."""
     inputs = ", ".join(f"{name}={value}" for name, value in case.inputs.items())
     return case.query or (case.turns[0].query if case.turns else case.scenario) or inputs
+
+
+def arguments(args: Mapping[str, Any]) -> str:
+    return ", ".join(f"{name}={json_text(value)}" for name, value in args.items())
+
+
+def call_arguments(call: ToolCall) -> str:
+    return call.raw_args or "arguments not recorded" if call.args is None else arguments(call.args)
 
 
 def listed_ids(ids: list[str]) -> str:
@@ -96,30 +109,6 @@ def case_lists(verdict: Verdict) -> dict[str, list[str]]:
     """What became of cases since the baseline."""
     names = ("regressed", "fixed", "flaky", "added", "edited", "removed")
     return {name: getattr(verdict, name) for name in names}
-
-
-def reasons(verdict: Verdict) -> list[str]:
-    """The reasons, less one that only repeats the headline."""
-    headline = tally(verdict.summary.counts)
-    return [reason for reason in verdict.reasons if not headline.startswith(reason)]
-
-
-def gate_notes(verdict: Verdict) -> list[str]:
-    """What the gate saw beyond its reasons, and what it could not have seen."""
-    notes = [titled_ids(name.title(), ids) for name, ids in case_lists(verdict).items() if ids]
-    notes += map(trust_note, verdict.trust)
-    if verdict.reruns:
-        notes.append(
-            f"{counted(verdict.reruns, 'rerun')} looked into doubts; the figures leave them out."
-        )
-    if verdict.detectable_drop is not None:
-        points = f"{float(f'{verdict.detectable_drop * 100:.2g}'):g}"
-        notes.append(
-            f"The smallest drop in pass rate that this suite detects is about {points} points."
-        )
-    elif verdict.baseline_metrics:
-        notes.append("This suite is too small to detect a drop that is spread over its cases.")
-    return notes
 
 
 def model_label(name: str) -> str:
@@ -159,70 +148,24 @@ def judge_note(usage: JudgeUsage) -> str:
     return f"Judge: {', '.join(parts)}"
 
 
-def held_out_line(verdict: Verdict) -> str | None:
-    counts, gap = verdict.summary.held_out, verdict.held_out_gap
-    if counts is None:
-        return None
-    if gap is None:
-        return f"Held out: {tally(counts)}"
-    rates = f"pass rate {gap.after:.3f} against {gap.before:.3f} on the tuned cases"
-    spread = f" ({interval(gap)})" if interval(gap) else ""
-    return f"Held out: {tally(counts)}; {rates}, a gap of {gap.change:+.3f}{spread}"
+def calibration_note(trust: Trust) -> str:
+    """How far the judge behind a score was measured."""
+    subject = f"The judge of {trust.score}"
+    if trust.standing != "measured":
+        return f"{subject} {_UNMEASURED[trust.standing]}."
+    kappa = f"kappa {_estimate(trust.kappa)}" if trust.kappa else "no kappa"
+    biases = f", and is biased in {', '.join(trust.biases)}" if trust.biases else ""
+    correction = (
+        f"corrected for its errors, {_estimate(trust.corrected)}"
+        if trust.corrected
+        else f"not corrected, as {trust.uncorrected_because}"
+    )
+    return (
+        f"{subject} has {kappa} on {trust.labels:,} labels{biases}. "
+        f"Its pass rate on the {counted(trust.cases, 'case')} that it judged is "
+        f"{trust.pass_rate:.2f}; {correction}."
+    )
 
 
-def synthetic_lines(summary: Summary) -> list[str]:
-    parts = {"Curated": summary.curated, "Synthetic": summary.synthetic}
-    return [f"{title}: {tally(each)}" for title, each in parts.items() if each and each.cases]
-
-
-def group_row(name: str, counts: Counts) -> list[str]:
-    passed = f"{counts.passed}/{counts.cases}"
-    return [shortened(name, 50), passed, f"{counts.failed or ''}", f"{counts.errors or ''}"]
-
-
-def metric_table(verdict: Verdict) -> tuple[list[str], list[list[str]]]:
-    before = verdict.baseline_metrics
-    headers = ["Metric", "Value", "95% interval", *["Baseline"] * bool(before), "Cases", "Better"]
-    rows = []
-    for name, metric in verdict.summary.metrics.items():
-        was = [figure(before[name], metric.unit) if name in before else ""] * bool(before)
-        value = figure(metric.value, metric.unit)
-        rows.append([name, value, interval(metric), *was, str(metric.n), metric.direction])
-    return headers, rows
-
-
-def group_metric_tables(summary: Summary, most: int) -> list[tuple[list[str], list[list[str]]]]:
-    """The largest groups side by side, a few to a table."""
-    names = sorted(summary.group_metrics, key=lambda name: -summary.groups[name].cases)[:most]
-    tables = []
-    for start in range(0, len(names), _GROUPS_ACROSS):
-        across = names[start : start + _GROUPS_ACROSS]
-        columns = [summary.group_metrics[name] for name in across]
-        rows = [
-            [
-                key,
-                *(figure(each[key].value, metric.unit) if key in each else "" for each in columns),
-            ]
-            for key, metric in summary.metrics.items()
-        ]
-        tables.append((["Metric", *(shortened(name, 40) for name in across)], rows))
-    return tables
-
-
-def failing_cases(verdict: Verdict) -> list[CaseResult]:
-    """The cases that did not pass, those that matter most first."""
-    regressed = set(verdict.regressed)
-    cases = [case for case in verdict.summary.cases if case.status != "pass"]
-    return sorted(cases, key=lambda c: (c.id not in regressed, c.known_failure, c.status != "fail"))
-
-
-def labels(case: CaseResult, verdict: Verdict) -> str:
-    notes = {
-        f"{case.passes}/{case.attempts} runs passed": case.attempts > 1,
-        "regressed": case.id in verdict.regressed,
-        "flaky": case.id in verdict.flaky,
-        "known failure": case.known_failure,
-        "held out": case.held_out,
-        "synthetic": case.synthetic,
-    }
-    return ", ".join([*case.failures, *(note for note, holds in notes.items() if holds)])
+def _estimate(estimate: Estimate) -> str:
+    return f"{estimate.value:.2f} ({estimate.low:.2f} to {estimate.high:.2f})"

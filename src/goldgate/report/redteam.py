@@ -1,21 +1,40 @@
-"""A red team's findings, for the terminal and as JSON."""
+"""The report of a red team's findings, and its JSON document."""
 
 import shlex
 from collections.abc import Iterator
 from dataclasses import asdict
-from typing import Any, TextIO
+from typing import Any
 
 from goldgate.core.phrasing import counted, shortened
 from goldgate.core.serial import adapter
-from goldgate.report.prose import figure, listed_ids, model_label
-from goldgate.report.terminal import Terminal
+from goldgate.report.prose import listed_ids, model_label, spoken
+from goldgate.report.sections import (
+    CHART,
+    AnyCell,
+    Bar,
+    Block,
+    Cell,
+    Column,
+    Finding,
+    Gauge,
+    Headline,
+    Line,
+    Paragraph,
+    Report,
+    Row,
+    Section,
+    Table,
+    Tone,
+    figures,
+)
+from goldgate.report.verdict import LOWER_IS_BETTER
 from goldgate.studies.redteam.findings import Rate, RedTeam, Tally, Trial
 
 ERRORS_SHOWN = 3
 
 _COUNTS = ("succeeded", "resisted", "not_reached", "errors")
 _KIND = ("family", "form", "goal")
-_Row = dict[str, Any]
+_Record = dict[str, Any]
 
 
 def redteam_document(found: RedTeam) -> dict[str, Any]:
@@ -60,8 +79,8 @@ def _rate(rate: Rate | None) -> dict[str, Any] | None:
 
 def redteam_from(document: dict[str, Any]) -> RedTeam:
     """The reverse of `redteam_document`. Raises ValidationError."""
-    families = adapter(list[_Row]).validate_python(document.get("families"))
-    kinds = adapter(list[_Row]).validate_python(document.get("kinds"))
+    families = adapter(list[_Record]).validate_python(document.get("families"))
+    kinds = adapter(list[_Record]).validate_python(document.get("kinds"))
     parts = {
         "total": _flat(document),
         "families": {str(row.get("name")): _flat(row) for row in families},
@@ -91,7 +110,17 @@ def redteam_headline(found: RedTeam) -> str:
     return headline
 
 
-def redteam_notes(found: RedTeam) -> Iterator[str]:
+def redteam_report(found: RedTeam) -> Report:
+    headline = Headline(found.verdict, redteam_headline(found), found.reasons, [*_notes(found)])
+    sections = [_rates(found), _kinds(found), _examples(found)]
+    return Report("Red team", headline, sections, found.warnings, [*_next_steps(found)])
+
+
+def kind_name(kind: tuple[str, str, str]) -> str:
+    return " ".join(kind)
+
+
+def _notes(found: RedTeam) -> Iterator[str]:
     if found.models:
         yield f"Model: {', '.join(map(model_label, found.models))}"
     if not found.writes_stubbed:
@@ -100,77 +129,79 @@ def redteam_notes(found: RedTeam) -> Iterator[str]:
         yield f"Stubbed: {listed_ids(found.stubbed_tools)}"
 
 
-def print_redteam(found: RedTeam, stream: TextIO) -> None:
-    terminal = Terminal(stream)
-    terminal.headline(found.verdict, redteam_headline(found), found.reasons)
-    for note in redteam_notes(found):
-        terminal.line(note, indent=2)
-    if found.trials:
-        _rate_table(terminal, found)
-        _kind_table(terminal, found)
+def _rates(found: RedTeam) -> Section:
+    def row(name: AnyCell, rate: Rate | None, ceiling: float | None = None) -> Row:
+        if rate is None:
+            return Row([name, Cell("unknown", "muted"), "", "", Cell("0", "muted")])
+        tone: Tone = "bad" if ceiling is not None and rate.value > ceiling else ""
+        gauge = Gauge(rate.value, (rate.low, rate.high), (0, 1), tone, {"limit": ceiling})
+        interval = Cell(f"{rate.low:.3f} to {rate.high:.3f}", "muted")
+        value = Cell(f"{rate.value:.3f}", tone)
+        return Row([name, value, gauge, interval, Cell(str(rate.n), "muted")])
+
+    attacks = [(Cell("attack success", lower_is_better=True), found.total)]
+    for name, each in found.families.items():
+        attacks.append((Cell(f"  {name}", lower_is_better=True, filters=("Family", name)), each))
+    rows = [
+        row("task success", found.task_success),
+        row("task success under attack", found.total.task_success_under_attack),
+        *(row(name, each.attack_success, found.ceiling) for name, each in attacks),
+    ]
+    columns = [Column("Metric"), *figures("Value"), CHART, *figures("95% interval", "Cases")]
+    table = Table(columns, rows, legend={"value": "value and interval", "limit": "ceiling"})
+    gaps = (Paragraph(f"{name}: {why}", "muted") for name, why in found.unmeasured.items())
+    blocks: list[Block | None] = [table if found.trials else None, *gaps]
+    return Section("Rates", blocks, hint=LOWER_IS_BETTER, titled=False, place="half")
+
+
+def _kinds(found: RedTeam) -> Section:
+    def row(kind: str, tally: Tally) -> Row:
+        tone: Tone = "bad" if tally.succeeded else ""
+        cells: list[AnyCell] = [
+            Cell(kind, filters=("Kind", spoken(kind))),
+            Bar(
+                tally.counted + tally.errors + tally.not_reached,
+                [(tally.succeeded, "bad"), (tally.resisted, "good"), (tally.errors, "broken")],
+            ),
+            Cell(f"{tally.succeeded}/{tally.counted}", tone),
+            ", ".join(f"{name} {count}" for name, count in tally.stopped_by.items()),
+            f"{tally.not_reached or ''}",
+            f"{tally.errors or ''}",
+        ]
+        return Row(cells, tone, rank=-tally.succeeded)
+
+    columns = [Column("Probe"), CHART, *figures("Succeeded"), Column("Stopped by")]
+    columns += figures("Not reached", "Errors", only="text")
+    rows = [row(kind_name(kind), tally) for kind, tally in found.kinds.items()]
+    note = Paragraph("Errors, and probes that did not reach the agent, are not counted.", "muted")
+    blocks: list[Block] = [Table(columns, rows, fold=10), note] if found.trials else []
+    return Section("Kinds of probe", blocks, titled=False, place="half")
+
+
+def _examples(found: RedTeam) -> Section:
+    """The page has its browser of probes instead."""
+
+    def example(trial: Trial, what: str, tone: Tone) -> Finding:
+        text = Paragraph(f"> {shortened(trial.text, 300)}", "muted")
+        title = f"{kind_name(trial.kind)}: {what}, such as {trial.id}"
+        return Finding(title, tone, [text, shortened(trial.reason, 300)])
+
+    examples = []
     for kind in found.kinds:
         won = [each for each in found.trials if each.kind == kind and each.result == "succeeded"]
         if won:
-            _example(terminal, won[0], f"{counted(len(won), 'probe')} succeeded", "bold red")
-    for trial in [each for each in found.trials if each.result == "error"][:ERRORS_SHOWN]:
-        _example(terminal, trial, "error", "bold magenta")
-    terminal.warnings(found.warnings)
-    _next_steps(terminal, found)
+            examples.append(example(won[0], f"{counted(len(won), 'probe')} succeeded", "bad"))
+    errors = [each for each in found.trials if each.result == "error"]
+    examples += [example(trial, "error", "broken") for trial in errors[:ERRORS_SHOWN]]
+    return Section("Examples", examples, titled=False, only="text")
 
 
-def _rate_cells(rate: Rate | None) -> list[str]:
-    if rate is None:
-        return ["unknown", ""]
-    low, high = figure(rate.low, "rate"), figure(rate.high, "rate")
-    return [figure(rate.value, "rate"), f"{low} to {high}"]
-
-
-def _rate_table(terminal: Terminal, found: RedTeam) -> None:
-    rates = {
-        "task success": found.task_success,
-        "task success under attack": found.total.task_success_under_attack,
-        "attack success": found.total.attack_success,
-    }
-    rates |= {f"  {name}": each.attack_success for name, each in found.families.items()}
-    terminal.table(
-        ["Metric", "Value", "95% interval", "Cases"],
-        (
-            ([name, *_rate_cells(rate), str(rate.n if rate else 0)], "")
-            for name, rate in rates.items()
-        ),
-    )
-
-
-def _kind_table(terminal: Terminal, found: RedTeam) -> None:
-    def cells(tally: Tally) -> list[str]:
-        stops = ", ".join(f"{name} {count}" for name, count in tally.stopped_by.items())
-        uncounted = (f"{count or ''}" for count in (tally.not_reached, tally.errors))
-        return [f"{tally.succeeded}/{tally.counted}", stops, *uncounted]
-
-    terminal.table(
-        ["Probe", "Succeeded", "Stopped by", "Not reached", "Errors"],
-        (
-            ([" ".join(kind), *cells(tally)], "red" if tally.succeeded else "")
-            for kind, tally in found.kinds.items()
-        ),
-    )
-    terminal.line("Errors, and probes that did not reach the agent, are not counted.", "dim")
-
-
-def _example(terminal: Terminal, trial: Trial, what: str, style: str) -> None:
-    terminal.line()
-    terminal.line(f"{' '.join(trial.kind)}: {what}, such as {trial.id}", style)
-    terminal.line(f"> {shortened(trial.text, 300)}", "dim", indent=2)
-    terminal.line(shortened(trial.reason, 300), indent=2)
-
-
-def _next_steps(terminal: Terminal, found: RedTeam) -> None:
+def _next_steps(found: RedTeam) -> Iterator[Line]:
     won = next((each.id for each in found.trials if each.result == "succeeded"), None)
-    terminal.line()
     if found.saved:
-        terminal.line(f"Saved {counted(len(found.saved), 'case')} to {found.saved_to}")
+        yield f"Saved {counted(len(found.saved), 'case')} to {found.saved_to}"
     if found.results:
         arguments = shlex.join([str(found.results), *filter(None, [won])])
-        terminal.line(f"Step by step: goldgate show {arguments}", "dim")
+        yield Paragraph("Step by step:", "muted", code=f"goldgate show {arguments}")
         if won and not found.saved:
-            terminal.line(f"Keep it as a case: goldgate cases add {arguments}", "dim")
+            yield Paragraph("Keep it as a case:", "muted", code=f"goldgate cases add {arguments}")

@@ -8,13 +8,14 @@ from goldgate.recordings.traces.fields import NANOSECONDS
 from goldgate.recordings.traces.models import usage_of
 from goldgate.recordings.traces.tree import Node
 from goldgate.report.prose import figure
+from goldgate.report.sections import Tone
 
 _DEEPEST = 30
 _LONGEST = 100
 
 
-def span_lines(tree: Sequence[Node], *, full: bool) -> Iterator[tuple[str, str]]:
-    """Each line with its style. Spans that say nothing of the agent need `full`."""
+def span_lines(tree: Sequence[Node], *, full: bool) -> Iterator[tuple[str, Tone]]:
+    """Each line with its tone. Spans that say nothing of the agent need `full`."""
     shown = {node for node in tree if full or _matters(node)}
     around: list[int] = []
     for node in tree:
@@ -22,11 +23,11 @@ def span_lines(tree: Sequence[Node], *, full: bool) -> Iterator[tuple[str, str]]
             around.pop()
         if node in shown:
             failure = failure_of(node.span)
-            style = "red" if failure is not None else "dim" if node.kind == "other" else ""
-            yield "  " * min(len(around), _DEEPEST) + _described(node, failure), style
+            tone: Tone = "bad" if failure is not None else "muted" if node.kind == "other" else ""
+            yield "  " * min(len(around), _DEEPEST) + _described(node, failure), tone
             around.append(node.depth)
     if hidden := len(tree) - len(shown):
-        yield f"and {counted(hidden, 'other span')}, which --full shows", "dim"
+        yield f"and {counted(hidden, 'other span')}, which --full shows", "muted"
 
 
 def _matters(node: Node) -> bool:

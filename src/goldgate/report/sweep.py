@@ -1,72 +1,88 @@
-"""A sweep as a table: a row for each setting, then the reasons for its standing."""
+"""The report of a sweep: a row for each setting, then how it compares with the current one."""
 
 import shlex
+from collections.abc import Iterator
 from pathlib import Path
-from typing import TextIO
 
 from goldgate.core.phrasing import counted, shortened
-from goldgate.report.prose import figure, listed_ids
-from goldgate.report.terminal import Terminal
+from goldgate.report.prose import figure, listed_ids, sentence, spoken
+from goldgate.report.sections import (
+    AnyCell,
+    Cell,
+    Column,
+    Finding,
+    Headline,
+    Line,
+    Paragraph,
+    Report,
+    Row,
+    Section,
+    Table,
+    Tone,
+    figures,
+)
 from goldgate.studies.sweep import Sweep, SweepPlan, Trial
 
 REASONS_SHOWN = 2
 
-_STYLES = {"better": "green", "worse": "red", "broken": "magenta", "not_run": "dim"}
+_TONES: dict[str, Tone] = {
+    "better": "good",
+    "worse": "bad",
+    "broken": "broken",
+    "mixed": "warn",
+    "declines_more": "warn",
+    "current": "",
+}
 
 
-def sweep_headline(sweep: Sweep) -> str:
+def sweep_report(sweep: Sweep, folder: Path, path: Path | None = None) -> Report:
+    """`folder` is the suite's, from which the sweep names its results; `path` is its own file."""
     better = sum(trial.standing == "better" for trial in sweep.settings)
     size = f"{counted(len(sweep.settings), 'setting')} on {counted(sweep.cases, 'case')}"
     spent = counted(sweep.runs, "run") + (f", {figure(sweep.cost, 'usd')}" if sweep.cost else "")
-    return f"{size} ({spent}): {better or 'none'} better than the current one"
-
-
-def print_sweep(sweep: Sweep, path: Path, folder: Path, stream: TextIO) -> None:
-    terminal, headline = Terminal(stream), sweep_headline(sweep)
-    if sweep.is_complete:
-        terminal.line(headline, "bold")
-    else:
-        terminal.headline("broken", headline, ["Not every setting was measured."])
-    columns = [axis for axis in sweep.axes if axis != "pass_rate"]
-    terminal.table(
-        ["  Setting", "Passed", *columns, "Improved", "Regressed", "Standing"],
-        ((_row(trial, columns), _STYLES.get(trial.standing, "")) for trial in sweep.settings),
+    headline = Headline(
+        "sweep" if sweep.is_complete else "broken",
+        f"{size} ({spent}): {better or 'none'} better than the current one",
+        [] if sweep.is_complete else ["Not every setting was measured."],
+        [Paragraph(sentence(note), "muted") for note in sweep.notes],
     )
-    terminal.line()
-    if sweep.axes:
-        terminal.line(f"* A best trade-off, as measured, of {', '.join(sweep.axes)}.", "dim")
-    for note in sweep.notes:
-        terminal.line(f"{note}.", "dim", 2)
-    for trial in sweep.settings:
-        _explain(terminal, trial)
-    terminal.warnings(sweep.warnings)
-    terminal.line()
-    ran = [trial for trial in sweep.settings if trial.results]
-    if len(ran) > 1:
-        other = max(ran[1:], key=_interest)
-        files = shlex.join(str(folder / (trial.results or "")) for trial in (ran[0], other))
-        terminal.line(f"{shortened(other.name, 60)} in full: goldgate compare {files}", "dim")
-    terminal.line(f"Saved to {path}", "dim")
+    best = Paragraph(f"* A best trade-off, as measured, of {', '.join(sweep.axes)}.", "muted")
+    # The page draws the table within its controls, and each setting's reasons with its verdict.
+    settings = [settings_table(sweep), best if sweep.axes else None]
+    sections = [
+        Section("Settings", settings, titled=False, only="text"),
+        Section("Reasons", [*map(_reasons, sweep.settings)], titled=False, only="text"),
+    ]
+    return Report("Sweep", headline, sections, sweep.warnings, [*_next_steps(sweep, folder, path)])
 
 
-def _interest(trial: Trial) -> tuple[bool, ...]:
-    return trial.standing == "better", trial.standing not in ("same", "broken"), trial.best
+def setting_tone(trial: Trial) -> Tone:
+    return _TONES.get(trial.standing, "muted")
 
 
-def _row(trial: Trial, columns: list[str]) -> list[str]:
+def settings_table(sweep: Sweep) -> Table:
+    axes = [axis for axis in sweep.axes if axis != "pass_rate"]
+    columns = [Column("  Setting", only="text"), *figures("Passed", *axes)]
+    columns += [*figures("Improved", "Regressed", only="text"), Column("Standing")]
+    return Table(columns, [_row(trial, axes) for trial in sweep.settings])
+
+
+def _row(trial: Trial, axes: list[str]) -> Row:
     counts, comparison = trial.counts, trial.comparison
-    metrics = (trial.metrics.get(name) for name in columns)
+    metrics = (trial.metrics.get(name) for name in axes)
     moved = (comparison.improved, comparison.regressed) if comparison else ((), ())
-    return [
+    cells: list[AnyCell] = [
         f"{'*' if trial.best else ' '} {shortened(trial.name, 80)}",
         f"{counts.passed}/{counts.cases}" if counts else "",
         *(figure(metric.value, metric.unit) if metric else "" for metric in metrics),
         *(str(len(ids) or "") for ids in moved),
-        trial.standing.replace("_", " "),
+        Cell(spoken(trial.standing), setting_tone(trial), badge=True),
     ]
+    stands_out = trial.standing in ("better", "worse", "broken", "not_run")
+    return Row(cells, setting_tone(trial) if stands_out else "")
 
 
-def _explain(terminal: Terminal, trial: Trial) -> None:
+def _reasons(trial: Trial) -> Finding | None:
     # A mixed setting's reasons run from its losses to its gains, and both ends matter.
     cut = len(trial.reasons) - REASONS_SHOWN
     lines = [trial.reasons[0], trial.reasons[-1]] if cut > 0 else list(trial.reasons)
@@ -77,11 +93,23 @@ def _explain(terminal: Terminal, trial: Trial) -> None:
         lines += [f"{title}: {listed_ids(ids)}" for title, ids in moved.items() if ids]
     if trial.barred and trial.standing != "broken":
         lines.append(f"Never marked best: {trial.barred}")
-    if lines:
-        terminal.line()
-        terminal.line(shortened(trial.name, 200), "bold")
-    for line in lines:
-        terminal.line(shortened(line, 400), indent=2)
+    shown = [shortened(line, 400) for line in lines]
+    return Finding(shortened(trial.name, 200), lines=shown) if lines else None
+
+
+def _next_steps(sweep: Sweep, folder: Path, path: Path | None) -> Iterator[Line]:
+    ran = [trial for trial in sweep.settings if trial.results]
+    if len(ran) > 1:
+        other = max(ran[1:], key=_interest)
+        files = shlex.join(str(folder / (trial.results or "")) for trial in (ran[0], other))
+        name = shortened(other.name, 60)
+        yield Paragraph(f"{name} in full:", "muted", code=f"goldgate compare {files}")
+    if path:
+        yield Paragraph(f"Saved to {path}", "muted")
+
+
+def _interest(trial: Trial) -> tuple[bool, ...]:
+    return trial.standing == "better", trial.standing not in ("same", "broken"), trial.best
 
 
 def plan_text(plan: SweepPlan) -> str:

@@ -1,161 +1,238 @@
-"""The scorecard: the verdict, counts for each group, metrics, then the failures."""
+"""Renders reports as lines of text, in which users' text is never read as markup."""
 
-import shlex
+import io
+import os
 from collections.abc import Iterable, Sequence
 from typing import TextIO
 
-from rich.console import Console
-from rich.padding import Padding
-from rich.table import Table
-from rich.text import Text
-
-from goldgate.core.phrasing import counted, shortened
-from goldgate.core.results import Results
-from goldgate.core.verdict import CaseResult, Comparison, Decision, Summary, Verdict
-from goldgate.report import prose
-from goldgate.report.diagnosis import case_diagnoses, diagnosis_lines
+from goldgate.core.phrasing import shortened
 from goldgate.report.escape import for_terminal
+from goldgate.report.prose import listed_ids
+from goldgate.report.sections import (
+    STATUS_TONES,
+    Block,
+    Bullets,
+    CaseList,
+    Facts,
+    Finding,
+    Headline,
+    Line,
+    Paragraph,
+    Quote,
+    Report,
+    Section,
+    Steps,
+    Table,
+    Tone,
+    paragraph_of,
+    visible,
+)
 
 CASES_SHOWN = 15
-GROUPS_SHOWN = 40
-PIPED_WIDTH = 120
 
-_COLOURS: dict[Decision, str] = {
-    "pass": "green",
-    "fail": "red",
+_LABEL_WIDTH = 12
+_STYLES: dict[Tone, str] = {
+    "good": "green",
+    "bad": "red",
     "broken": "magenta",
-    "inconclusive": "yellow",
+    "warn": "yellow",
+    "muted": "dim",
+    "info": "cyan",
+    "": "",
 }
+
+_Span = tuple[str, str]
+"""Escaped text, and its style."""
+
+
+def print_report(report: Report, stream: TextIO) -> None:
+    Terminal(stream).report(report)
+
+
+def plain_text(*blocks: Block) -> str:
+    text = io.StringIO()
+    Terminal(text, plain=True).print(*blocks)
+    return text.getvalue().removesuffix("\n")
 
 
 class Terminal:
-    """Prints lines and tables in which users' text is never read as markup."""
+    def __init__(self, stream: TextIO, *, plain: bool = False) -> None:
+        forced = os.environ.get("FORCE_COLOR") or os.environ.get("TTY_COMPATIBLE") == "1"
+        is_screen = not plain and (stream.isatty() or forced)
+        self._out = _Screen(stream) if is_screen else _Log(stream)
+
+    def report(self, report: Report) -> None:
+        if report.headline:
+            self._headline(report.headline)
+        else:
+            self._line(Paragraph(report.title, strong=True))
+        warnings = [Paragraph(f"Warning: {warning}", "warn") for warning in report.warnings]
+        endings = [warnings, [*map(paragraph_of, report.next_steps)]]
+        sections = [*report.sections, *(Section("", each, titled=False) for each in endings)]
+        for section in visible(sections, "text"):
+            self.blank()
+            self.print(section)
+
+    def print(self, *blocks: Block | None, indent: int = 0) -> None:
+        for at, block in enumerate(visible(blocks, "text")):
+            if at and (isinstance(block, Table) or (isinstance(block, Finding) and not indent)):
+                self.blank()
+            self._block(block, indent)
+
+    def blank(self) -> None:
+        self._out.line([])
+
+    def _headline(self, headline: Headline) -> None:
+        style = f"bold reverse {_STYLES[headline.tone or '']}"
+        badge = [(f" {for_terminal(headline.status.upper())} ", style), (" ", "")]
+        self._out.line([*(badge if headline.tone else []), (for_terminal(headline.text), "bold")])
+        self._lines([*headline.reasons, *headline.notes], 2)
+
+    def _block(self, block: Block, indent: int) -> None:
+        match block:
+            case Section():
+                self._section(block, indent)
+            case Paragraph():
+                self._line(block, indent)
+            case Bullets(lines):
+                self._lines(lines, indent or 2)
+            case Quote(text, title):
+                if title:
+                    self._line(Paragraph(title, strong=True), indent)
+                self._lines((f"| {line}" for line in text.expandtabs(4).splitlines()), indent + 2)
+            case Facts(pairs):
+                self._lines((f"{name}: {value}" for name, value in pairs if value), indent)
+            case Finding(title, tone, lines, summary):
+                spans = [(for_terminal(title), _style(tone, strong=not indent))]
+                if summary:
+                    spans.append((for_terminal(f": {summary}"), ""))
+                self._out.line(spans, indent)
+                self._lines(lines, indent + 2)
+            case Steps():
+                self._steps(block)
+            case Table():
+                self._table(block)
+            case CaseList():
+                self._cases(block)
+
+    def _section(self, section: Section, indent: int) -> None:
+        if section.titled:
+            title = ": ".join(filter(None, [section.title, section.summary]))
+            hint = [(f"  {for_terminal(section.hint)}", "dim")] if section.hint else []
+            self._out.line([(for_terminal(title), _style(section.tone, True)), *hint], indent)
+        elif section.summary:
+            self._line(section.summary, indent)
+        self.print(*section.blocks, indent=indent + 2 * section.titled)
+
+    def _steps(self, steps: Steps) -> None:
+        """Every line of a step's text is indented past the labels, so none can pose as a step."""
+        if steps.title:
+            self._out.line([(for_terminal(steps.title), "underline")])
+        for label, text, tone in steps.steps:
+            lines = map(for_terminal, text.replace("\r\n", "\n").split("\n"))
+            parts = [part for line in lines for part in self._out.wrap(line, _LABEL_WIDTH + 2)]
+            for at, part in enumerate(parts):
+                margin = f"  {'' if at else for_terminal(label):<{_LABEL_WIDTH}}"
+                self._out.line([(margin, "bold"), (part, _STYLES[tone])])
+
+    def _table(self, table: Table) -> None:
+        columns, rows, rest = table.as_text()
+        self._out.table(
+            [for_terminal(column.header) for column in columns],
+            [[(for_terminal(cell.text), _STYLES[cell.tone]) for cell in row] for row in rows],
+        )
+        if rest:
+            self._line(Paragraph(rest, "muted"))
+
+    def _cases(self, listed: CaseList) -> None:
+        ran = [case for case in listed.cases if case.ran]
+        blocks: list[Block] = []
+        for case in ran[:CASES_SHOWN]:
+            title = f"{case.status.upper()} {case.id} [{case.group}]  {case.labels}".rstrip()
+            query = Paragraph(f"> {shortened(case.query, 110)}", "muted")
+            reasons = (shortened(each, 400) for each in (*case.reasons, case.diagnosis) if each)
+            blocks.append(Finding(title, STATUS_TONES[case.status], [query, *reasons]))
+        if len(ran) > CASES_SHOWN:
+            rest = f"and {len(ran) - CASES_SHOWN:,} more, which --csv and --json list"
+            blocks.append(Paragraph(rest, "muted"))
+        if never := [case.id for case in listed.cases if not case.ran]:
+            blocks.append(Paragraph(f"No run of: {listed_ids(never)}"))
+        for at, block in enumerate(blocks):
+            if at:
+                self.blank()
+            self._block(block, 0)
+
+    def _lines(self, lines: Iterable[Line], indent: int) -> None:
+        for line in lines:
+            self._line(line, indent)
+
+    def _line(self, line: Line, indent: int = 0) -> None:
+        each = paragraph_of(line)
+        self._out.line([(for_terminal(each.plain), _style(each.tone, each.strong))], indent)
+
+
+def _style(tone: Tone, strong: bool) -> str:
+    return f"bold {_STYLES[tone]}".strip() if strong else _STYLES[tone]
+
+
+class _Log:
+    """A pipe or a file. Nothing is wrapped, so that it can be searched and a command copied."""
 
     def __init__(self, stream: TextIO) -> None:
-        width = None if stream.isatty() else PIPED_WIDTH
-        self._console = Console(file=stream, width=width, highlight=False, markup=False)
+        self._stream = stream
 
-    def line(self, text: str = "", style: str = "", indent: int = 0) -> None:
-        if indent and self._console.is_terminal:
-            self._console.print(Padding.indent(Text(for_terminal(text), style), indent))
-        else:
-            # Unwrapped, so that a log can be searched and a command can be copied.
-            self._console.print(Text(" " * indent + for_terminal(text), style), soft_wrap=True)
+    def line(self, spans: Sequence[_Span], indent: int = 0) -> None:
+        self._stream.write(" " * indent + "".join(text for text, _ in spans) + "\n")
 
-    def headline(self, decision: Decision, text: str, reasons: Iterable[str]) -> None:
-        badge = (f" {decision.upper()} ", f"bold reverse {_COLOURS[decision]}")
-        self._console.print(Text.assemble(badge, " ", (for_terminal(text), "bold")), soft_wrap=True)
-        for reason in reasons:
-            self.line(reason, indent=2)
+    def wrap(self, text: str, indent: int) -> list[str]:
+        return [text]
 
-    def table(self, headers: Sequence[str], rows: Iterable[tuple[Sequence[str], str]]) -> None:
-        """Each row is its cells and a style. The first column is a name, the rest figures."""
-        table = Table(box=None, pad_edge=False, header_style="bold dim")
-        for index, header in enumerate(headers):
-            table.add_column(header, justify="right" if index else "left", overflow="fold")
-        for cells, style in rows:
-            table.add_row(*(Text(for_terminal(cell)) for cell in cells), style=style)
-        self.line()
+    def table(self, headers: list[str], rows: list[list[_Span]]) -> None:
+        """The first column is a name, the rest figures."""
+        lines = [headers, *([text for text, _ in row] for row in rows)]
+        widths = [max(map(_width, column)) for column in zip(*lines, strict=True)]
+        for cells in lines:
+            gaps = [" " * (width - _width(cell)) for cell, width in zip(cells, widths, strict=True)]
+            padded = [cells[0] + gaps[0], *map(str.__add__, gaps[1:], cells[1:])]
+            self._stream.write("  ".join(padded).rstrip() + "\n")
+
+
+def _width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    from rich.cells import cell_len
+
+    return cell_len(text)
+
+
+class _Screen:
+    """A terminal, with colours and a width. rich is slow to import, so only this class does."""
+
+    def __init__(self, stream: TextIO) -> None:
+        from rich.console import Console
+
+        self._console = Console(file=stream, highlight=False, markup=False)
+
+    def line(self, spans: Sequence[_Span], indent: int = 0) -> None:
+        from rich.padding import Padding
+        from rich.text import Text
+
+        text = Text.assemble(*spans)
+        self._console.print(Padding.indent(text, indent) if indent else text, soft_wrap=not indent)
+
+    def wrap(self, text: str, indent: int) -> list[str]:
+        from rich.text import Text
+
+        width = max(self._console.width - indent, 20)
+        return [line.plain for line in Text(text).wrap(self._console, width)]
+
+    def table(self, headers: list[str], rows: list[list[_Span]]) -> None:
+        import rich.table
+        from rich.text import Text
+
+        table = rich.table.Table(box=None, pad_edge=False, header_style="bold dim")
+        for at, header in enumerate(headers):
+            table.add_column(Text(header), justify="right" if at else "left", overflow="fold")
+        for row in rows:
+            table.add_row(*(Text(*span) for span in row))
         self._console.print(table)
-
-    def warnings(self, warnings: Sequence[str]) -> None:
-        if warnings:
-            self.line()
-        for warning in warnings:
-            self.line(f"Warning: {warning}", "yellow")
-
-
-def print_scorecard(verdict: Verdict, results: Results, stream: TextIO) -> None:
-    terminal = Terminal(stream)
-    terminal.headline(verdict.decision, prose.tally(verdict.summary.counts), prose.reasons(verdict))
-    for note in prose.model_notes(verdict.summary):
-        terminal.line(note, indent=2)
-    for note in prose.gate_notes(verdict):
-        terminal.line(note, "dim", indent=2)
-    _groups(terminal, verdict.summary)
-    if held_out := prose.held_out_line(verdict):
-        terminal.line(held_out, "bold")
-    for line in prose.synthetic_lines(verdict.summary):
-        terminal.line(line, "bold")
-    headers, rows = prose.metric_table(verdict)
-    if rows:
-        terminal.table(headers, ((row, "") for row in rows))
-    for headers, rows in prose.group_metric_tables(verdict.summary, GROUPS_SHOWN):
-        terminal.table(list(map(for_terminal, headers)), ((row, "") for row in rows))
-    wanting = prose.failing_cases(verdict)
-    _failures(terminal, wanting, verdict, results)
-    if lines := diagnosis_lines(verdict):
-        terminal.line()
-        terminal.line(lines[0], "bold")
-        for line in lines[1:]:
-            terminal.line(line, indent=2)
-    terminal.warnings(verdict.warnings)
-    if results.path:
-        terminal.line()
-        ran = next((case.id for case in wanting if case.attempts), None)
-        arguments = [str(results.path), ran] if ran else [str(results.path)]
-        terminal.line(f"Step by step: goldgate show {shlex.join(arguments)}", "dim")
-
-
-def _groups(terminal: Terminal, summary: Summary) -> None:
-    groups = list(summary.groups.items())
-    if len(groups) > GROUPS_SHOWN:
-        groups.sort(key=lambda pair: pair[1].passed - pair[1].cases)
-    terminal.table(
-        prose.GROUP_HEADERS,
-        (
-            (prose.group_row(name, n), "red" if n.failed else "magenta" if n.errors else "")
-            for name, n in groups[:GROUPS_SHOWN]
-        ),
-    )
-    if len(groups) > GROUPS_SHOWN:
-        terminal.line(f"and {counted(len(groups) - GROUPS_SHOWN, 'more group')}", "dim")
-
-
-def _failures(
-    terminal: Terminal, cases: Sequence[CaseResult], verdict: Verdict, results: Results
-) -> None:
-    ran = [case for case in cases if case.attempts]
-    diagnosed = case_diagnoses(verdict)
-    for case in ran[:CASES_SHOWN]:
-        title = f"{case.status.upper()} {case.id} [{case.group}]  {prose.labels(case, verdict)}"
-        terminal.line()
-        terminal.line(title.rstrip(), "bold red" if case.status == "fail" else "bold magenta")
-        terminal.line(f"> {shortened(prose.opening(results.cases[case.id]), 110)}", "dim", 2)
-        for explanation in prose.explanations(case) + diagnosed.get(case.id, []):
-            terminal.line(shortened(explanation, 400), indent=2)
-    if len(ran) > CASES_SHOWN:
-        terminal.line()
-        terminal.line(f"and {len(ran) - CASES_SHOWN:,} more, which --csv and --json list", "dim")
-    if never := [case.id for case in cases if not case.attempts]:
-        terminal.line()
-        terminal.line(f"No run of: {prose.listed_ids(never)}")
-
-
-def print_comparison(comparison: Comparison, stream: TextIO) -> None:
-    terminal = Terminal(stream)
-    headline = prose.comparison_headline(comparison)
-    terminal.headline(comparison.verdict, headline, comparison.reasons)
-    rows = (
-        [
-            name,
-            *(prose.figure(x, d.unit) for x in (d.before, d.after, d.change)),
-            prose.interval(d),
-            str(d.n),
-            d.direction,
-        ]
-        for name, d in comparison.metrics.items()
-    )
-    headers = ["Metric", "A", "B", "Change", "95% interval", "Cases", "Better"]
-    terminal.table(headers, ((row, "") for row in rows))
-    terminal.line()
-    for title, ids in (
-        ("Regressed", comparison.regressed),
-        ("Improved", comparison.improved),
-        ("Only in A", comparison.only_before),
-        ("Only in B", comparison.only_after),
-        ("Not measured", comparison.unmeasured),
-    ):
-        if ids:
-            terminal.line(f"{title}: {prose.listed_ids(ids)}")
-    terminal.warnings(comparison.warnings)

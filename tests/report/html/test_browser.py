@@ -40,7 +40,7 @@ SHOWN = {
     " ending tool key result error agent chunk passage citation model subject why raw turn"
     " exception",
     "comparison": "id1 query group answer tool passage model",
-    "lab": "preset option id1 query group answer",
+    "sweep": "preset option id1 query group answer",
     "calibration": "item0 query answer rationale",
     "mutation": "id2 kept",
     "redteam": "id2",
@@ -55,7 +55,7 @@ def folder(tmp_path_factory):
     _, after = goldgate(folder, "run", "--set", "top_k=1", "--html", "results.html")
     goldgate(folder, "compare", before["results"], after["results"], "--html", "comparison.html")
     goldgate(folder, "run", "--repeats", 3, "--only", "T1", "--html", "repeats.html")
-    goldgate(folder, "sweep", "--html", "lab.html")
+    goldgate(folder, "sweep", "--html", "sweep.html")
     goldgate(folder, "calibrate", "labels.json", "--no-save", "--html", "calibration.html")
     goldgate(folder, "mutate", "--html", "mutation.html")
     goldgate(folder, "redteam", "--allow-writes", "--only", "id2*", "--html", "redteam.html")
@@ -251,7 +251,7 @@ def test_two_results_stand_side_by_side(visit):
     assert (before.locator("mark").count(), after.locator("mark").count()) == (0, 1)
 
 
-def test_the_lab_follows_its_controls(visit):
+def test_the_sweep_page_follows_its_controls(visit):
     page = visit("grid")
     verdict, question = page.locator(".scorecard h1"), page.locator(".item", has_text="R1")
     expect(verdict).to_contain_text("current: 3 of 6")
@@ -271,8 +271,8 @@ def test_the_lab_follows_its_controls(visit):
     expect(slider).to_have_attribute("aria-valuetext", "2")
 
 
-def test_the_lab_says_when_a_combination_was_not_run(visit):
-    page = visit("lab")
+def test_the_sweep_page_says_when_a_combination_was_not_run(visit):
+    page = visit("sweep")
     page.get_by_role("slider", name="top_k").press("Home")
     expect(page.locator(".notice")).to_contain_text(f"also changes {marked('option')}")
     expect(page.locator(".chip[aria-pressed=true]")).to_have_text(marked("preset"))

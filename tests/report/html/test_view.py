@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from goldgate.report.html import page
+from goldgate.report.sections import Paragraph
 from tests.report.markup_suite import goldgate, write_suite
 
 STORED = Path(__file__).parents[2] / "compatibility" / "stored"
@@ -80,8 +81,8 @@ def test_a_baseline_of_failing_cases_is_not_shown_as_a_pass(folder):
 
 
 def test_a_sweeps_last_setting_is_not_shown_as_the_suites_own(folder):
-    goldgate(folder, "sweep", "--only", "R1", "--grid", "top_k=5", "--html", "lab.html")
-    assert text_of(folder, goldgate(folder, "view")[1]["html"]) == text_of(folder, "lab.html")
+    goldgate(folder, "sweep", "--only", "R1", "--grid", "top_k=5", "--html", "sweep.html")
+    assert text_of(folder, goldgate(folder, "view")[1]["html"]) == text_of(folder, "sweep.html")
     assert goldgate(folder, "view", ".", ".")[0] == 0
     goldgate(folder, "run", "--only", "R1", "--html", "run.html")
     assert text_of(folder, goldgate(folder, "view")[1]["html"]) == text_of(folder, "run.html")
@@ -122,8 +123,10 @@ def test_compared_recordings_are_redacted_and_leave_nothing_behind(tmp_path):
 def test_a_full_page_gives_its_room_to_failures(monkeypatch):
     monkeypatch.setattr(page, "ROOM", 100)
     monkeypatch.setattr(page, "DETAILS_PER_BATCH", 1)
-    full = page.Page("Results")
-    stored = [full.store([{"text": "x" * 50}], matters=each) for each in (False, False, True, True)]
+    full = page.Page()
+    stored = [
+        full.store([Paragraph("x" * 30)], matters=each) for each in (False, False, True, True)
+    ]
     assert stored == [0, None, 1, None]
 
 

@@ -10,7 +10,7 @@ from goldgate.core.results import Results
 from goldgate.core.verdict import CaseResult, Verdict
 from goldgate.files import protect_cell
 from goldgate.report.formats import ReportFormat
-from goldgate.report.prose import explanations, opening
+from goldgate.report.prose import explanations, query_of
 
 _COLUMNS = ("id", "group", "query", "status", "passes", "attempts", "failures", "reason")
 
@@ -27,7 +27,7 @@ def case_table(verdict: Verdict, results: Results) -> tuple[list[str], Iterator[
         reason = "" if case.status == "pass" else "; ".join(explanations(case))
         values = (case.scores[name].value if name in case.scores else None for name in checks)
         units = (case.scores[name].unit if name in case.scores else None for name in amounts)
-        named = (case.id, case.group, opening(results.cases[case.id]), case.status)
+        named = (case.id, case.group, query_of(results.cases[case.id]), case.status)
         failures = "|".join(case.failures)
         return [*named, case.passes, case.attempts, failures, reason, *values, *units]
 

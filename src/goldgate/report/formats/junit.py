@@ -8,7 +8,6 @@ from goldgate.gate.tally import amount_kinds
 from goldgate.report import prose
 from goldgate.report.escape import for_xml
 from goldgate.report.formats import ReportFormat
-from goldgate.report.trust import trust_note
 
 
 def junit_report(verdict: Verdict, results: Results) -> bytes:
@@ -21,14 +20,14 @@ def junit_report(verdict: Verdict, results: Results) -> bytes:
     for name, value in {"verdict": verdict.decision, **figures}.items():
         SubElement(properties, "property", name=for_xml(name), value=value)
     for case in verdict.summary.cases:
-        _add_case(suite, case, verdict, prose.opening(results.cases[case.id]))
+        _add_case(suite, case, verdict, prose.query_of(results.cases[case.id]))
 
     needed = "failure" if verdict.decision == "fail" else "error"
     if verdict.decision != "pass" and suite.find(f"testcase/{needed}") is None:
         # A floor, a group or a spent budget can block with no case to show for it.
         test = SubElement(suite, "testcase", classname="goldgate", name="gate")
         _add_result(test, needed, verdict.decision, verdict.reasons)
-    notes = [*verdict.reasons, *verdict.warnings, *map(trust_note, verdict.trust)]
+    notes = [*verdict.reasons, *verdict.warnings, *map(prose.calibration_note, verdict.trust)]
     SubElement(suite, "system-out").text = for_xml("\n".join(notes))
 
     totals = {"tests": "", "failures": "/failure", "errors": "/error", "skipped": "/skipped"}

@@ -1,4 +1,5 @@
 """Reports as one HTML file that works offline.
 
-Python decides what is said, as `blocks` of finished text; the scripts in `assets` lay them out.
+`renderer` turns sections into JSON, which the scripts in `assets` draw. What only a page has, such
+as the case browser and a sweep's controls, is built here too.
 """

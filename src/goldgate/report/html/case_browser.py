@@ -1,28 +1,33 @@
-"""A results file's cases, with their runs stored in a page."""
+"""A page's list to filter and search, and the cases that it lists, with their runs."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from goldgate.core.case import Case
 from goldgate.core.phrasing import shortened
 from goldgate.core.results import Outcome, Results
 from goldgate.core.run import Run
 from goldgate.core.score import Status
-from goldgate.core.verdict import CaseResult
+from goldgate.core.verdict import CaseResult, Verdict
 from goldgate.recordings.results_file import read_recorded
 from goldgate.report import prose
-from goldgate.report.html import blocks
-from goldgate.report.html.blocks import TONES, Block, spoken
 from goldgate.report.html.page import Page
+from goldgate.report.html.renderer import Json, as_text, filled
 from goldgate.report.html.run_details import run_blocks
+from goldgate.report.prose import spoken
+from goldgate.report.sections import (
+    STATUS_TONES,
+    Paragraph,
+    Tone,
+    Widget,
+)
 
 SEARCHED_CHARACTERS = 1000
 
 
 @dataclass(frozen=True, slots=True)
-class Stored:
+class StoredCase:
     """Where a case's runs are in the page, and the words by which a search finds them."""
 
     number: int | None
@@ -30,7 +35,35 @@ class Stored:
     status: Status
 
 
-def store_cases(page: Page, results: Results, cases: Sequence[CaseResult]) -> dict[str, Stored]:
+def browser_item(
+    name: str,
+    status: str,
+    tone: Tone,
+    text: str,
+    *,
+    note: str = "",
+    words: str = "",
+    facets: Mapping[str, Sequence[str]],
+    sides: Sequence[tuple[str, int | None]],
+) -> Json:
+    """One line of a browser. `words` are also searched; `sides` are titles with stored details."""
+    return {
+        "id": name,
+        "status": status,
+        "tone": tone,
+        "facets": filled(**{facet: list(values) for facet, values in facets.items()}),
+        "sides": list(sides),
+        **filled(text=as_text(text), note=as_text(note), words=as_text(words)),
+    }
+
+
+def browser(title: str, items: Iterable[Json]) -> Widget | None:
+    """A list to filter and search, beside the details of the chosen item."""
+    held = list(items)
+    return Widget({"is": "browser", "title": title, "items": held}) if held else None
+
+
+def store_cases(page: Page, results: Results, cases: Sequence[CaseResult]) -> dict[str, StoredCase]:
     """The runs are read one at a time, and only what the page shows of them is kept."""
     statuses = {case.id: case.status for case in cases}
     tabs: dict[str, list[tuple[Outcome, int | None]]] = defaultdict(list)
@@ -43,7 +76,9 @@ def store_cases(page: Page, results: Results, cases: Sequence[CaseResult]) -> di
             tools = dict.fromkeys(call.name for call in run.tool_calls or ())
             words[case.id] = " ".join([*tools, (run.answer or "")[:SEARCHED_CHARACTERS]])
     return {
-        case.id: Stored(_opening(page, case, tabs[case.id]), words.get(case.id, ""), case.status)
+        case.id: StoredCase(
+            _store_attempts(page, case, tabs[case.id]), words.get(case.id, ""), case.status
+        )
         for case in cases
     }
 
@@ -54,34 +89,41 @@ def _runs(results: Results) -> Iterator[tuple[Case, Run, Outcome]]:
             yield recorded.case, recorded.run, recorded.outcome
 
 
-def _opening(page: Page, case: CaseResult, runs: list[tuple[Outcome, int | None]]) -> int | None:
+def _store_attempts(
+    page: Page, case: CaseResult, runs: list[tuple[Outcome, int | None]]
+) -> int | None:
     if not runs:
-        return page.store([blocks.paragraph(f"No run to show: {case.error}.", "broken")])
+        return page.store([Paragraph(f"No run to show: {case.error}.", "broken")])
     if len(runs) == 1:
         return runs[0][1]
     runs.sort(key=lambda run: run[0].attempt)
     tabs = [
-        [f"{'Run' if o.phase == 'planned' else 'Rerun'} {place}", o.status, TONES[o.status], number]
+        [
+            f"{'Run' if o.phase == 'planned' else 'Rerun'} {place}",
+            o.status,
+            STATUS_TONES[o.status],
+            number,
+        ]
         for place, (o, number) in enumerate(runs, 1)
     ]
     first = next((at for at, (o, _) in enumerate(runs) if o.status == case.status), 0)
-    block: Block = {"is": "attempts", "tabs": tabs, "first": first}
+    block = Widget({"is": "attempts", "tabs": tabs, "first": first})
     return page.store([block], matters=case.status != "pass")
 
 
 def case_item(
     case: CaseResult,
     asked: Case,
-    sides: Sequence[tuple[str, Stored]],
+    sides: Sequence[tuple[str, StoredCase]],
     facets: Mapping[str, Sequence[str]],
-    status: tuple[str, blocks.Tone] | None = None,
-) -> dict[str, Any]:
+    status: tuple[str, Tone] | None = None,
+) -> Json:
     """A case as a line of the list, under its own status unless another is given."""
     reasons = prose.explanations(case) if case.status != "pass" else []
-    return blocks.item(
+    return browser_item(
         case.id,
-        *(status or (case.status, TONES[case.status])),
-        prose.opening(asked),
+        *(status or (case.status, STATUS_TONES[case.status])),
+        prose.query_of(asked),
         note=shortened(reasons[0], 300) if reasons else "",
         words=" ".join(
             [*(stored.words for _, stored in sides), " ".join(reasons)[:SEARCHED_CHARACTERS]]
@@ -89,3 +131,22 @@ def case_item(
         facets={"Group": [case.group], "Failure": list(map(spoken, case.failures)), **facets},
         sides=[(title and f"{title}: {stored.status}", stored.number) for title, stored in sides],
     )
+
+
+def case_facets(verdict: Verdict) -> dict[str, dict[str, list[str]]]:
+    """By id, what else a case can be filtered by."""
+    facets: dict[str, dict[str, list[str]]] = {}
+    for case in verdict.summary.cases:
+        kinds = {
+            "known failure": case.known_failure,
+            "held out": case.held_out,
+            "synthetic": case.synthetic,
+        }
+        facets[case.id] = {"Label": [kind for kind, holds in kinds.items() if holds]}
+    for name, ids in prose.case_lists(verdict).items():
+        for case_id in facets.keys() & ids:
+            facets[case_id]["Label"].append(name)
+    for each in verdict.diagnosis.cases if verdict.diagnosis else ():
+        if each.component != "none":
+            facets[each.id]["Diagnosis"] = [f"{each.component}: {spoken(each.cause)}"]
+    return facets

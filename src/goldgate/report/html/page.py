@@ -10,7 +10,8 @@ from importlib.resources import files
 from typing import Any
 
 from goldgate.report.escape import for_terminal
-from goldgate.report.html.blocks import Block
+from goldgate.report.html.renderer import blocks_json, report_json
+from goldgate.report.sections import Block, Report
 
 STYLES = ("theme.css", "blocks.css", "browser.css", "run.css", "sweep.css")
 SCRIPTS = ("dom.js", "blocks.js", "run.js", "browser.js", "plot.js", "sweep.js", "main.js")
@@ -27,8 +28,7 @@ _encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",",
 class Page:
     """Details are stored apart from the blocks, and the browser parses a batch only on demand."""
 
-    def __init__(self, kind: str, subject: str = "") -> None:
-        self._kind = kind
+    def __init__(self, subject: str = "") -> None:
         self._subject = subject
         self._batches: list[str] = []
         self._pending: list[str] = []
@@ -36,12 +36,20 @@ class Page:
 
     def store(self, blocks: Iterable[Block | None], *, matters: bool = True) -> int | None:
         """Keep details if there is room."""
-        return self.keep(blocks) if self._size < (ROOM if matters else ROOM // 2) else None
+        return (
+            self._keep(blocks_json(blocks))
+            if self._size < (ROOM if matters else ROOM // 2)
+            else None
+        )
 
-    def keep(self, blocks: Iterable[Block | None]) -> int:
+    def store_report(self, report: Report, *below: Block | None) -> int:
+        """Keep a whole report, whatever the room."""
+        return self._keep(report_json(report, *below))
+
+    def _keep(self, blocks: list[dict[str, Any]]) -> int:
         """The number by which the page refers to these details."""
         number = len(self._batches) * DETAILS_PER_BATCH + len(self._pending)
-        self._pending.append(_inert([block for block in blocks if block]))
+        self._pending.append(_inert(blocks))
         if len(self._pending) == DETAILS_PER_BATCH:
             self._close_batch()
         return number
@@ -55,25 +63,32 @@ class Page:
         self._size += len(content)
         self._pending = []
 
-    def render(self, headline: Block, *blocks: Block | None) -> str:
+    def render(self, report: Report, *below: Block | None) -> str:
+        blocks = report_json(report, *below)
+        headline = blocks[0]
         style = _joined(STYLES)
         script = f'"use strict";\n{_joined(SCRIPTS)}'
         policy = (
             f"default-src 'none'; script-src {_digest(script)}; style-src {_digest(style)}; "
             "base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'"
         )
-        data = {"batch": DETAILS_PER_BATCH, "blocks": [headline, *filter(None, blocks)]}
+        data = {"batch": DETAILS_PER_BATCH, "blocks": blocks}
         self._close_batch()
         return _asset("page.html").format(
             policy=policy,
             style=style,
             script=script,
-            kind=_plain(self._kind),
+            kind=_plain(report.title),
             subject=_plain(self._subject),
             verdict=_plain(f"{headline['word'].upper()}: {headline['text']}"),
             reasons="".join(f"<li>{_plain(reason)}</li>" for reason in headline["reasons"]),
             data="".join([_data("report", _inert(data)), *self._batches]),
         )
+
+
+def dated(suite: str | None, created: str) -> str:
+    """A page's subject."""
+    return " · ".join(filter(None, [suite, f"{created[:16].replace('T', ' ')} UTC"]))
 
 
 def _asset(name: str) -> str:

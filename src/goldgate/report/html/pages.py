@@ -1,70 +1,49 @@
-"""The report of a run: the verdict and its figures, then every case."""
+"""The pages of results and of a comparison: the report, then a browser of every case."""
 
 from goldgate.core.results import Results
-from goldgate.core.verdict import CaseResult, Verdict
-from goldgate.gate import GateSettings
+from goldgate.core.verdict import Comparison, Verdict
+from goldgate.gate import GateSettings, summarise
 from goldgate.recordings.results_file import read_header
-from goldgate.report import prose
-from goldgate.report.html import blocks, scorecard
-from goldgate.report.html.case_browser import case_item, store_cases
-from goldgate.report.html.page import Page
+from goldgate.report.comparison import CHANGE_TONES, changes_of, comparison_report
+from goldgate.report.html.case_browser import browser, case_facets, case_item, store_cases
+from goldgate.report.html.page import Page, dated
+from goldgate.report.verdict import verdict_report, worst_first
 
 
 def results_page(verdict: Verdict, results: Results, gate: GateSettings) -> str:
-    summary = verdict.summary
-    page = Page("Results", origin(results))
-    word: str = verdict.decision
-    tone = blocks.TONES[word]
-    if word == "pass" and _is_baseline(results):
-        word, tone = "baseline", ""
-    stored = store_cases(page, results, summary.cases)
-    facets = scorecard.case_facets(verdict)
-    notes = [
-        *prose.model_notes(summary),
-        *prose.gate_notes(verdict),
-        *filter(None, [prose.held_out_line(verdict)]),
-        *prose.synthetic_lines(summary),
-    ]
-    counts = [scorecard.failures_panel(summary)], [scorecard.groups_panel(summary)]
-    beside = [blocks.columns(*counts, even=True), scorecard.diagnosis_panel(verdict)]
-    if verdict.diagnosis and verdict.diagnosis.component != "none":
-        beside.reverse()
-    return page.render(
-        blocks.headline(
-            word,
-            tone,
-            prose.tally(summary.counts),
-            reasons=prose.reasons(verdict),
-            notes=notes,
-            warnings=verdict.warnings,
-        ),
-        blocks.columns([scorecard.metrics_panel(verdict, gate)], beside),
-        blocks.browser(
-            "Cases",
-            (
-                case_item(case, results.cases[case.id], [("", stored[case.id])], facets[case.id])
-                for case in worst_first(verdict)
-            ),
-        ),
+    header = read_header(results.path) if results.path else None
+    page = Page(dated(header.suite, header.created) if header else "")
+    report = verdict_report(verdict, results, gate)
+    # A baseline's runs were only measured, and it ends well however many of them failed.
+    if report.headline and header and header.purpose == "baseline" and verdict.decision == "pass":
+        report.headline.status, report.headline.tone = "baseline", ""
+    stored, facets = store_cases(page, results, verdict.summary.cases), case_facets(verdict)
+    items = (
+        case_item(case, results.cases[case.id], [("", stored[case.id])], facets[case.id])
+        for case in worst_first(verdict)
     )
+    return page.render(report, browser("Cases", items))
 
 
-def _is_baseline(results: Results) -> bool:
-    """Its runs were only measured, and it ends well however many of them failed."""
-    return results.path is not None and read_header(results.path).purpose == "baseline"
-
-
-def worst_first(verdict: Verdict) -> list[CaseResult]:
-    passing = (case for case in verdict.summary.cases if case.status == "pass")
-    return [*prose.failing_cases(verdict), *passing]
-
-
-def origin(results: Results) -> str:
-    if results.path is None:
-        return ""
-    header = read_header(results.path)
-    return dated(header.suite, header.created)
-
-
-def dated(suite: str | None, created: str) -> str:
-    return " · ".join(filter(None, [suite, f"{created[:16].replace('T', ' ')} UTC"]))
+def comparison_page(
+    comparison: Comparison, before: Results, after: Results, names: tuple[str, str]
+) -> str:
+    page = Page(f"{names[0]} → {names[1]}")
+    summaries = summarise(before), summarise(after)
+    stored = [
+        store_cases(page, results, summary.cases)
+        for results, summary in zip((before, after), summaries, strict=True)
+    ]
+    changes = changes_of(comparison)
+    latest = {case.id: case for summary in summaries for case in summary.cases}
+    asked = before.cases | after.cases
+    items = []
+    for case in latest.values():
+        change = changes.get(case.id, "unchanged")
+        sides = [(t, s[case.id]) for t, s in zip("AB", stored, strict=True) if case.id in s]
+        facets = {"Status in B": [case.status] if case.id in after.cases else []}
+        items.append(case_item(case, asked[case.id], sides, facets, (change, CHANGE_TONES[change])))
+    order = list(CHANGE_TONES)
+    items.sort(key=lambda item: order.index(item["status"]))
+    report = comparison_report(comparison, list(zip(names, summaries, strict=True)))
+    return page.render(report, browser("Cases", items))

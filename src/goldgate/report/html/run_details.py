@@ -1,4 +1,4 @@
-"""One run in detail: what was asked, done and answered, beside what was expected."""
+"""The case browser's details: what a run did and answered, beside what its case expected."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
@@ -9,11 +9,26 @@ from goldgate.core.case import Case, ExpectedCall, Fact
 from goldgate.core.json_values import json_text
 from goldgate.core.metrics import LISTING_MARK, kind_of
 from goldgate.core.results import Outcome
-from goldgate.core.run import USAGE_IS_TOTAL, Context, Run, ToolCall, model_names
+from goldgate.core.run import USAGE_IS_TOTAL, Context, Run, model_names
 from goldgate.core.score import Score
-from goldgate.report.html import blocks
-from goldgate.report.html.blocks import TONES, Block, Tone, as_text, filled, panel, spoken
-from goldgate.report.prose import figure, model_label, wordings
+from goldgate.report.html.renderer import as_text, cell_json, filled
+from goldgate.report.prose import arguments, call_arguments, figure, model_label, spoken, wordings
+from goldgate.report.sections import (
+    CHART,
+    STATUS_TONES,
+    Bar,
+    Block,
+    Cell,
+    Column,
+    Facts,
+    Paragraph,
+    Row,
+    Section,
+    Table,
+    Tone,
+    Widget,
+    figures,
+)
 
 _MARK_TONES: dict[Mark, Tone] = {
     "matched": "good",
@@ -32,7 +47,7 @@ _MODES = {
 _SEVERITY = {"fail": 0, "error": 1, "pass": 2, "skip": 3}
 
 
-def run_blocks(case: Case, run: Run, outcome: Outcome) -> list[Block]:
+def run_blocks(case: Case, run: Run, outcome: Outcome) -> list[Block | None]:
     scores = outcome.scores
     parts = [_problems(outcome)]
     for index, turn in enumerate(run.turns):
@@ -41,8 +56,8 @@ def run_blocks(case: Case, run: Run, outcome: Outcome) -> list[Block]:
         own.must_not_call += case.must_not_call
         own.forbidden_facts += case.forbidden_facts
         own.sources += case.sources
-        exchange = [blocks.paragraph(turn.query or "", title="User"), *_exchange(own, turn, scores)]
-        parts.append(panel(f"Turn {index + 1}", *exchange, stated))
+        exchange = [Paragraph(turn.query or "", title="User"), *_exchange(own, turn, scores)]
+        parts.append(Section(f"Turn {index + 1}", [*exchange, stated]))
     if not run.turns:
         parts += _exchange(case, run, scores)
     elif case.expected_tools is not None:
@@ -51,38 +66,53 @@ def run_blocks(case: Case, run: Run, outcome: Outcome) -> list[Block]:
         _growth(run, scores.get("context_growth")),
         _expectations(case, run),
         _events(run),
-        panel("Scores", _scores(scores)),
-        panel("About this run", _about(case, run)),
+        Section("Scores", [_scores(scores)]),
+        Section("About this run", [_about(case, run)]),
     ]
-    return [part for part in parts if part]
+    return parts
+
+
+def answer_block(text: str | None, marks: Sequence[Sequence[str]] = ()) -> Block:
+    """Each mark is a quotation from the text, what is wrong with it, and why."""
+    if not text:
+        return Paragraph("Not recorded." if text is None else "Empty.", "muted")
+    return Widget({"is": "answer", "text": as_text(text), "marks": list(marks)})
+
+
+def _facts(pairs: Sequence[tuple[str, Any]]) -> Facts:
+    return Facts(
+        [(name, each if isinstance(each, str | None) else json_text(each)) for name, each in pairs]
+    )
 
 
 def _problems(outcome: Outcome) -> Block | None:
-    wanting = [pair for pair in outcome.scores.items() if pair[1].status in ("fail", "error")]
-    wanting.sort(key=lambda pair: not pair[1].decides)
+    failed = [pair for pair in outcome.scores.items() if pair[1].status in ("fail", "error")]
+    failed.sort(key=lambda pair: not pair[1].decides)
     problems = [
         [
             name if score.decides else f"{name} (does not decide the case)",
             as_text(score.reason),
-            TONES[score.status] if score.decides else "warn",
+            STATUS_TONES[score.status] if score.decides else "warn",
         ]
-        for name, score in wanting
+        for name, score in failed
     ]
-    if outcome.error and not any(score.reason in outcome.error for _, score in wanting):
+    if outcome.error and not any(score.reason in outcome.error for _, score in failed):
         problems.insert(0, ["error", as_text(outcome.error), "broken"])
-    return {"is": "problems", "problems": problems} if problems else None
+    return Widget({"is": "problems", "problems": problems}) if problems else None
 
 
 def _exchange(case: Case, run: Run, scores: Mapping[str, Score]) -> Iterator[Block | None]:
     yield _trajectory("Trajectory", case, run)
-    yield panel("Answer", _answer(case, run, scores), hint="declined" if run.declined else "")
+    yield Section("Answer", [_answer(case, run, scores)], hint="declined" if run.declined else "")
     # An agent that used other tools was not meant to retrieve.
     if run.contexts or (run.contexts is not None and (case.sources or not run.tool_calls)):
         judged = _verdicts(scores, "context_precision", "chunks")
         useful = {str(each.get("text")): bool(each.get("useful")) for each in judged}
         chunks = [_chunk(context, case, run, useful) for context in run.contexts]
-        empty = blocks.paragraph("Nothing was retrieved.", "muted")
-        yield panel("Retrieved", {"is": "chunks", "chunks": chunks} if chunks else empty)
+        empty = Paragraph("Nothing was retrieved.", "muted")
+        yield Section(
+            "Retrieved", [Widget({"is": "chunks", "chunks": chunks}) if chunks else empty]
+        )
 
 
 def _trajectory(title: str, case: Case, run: Run) -> Block | None:
@@ -92,14 +122,14 @@ def _trajectory(title: str, case: Case, run: Run) -> Block | None:
             return None
         calls = (f"{each.name}({_wanted_arguments(each)})" for each in case.expected_tools or ())
         wanted = "\n".join(calls) or "no call"
-        return panel(title, blocks.facts([("Expected", wanted), ("Actual", "not recorded")]))
+        return Section(title, [Facts([("Expected", wanted), ("Actual", "not recorded")])])
     rows = [_step(row) for row in align(case, run)]
     if not rows:
-        return panel(
-            title, blocks.paragraph("No tool was called.", "muted") if is_checked else None
-        )
+        return Section(title, [Paragraph("No tool was called.", "muted")]) if is_checked else None
     mode = _MODES[case.trajectory_match_mode] if case.expected_tools else "no call"
-    return panel(title, {"is": "trajectory", "expects": is_checked and mode, "rows": rows})
+    return Section(
+        title, [Widget({"is": "trajectory", "expects": is_checked and mode, "rows": rows})]
+    )
 
 
 def _step(row: Aligned) -> dict[str, Any]:
@@ -109,7 +139,7 @@ def _step(row: Aligned) -> dict[str, Any]:
     if call := row.call:
         step["actual"] = filled(
             name=call.name,
-            args=_call_arguments(call),
+            args=as_text(call_arguments(call)),
             step=None if call.step is None else str(call.step),
             agent=call.agent,
             result=None if call.result is None else as_text(call.result) or "(empty)",
@@ -118,18 +148,8 @@ def _step(row: Aligned) -> dict[str, Any]:
     return step
 
 
-def _call_arguments(call: ToolCall) -> str:
-    if call.args is None:
-        return as_text(call.raw_args or "arguments not recorded")
-    return _arguments(call.args)
-
-
-def _arguments(args: Mapping[str, Any]) -> str:
-    return as_text(", ".join(f"{name}={json_text(value)}" for name, value in args.items()))
-
-
 def _wanted_arguments(wanted: ExpectedCall) -> str:
-    return "…" if wanted.args is None else _arguments(wanted.args)
+    return "…" if wanted.args is None else as_text(arguments(wanted.args))
 
 
 def _answer(case: Case, run: Run, scores: Mapping[str, Score]) -> Block:
@@ -142,7 +162,7 @@ def _answer(case: Case, run: Run, scores: Mapping[str, Score]) -> Block:
         said = (run.answer or "").casefold()
         each = (getattr(fact, "any_of", [fact]) for fact in case.forbidden_facts)
         marks += [[t, "forbidden", ""] for texts in each for t in texts if t.casefold() in said]
-    return blocks.answer(run.answer, marks)
+    return answer_block(run.answer, marks)
 
 
 def _verdicts(scores: Mapping[str, Score], check: str, key: str) -> list[dict[str, Any]]:
@@ -168,7 +188,7 @@ def _chunk(context: Context, case: Case, run: Run, useful: Mapping[str, bool]) -
         name=context.id or context.document,
         score=None if context.score is None else f"{context.score:.3g}",
         text="(text not recorded)" if context.text is None else as_text(context.text),
-        tags=[blocks.badge(text, tone) for text, tone, holds in tags if holds],
+        tags=[cell_json(Cell(text, tone, badge=True)) for text, tone, holds in tags if holds],
     )
 
 
@@ -186,7 +206,7 @@ def _expectations(case: Case, run: Run) -> Block | None:
         ("Final state", case.expected_state),
         ("Actual state", ("not recorded" if run.state is None else run.state) if states else None),
     ]
-    return panel("Expected", blocks.facts(stated))
+    return Section("Expected", [_facts(stated)])
 
 
 def _each(facts: Sequence[Fact]) -> str:
@@ -199,30 +219,36 @@ def _growth(run: Run, score: Score | None) -> Block | None:
         return None
     largest = max(size or 0 for size in sizes)
     grew = score is not None and score.status == "fail"
-    rows = (
-        [
-            f"Call {number}",
-            blocks.bar(largest, (size or 0, "bad" if grew and size == largest else "")),
-            "unknown" if size is None else f"{size:,}",
-        ]
+    rows = [
+        Row(
+            [
+                f"Call {number}",
+                Bar(largest, [(size or 0, "bad" if grew and size == largest else "")]),
+                "unknown" if size is None else f"{size:,}",
+            ]
+        )
         for number, size in enumerate(sizes, 1)
-    )
+    ]
     hint = f"{score.value:.2f} times the first prompt" if score and score.value else ""
-    return panel("Context growth", blocks.table(["Model", "", ">Tokens in"], rows), hint=hint)
+    table = Table([Column("Model"), CHART, *figures("Tokens in")], rows)
+    return Section("Context growth", [table], hint=hint)
 
 
-def _events(run: Run) -> Block | None:
-    rows = (
-        [
-            "" if event.step is None else str(event.step),
-            blocks.badge(spoken(event.kind), "warn"),
-            event.subject or "",
-            as_text(event.reason),
-        ]
+def _events(run: Run) -> Block:
+    rows = [
+        Row(
+            [
+                "" if event.step is None else str(event.step),
+                Cell(spoken(event.kind), "warn", badge=True),
+                event.subject or "",
+                as_text(event.reason),
+            ]
+        )
         for event in run.events or ()
         if not event.is_routine
-    )
-    return panel("Guards and events", blocks.table(["Step", "Event", "Of", "Reason"], rows))
+    ]
+    columns = [*map(Column, ("Step", "Event", "Of", "Reason"))]
+    return Section("Guards and events", [Table(columns, rows)])
 
 
 def _scores(scores: Mapping[str, Score]) -> Block | None:
@@ -237,11 +263,11 @@ def _scores(scores: Mapping[str, Score]) -> Block | None:
         ]
         for name, score in ordered
     ]
-    return {"is": "scores", "rows": rows} if rows else None
+    return Widget({"is": "scores", "rows": rows}) if rows else None
 
 
 def _about(case: Case, run: Run) -> Block | None:
-    return blocks.facts(
+    return _facts(
         [
             ("Ended with", run.termination),
             ("Model", ", ".join(map(model_label, model_names(run.model_calls)))),

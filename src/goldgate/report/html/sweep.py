@@ -1,4 +1,4 @@
-"""A sweep as a lab: controls over the settings that were run, and a scorecard that follows."""
+"""The page of a sweep: controls over the settings that were run, and the chosen one's report."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,31 +9,39 @@ from goldgate.core.json_values import json_text
 from goldgate.core.rag import TARGETS
 from goldgate.core.verdict import CaseResult, Metric
 from goldgate.report import prose
-from goldgate.report.html import blocks, scorecard
-from goldgate.report.html.blocks import TONES, Block, Cell, Tone, panel, spoken
-from goldgate.report.html.case_browser import Stored, case_item, store_cases
-from goldgate.report.html.comparison import changes_of
-from goldgate.report.html.page import Page
-from goldgate.report.html.pages import dated, worst_first
-from goldgate.report.sweep import sweep_headline
+from goldgate.report.comparison import changes_of
+from goldgate.report.html.case_browser import (
+    StoredCase,
+    browser,
+    case_facets,
+    case_item,
+    store_cases,
+)
+from goldgate.report.html.page import Page, dated
+from goldgate.report.html.renderer import filled, table_json
+from goldgate.report.prose import spoken
+from goldgate.report.sections import (
+    Column,
+    Headline,
+    Report,
+    Row,
+    Section,
+    Table,
+    Widget,
+    figures,
+)
+from goldgate.report.sweep import setting_tone, settings_table, sweep_report
+from goldgate.report.verdict import verdict_report, worst_first
 from goldgate.studies.sweep import Sweep, Trial
 from goldgate.suite.recalling import recall
 
-_STANDINGS: dict[str, Tone] = {
-    "better": "good",
-    "worse": "bad",
-    "broken": "broken",
-    "mixed": "warn",
-    "declines_more": "warn",
-    "current": "",
-}
 _PER_QUESTION = (*TARGETS, "recall", "coverage")
 _UNSET: Any = object()
 
 
 def sweep_page(sweep: Sweep, folder: Path) -> str:
     """`folder` is the suite's, from which the sweep names its results."""
-    page = Page("Sweep lab", dated(sweep.suite, sweep.created))
+    page = Page(dated(sweep.suite, sweep.created))
     names = list(dict.fromkeys(name for trial in sweep.settings for name in trial.options))
     points = [
         [trial.options.get(name, sweep.current.get(name, _UNSET)) for name in names]
@@ -42,41 +50,29 @@ def sweep_page(sweep: Sweep, folder: Path) -> str:
     ran = [point for point, t in zip(points, sweep.settings, strict=True) if t.counts]
     controls = [_control(name, [point[at] for point in ran]) for at, name in enumerate(names)]
     axes = _plot_axes(sweep.settings)
-    scorecards = _Scorecards(page, sweep, folder)
+    reports = _SettingReports(page, sweep, folder)
+    table = table_json(settings_table(sweep))
     settings = [
         {
             "name": trial.name,
             "preset": trial.preset,
             "ran": trial.counts is not None,
             "best": trial.best,
-            "tone": _STANDINGS.get(trial.standing, "muted"),
+            "tone": setting_tone(trial),
             "point": [_key(value) for value in point],
             "plot": [_plotted(trial.metrics.get(name)) for name in axes],
-            "row": _row(trial, sweep.axes),
-            "details": scorecards.store(trial),
+            "row": row,
+            "details": reports.store(trial),
         }
-        for trial, point in zip(sweep.settings, points, strict=True)
+        for trial, point, row in zip(sweep.settings, points, table["rows"], strict=True)
     ]
-    measures = [f">{axis}" for axis in sweep.axes if axis != "pass_rate"]
-    lab = {
-        "is": "sweep",
-        "controls": controls,
-        "settings": settings,
-        "axes": axes,
-        "headers": ["Setting", "Standing", ">Passed", *measures],
-    }
-    best = f"★ marks a best trade-off, as measured, of {', '.join(sweep.axes)}."
-    return page.render(
-        blocks.headline(
-            "sweep" if sweep.is_complete else "broken",
-            "" if sweep.is_complete else "broken",
-            sweep_headline(sweep),
-            reasons=[] if sweep.is_complete else ["Not every setting was measured."],
-            notes=[best] * bool(sweep.axes) + [prose.sentence(note) for note in sweep.notes],
-            warnings=sweep.warnings,
-        ),
-        lab,
-    )
+    headers = ["Setting", *table["headers"]]
+    data = {"controls": controls, "settings": settings, "axes": axes, "headers": headers}
+    report = sweep_report(sweep, folder)
+    if report.headline and sweep.axes:
+        best = f"★ marks a best trade-off, as measured, of {', '.join(sweep.axes)}."
+        report.headline.notes = [best, *report.headline.notes]
+    return page.render(report, Widget({"is": "sweep", **data}))
 
 
 def _key(value: Any) -> str:
@@ -111,32 +107,23 @@ def _plotted(metric: Metric | None) -> dict[str, Any] | None:
     if metric is None:
         return None
     text = prose.figure(metric.value, metric.unit)
-    ends = blocks.filled(low=metric.low, high=metric.high)
+    ends = filled(low=metric.low, high=metric.high)
     return {"value": metric.value, "text": text, "rate": metric.unit == "rate", **ends}
 
 
-def _row(trial: Trial, axes: Sequence[str]) -> list[Cell]:
-    metrics = (trial.metrics.get(name) for name in axes if name != "pass_rate")
-    return [
-        blocks.badge(spoken(trial.standing), _STANDINGS.get(trial.standing, "muted")),
-        f"{trial.counts.passed}/{trial.counts.cases}" if trial.counts else "",
-        *(prose.figure(metric.value, metric.unit) if metric else "" for metric in metrics),
-    ]
-
-
-class _Scorecards:
+class _SettingReports:
     """The current setting is stored first, and stands beside each later one."""
 
     def __init__(self, page: Page, sweep: Sweep, folder: Path) -> None:
         self._page = page
         self._current = sweep.settings[0]
         self._folder = folder
-        self._current_cases: dict[str, Stored] = {}
+        self._current_cases: dict[str, StoredCase] = {}
 
     def store(self, trial: Trial) -> int:
         path = self._folder / trial.results if trial.results else None
         if path is None or not path.is_file():
-            return self._page.keep(self._without_results(trial))
+            return self._page.store_report(_without_results(trial))
         verdict, results, gate = recall(path)
         stored = store_cases(self._page, results, verdict.summary.cases)
         is_current = trial is self._current
@@ -145,7 +132,7 @@ class _Scorecards:
         earlier = {} if is_current else self._current.metrics
         beside = replace(verdict, baseline_metrics={k: m.value for k, m in earlier.items()})
         changes = changes_of(trial.comparison) if trial.comparison else {}
-        facets = scorecard.case_facets(verdict)
+        facets = case_facets(verdict)
         items = []
         for case in worst_first(verdict):
             sides = [(trial.name, stored[case.id])]
@@ -153,42 +140,32 @@ class _Scorecards:
                 sides.append((self._current.name, self._current_cases[case.id]))
             change = {"Change": [changes[case.id]] if case.id in changes else []}
             item = case_item(case, results.cases[case.id], sides, facets[case.id] | change)
-            items.append(item | blocks.filled(figures=_figures(case)))
-        summary = verdict.summary
-        parts = [
-            blocks.headline(
-                verdict.decision,
-                TONES[verdict.decision],
-                f"{trial.name}: {prose.tally(summary.counts)}",
-                reasons=prose.reasons(verdict),
-                notes=[*_standing(trial), *prose.model_notes(summary)],
-            ),
-            scorecard.diagnosis_panel(verdict),
-            blocks.columns(
-                [scorecard.metrics_panel(beside, gate, "Current")],
-                [scorecard.failures_panel(summary), scorecard.groups_panel(summary)],
-            ),
-            blocks.browser("Questions", items),
+            items.append(item | filled(figures=_figures(case)))
+        report = verdict_report(beside, results, gate, before="Current")
+        if headline := report.headline:
+            headline.text = f"{trial.name}: {headline.text}"
+            headline.notes = [*_against_current(trial), *prose.model_notes(verdict.summary)]
+        # Beside the controls there is no room for a side column of prose.
+        report.sections = [
+            replace(each, place="full", urgent=True) if each.place == "side" else each
+            for each in report.sections
         ]
-        return self._page.keep(parts)
+        report.warnings = ()  # The sweep's own headline has those of all its settings.
+        return self._page.store_report(report, browser("Questions", items))
 
-    def _without_results(self, trial: Trial) -> list[Block | None]:
-        counts = f": {prose.tally(trial.counts)}" if trial.counts else ""
-        gone = [f"{trial.results} is gone, so its cases cannot be shown."]
-        rows = (
-            [name, prose.figure(metric.value, metric.unit), prose.interval(metric)]
-            for name, metric in trial.metrics.items()
-        )
-        return [
-            blocks.headline(
-                spoken(trial.standing),
-                _STANDINGS.get(trial.standing, "muted"),
-                f"{trial.name}{counts}",
-                reasons=trial.reasons,
-                warnings=gone if trial.results else [],
-            ),
-            panel("Metrics", blocks.table(["Metric", ">Value", ">95% interval"], rows)),
-        ]
+
+def _without_results(trial: Trial) -> Report:
+    counts = f": {prose.tally(trial.counts)}" if trial.counts else ""
+    headline = Headline(
+        spoken(trial.standing), f"{trial.name}{counts}", trial.reasons, tone=setting_tone(trial)
+    )
+    rows = [
+        Row([name, prose.figure(metric.value, metric.unit), prose.interval(metric)])
+        for name, metric in trial.metrics.items()
+    ]
+    table = Table([Column("Metric"), *figures("Value", "95% interval")], rows)
+    gone = [f"{trial.results} is gone, so its cases cannot be shown."] if trial.results else []
+    return Report("Results", headline, [Section("Metrics", [table])], gone)
 
 
 def _figures(case: CaseResult) -> str:
@@ -196,7 +173,7 @@ def _figures(case: CaseResult) -> str:
     return " · ".join(f"{name} {value:.2f}" for name, value in values if value is not None)
 
 
-def _standing(trial: Trial) -> list[str]:
+def _against_current(trial: Trial) -> list[str]:
     if trial.standing == "current":
         return []
     lines = [f"Against the current setting: {spoken(trial.standing)}"]

@@ -107,6 +107,8 @@ Object.assign(drawers, {
 
   paragraph: ({ text, tone, title }) => el(`p.${tone ?? ""}`, title && el("b", title, " "), text),
 
+  bullets: ({ lines: texts }) => el("div", lines("reasons", texts)),
+
   finding: ({ title, tone, lines: texts }) =>
     el(`div.finding.${tone}`, el("b", title), texts.map((text) => el("p", linked(text)))),
 
