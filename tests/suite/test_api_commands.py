@@ -1,12 +1,17 @@
 """`evaluate_suite` and `evaluate_recordings`, beside the commands that they stand for."""
 
 import asyncio
+import gc
 import json
 import sys
 
 import pytest
 
 import goldgate
+from goldgate.checks import Scorer
+from goldgate.gate import compare
+from goldgate.models import load_model
+from goldgate.recordings import read_recordings
 from tests.project import Project, echo_cases
 
 APP = """
@@ -115,3 +120,25 @@ def test_bad_input_is_refused_before_any_run(project, function, path, flags, mes
     with pytest.raises(goldgate.InputError, match=message):
         getattr(goldgate, function)(path, **flags)
     assert not project.stored()
+
+
+def test_a_plain_run_imports_only_what_it_uses(project):
+    project.write(
+        "app.py", f"import atexit, sys\natexit.register(lambda: print(*sys.modules)){APP}"
+    )
+    done = project.run("run")
+    imported = set(done.stderr.split())
+    assert done.returncode == 0
+    assert Scorer.__module__ in imported
+    unused = [each.__module__ for each in (compare, load_model, read_recordings)]
+    assert imported.isdisjoint([*unused, "httpx", "jsonschema"])
+
+
+def test_loading_cases_leaves_frozen_objects_frozen(project):
+    gc.freeze()
+    try:
+        assert goldgate.evaluate_suite()
+        assert gc.get_freeze_count() > 0
+        assert gc.isenabled()
+    finally:
+        gc.unfreeze()
