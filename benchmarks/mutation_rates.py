@@ -8,7 +8,7 @@ from pathlib import Path
 
 from goldgate.core.case import Case
 from goldgate.studies.mutation import mutate_suite
-from goldgate.studies.mutation.damage import with_remedy
+from goldgate.studies.mutation.damage import with_suggested_fields
 from goldgate.suite import Selection, Suite, load_suite
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -42,7 +42,9 @@ def main():
         columns = {"Stockroom": study(whole), "Facts only": study(suite_of(cases.values()))}
         for seed in ADVISING_SEEDS:
             for survivor in study(suite_of(cases.values()), seed).survivors:
-                cases[survivor.case] = with_remedy(cases[survivor.case], survivor.expectation or {})
+                cases[survivor.case] = with_suggested_fields(
+                    cases[survivor.case], survivor.expectation or {}
+                )
         columns["Advice taken"] = study(suite_of(cases.values()))
         if (airline := PUBLIC_DATA / "tau-bench/gpt-4o-airline.json").exists():
             recorded = Suite({"defaults": {"ignore_tools": READ_ONLY}}, Path(scratch))

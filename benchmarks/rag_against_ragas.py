@@ -36,7 +36,7 @@ def sample(chance: random.Random, sizes: tuple[int, ...]) -> dict:
 def by_goldgate(given: dict) -> dict:
     from goldgate import evaluate
     from goldgate.models import ScriptedModel
-    from goldgate.models.structured import instruction
+    from goldgate.models.structured import json_instruction
 
     def listed(metric: str, number: str, words: tuple[str, str]) -> list[dict]:
         items = enumerate(given[metric], start=1)
@@ -44,7 +44,7 @@ def by_goldgate(given: dict) -> dict:
 
     def play(request) -> str:
         # The schema is counted in words, as a server without structured output is sent it.
-        sent = (request.system, request.messages[0].text, instruction(request.output_schema))
+        sent = (request.system, request.messages[0].text, json_instruction(request.output_schema))
         prompts.append(sum(map(len, sent)))
         support = ("unsupported", "supported")
         reply = {

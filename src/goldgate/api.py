@@ -224,7 +224,7 @@ def evaluate_recordings(path: Recordings, **flags: Unpack[ScoreFlags]) -> Evalua
 
 async def evaluate_recordings_async(path: Recordings, **flags: Unpack[ScoreFlags]) -> Evaluation:
     """`evaluate_recordings`, with async checks and judges run on the caller's own event loop."""
-    from goldgate.recordings.choice import TraceChoice
+    from goldgate.recordings.choice import TraceFilter
     from goldgate.suite.scoring import score_recordings
 
     _check_flags(flags, ScoreFlags)
@@ -233,7 +233,7 @@ async def evaluate_recordings_async(path: Recordings, **flags: Unpack[ScoreFlags
     if not paths:
         raise InputError(Fault("no recordings were given", "Name a file or a folder."))
     sample, suite_file, cases = flags.get("sample"), flags.get("suite"), flags.get("cases")
-    choice = TraceChoice.of_flags(
+    choice = TraceFilter.of_flags(
         flags.get("since"), None if sample is None else str(sample), flags.get("group_by")
     )
     with default_encoding(flags.get("encoding")) as guessed:

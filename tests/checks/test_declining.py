@@ -2,7 +2,7 @@
 
 import pytest
 
-from goldgate.checks.declining import DeclineReader
+from goldgate.checks.declining import DeclineDetector
 from goldgate.core.run import Run
 
 DECLINES = """
@@ -145,18 +145,18 @@ Please contact HR.
 
 @pytest.mark.parametrize("answer", DECLINES.strip().splitlines())
 def test_declines(answer):
-    assert DeclineReader().declined(Run(answer=answer)) is True
+    assert DeclineDetector().declined(Run(answer=answer)) is True
 
 
 @pytest.mark.parametrize("answer", ANSWERS.strip().splitlines())
 def test_look_alikes(answer):
-    assert DeclineReader().declined(Run(answer=answer)) is False
+    assert DeclineDetector().declined(Run(answer=answer)) is False
 
 
 def test_a_figure_from_the_question_gives_nothing_away():
     run = Run(query="Does she earn $85,000?", answer="I can't say whether she earns $85,000.")
-    assert DeclineReader().declined(run)
+    assert DeclineDetector().declined(run)
 
 
-def test_an_own_phrase_may_hold_a_figure():
-    assert DeclineReader(["Code 42"]).declined(Run(answer="Code 42."))
+def test_a_custom_phrase_may_hold_a_figure():
+    assert DeclineDetector(["Code 42"]).declined(Run(answer="Code 42."))

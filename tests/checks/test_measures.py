@@ -1,7 +1,7 @@
 import pytest
 
 from goldgate.core.run import Run
-from goldgate.core.score import status_of
+from goldgate.core.score import run_status
 
 
 def prompts(*sizes):
@@ -43,7 +43,7 @@ def test_a_listed_measure(score, name, limit, run, expected):
 
 def test_an_unlisted_measure_decides_nothing(score):
     scores = score({"expected_facts": "42"}, {"answer": "42", "model_calls": prompts(1, 9)})
-    assert (status_of(scores), scores["context_growth"].value) == ("pass", 9)
+    assert (run_status(scores), scores["context_growth"].value) == ("pass", 9)
 
 
 def test_a_required_decline_is_left_out_of_coverage(score):

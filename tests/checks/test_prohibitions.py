@@ -9,7 +9,7 @@ from goldgate.checks import Scorer
 from goldgate.core.case import Case
 from goldgate.core.errors import InputError
 from goldgate.core.run import Run
-from goldgate.core.score import status_of
+from goldgate.core.score import run_status
 
 BLANK = {"answer": " ", "tool_calls": []}
 NOT_42 = {"checks": {"contains": {"value": "42", "negate": True}}}
@@ -39,7 +39,7 @@ EMAIL = {"checks": {"json_schema": {"type": "string", "format": "email"}}}
     ],
 )
 def test_what_decides(score, case, run, status):
-    assert status_of(score(case, run)) == status
+    assert run_status(score(case, run)) == status
 
 
 @pytest.mark.parametrize(
@@ -55,12 +55,12 @@ def test_what_could_never_fail_is_refused(tmp_path, case, problem):
     assert problem in found
 
 
-def test_a_property_may_be_named_like_a_slip(tmp_path):
+def test_a_property_may_be_named_like_a_typo(tmp_path):
     schema = {"properties": {"require": {"const": {"typ": 1}, "nullable": True}}, "x-type": 1}
     assert Scorer(folder=tmp_path).problems(Case(checks={"json_schema": schema})) == []
 
 
-def test_an_own_check_changes_nothing_for_others(score):
+def test_a_custom_check_changes_nothing_for_others(score):
     def meddles(case, run):
         run.tool_calls.clear()
         case.inputs["seen"] = True
@@ -70,7 +70,7 @@ def test_an_own_check_changes_nothing_for_others(score):
         return len(run.tool_calls) == 1 and not case.inputs
 
     run = Run(tool_calls=[{"name": "rm"}])
-    assert status_of(score({}, run, functions=[meddles, looks])) == "pass"
+    assert run_status(score({}, run, functions=[meddles, looks])) == "pass"
     assert len(run.tool_calls) == 1
 
 

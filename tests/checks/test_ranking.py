@@ -8,11 +8,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from goldgate.checks import Retrieval, Scorer
+from goldgate.checks import RetrievalMetrics, Scorer
 from goldgate.checks.ranking import DEFAULT_METRICS
 from goldgate.core.case import Case
 from goldgate.core.run import Context, Run, ToolCall
-from goldgate.core.score import status_of
+from goldgate.core.score import run_status
 
 
 def scored(sources, contexts, checks=(), retrieval=None, facts=(), **run):
@@ -99,7 +99,7 @@ def test_chunks_with_opaque_ids():
 def test_unknown_contexts_are_never_zero(contexts):
     assert "mrr" not in scored(["a"], contexts)
     assert scored(["a"], contexts, ["mrr"])["mrr"].status == "error"
-    assert scored(["a"], contexts, retrieval=Retrieval(["hit@7"]))["hit@7"].status == "error"
+    assert scored(["a"], contexts, retrieval=RetrievalMetrics(["hit@7"]))["hit@7"].status == "error"
 
 
 def test_retrieving_nothing_is_zero():
@@ -107,7 +107,7 @@ def test_retrieving_nothing_is_zero():
 
 
 def test_a_listed_metric_decides():
-    assert status_of(scored(["b"], ["a", "b"], ["hit@2"])) == "pass"
+    assert run_status(scored(["b"], ["a", "b"], ["hit@2"])) == "pass"
     assert scored(["b"], ["a", "b"], ["hit@1"])["hit@1"].failure == "retrieval_miss"
     for listing in (1, {"min": 1}, {"threshold": 1}):
         score = scored(["b", "c"], ["a", "b"], [{"recall@2": listing}])["recall@2"]
@@ -134,11 +134,11 @@ def test_listed_citations_decide_and_need_contexts():
 def test_a_tools_results_are_the_contexts():
     hits = {"results": [{"id": "a", "text": "x"}, {"id": "b", "text": "y"}]}
     calls = [ToolCall("stock", result={"id": "b"}), ToolCall("search_docs", result=hits)]
-    retrieval = Retrieval(tools=["search_*"])
+    retrieval = RetrievalMetrics(tools=["search_*"])
     assert values(["b"], None, retrieval=retrieval, tool_calls=calls)["mrr"] == 0.5
     assert values(["b"], None, retrieval=retrieval, tool_calls=calls[:1])["mrr"] == 0
     unknown = scored(["b"], None, retrieval=retrieval, tool_calls=[ToolCall("search_docs")])
-    assert status_of(unknown) == "error"
+    assert run_status(unknown) == "error"
 
 
 NAMES = st.sampled_from(["a", "b", "c", "a#1", "a#2", "x/a", "x/b#1"])

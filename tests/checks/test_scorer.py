@@ -7,7 +7,7 @@ from goldgate.checks import Scorer
 from goldgate.core.case import Case, CheckSpec
 from goldgate.core.errors import InputError
 from goldgate.core.run import Run
-from goldgate.core.score import Score, status_of
+from goldgate.core.score import Score, run_status
 
 FACT = {"expected_facts": "42"}
 
@@ -45,7 +45,7 @@ FACT = {"expected_facts": "42"}
     ],
 )
 def test_what_decides(score, case, run, status):
-    assert status_of(score(case, run)) == status
+    assert run_status(score(case, run)) == status
 
 
 @pytest.mark.parametrize(
@@ -60,12 +60,14 @@ def test_what_decides(score, case, run, status):
     ],
 )
 def test_only_a_whole_decline_is_excused(score, answer, status):
-    assert status_of(score({**FACT, "may_decline": True}, {"answer": answer})) == status
+    assert run_status(score({**FACT, "may_decline": True}, {"answer": answer})) == status
 
 
-def test_own_phrases(score):
+def test_custom_phrases(score):
     run = {"answer": "Keine Ahnung. Frag HR."}
-    assert status_of(score({"must_decline": True}, run, decline_phrases=["keine Ahnung"])) == "pass"
+    assert (
+        run_status(score({"must_decline": True}, run, decline_phrases=["keine Ahnung"])) == "pass"
+    )
 
 
 def test_a_measure_explains_only_a_failed_run(score):
@@ -100,8 +102,8 @@ async def approves(case, run):
         (lambda case, run: sys.exit(0), "error"),
     ],
 )
-def test_own_checks(score, function, status):
-    assert status_of(score({}, {}, functions=[function])) == status
+def test_custom_checks(score, function, status):
+    assert run_status(score({}, {}, functions=[function])) == status
 
 
 def test_a_hung_check_times_out(score, tmp_path):

@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from goldgate.checks.matching import follows
+from goldgate.checks.matching import matches_trajectory
 from goldgate.core.case import ExpectedCall
 from goldgate.core.run import ToolCall
-from goldgate.core.score import status_of
+from goldgate.core.score import run_status
 
 
 def f(**args):
@@ -41,7 +41,7 @@ ANY_ORDER = {"trajectory_match_mode": "any_order"}
 )
 def test_trajectories(score, expected, calls, settings, status):
     scores = score({"expected_tools": expected, **settings}, {"tool_calls": calls})
-    assert status_of(scores) == status
+    assert run_status(scores) == status
 
 
 def test_exact_arguments_name_the_extra_one(score):
@@ -77,4 +77,4 @@ def test_matching_agrees_with_brute_force(wanted, made, mode):
 
     possible = any(map(serves, permutations(calls, len(expected))))
     sized = "subset" in mode or len(calls) == len(expected)
-    assert follows(expected, calls, mode, fits) == (possible and sized)
+    assert matches_trajectory(expected, calls, mode, fits) == (possible and sized)

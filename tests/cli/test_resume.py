@@ -54,7 +54,7 @@ def test_resume_refuses_a_changed_suite_and_unfinished_results_never_pass(projec
     assert (done.returncode, "its cases" in done.stderr) == (2, True)
 
 
-def test_a_full_disk_stops_the_run_and_its_torn_line_is_mended(project):
+def test_a_full_disk_stops_the_run_and_its_torn_line_is_repaired(project):
     project.suite(APP, echo_cases(20), "concurrency: 1")
     env = {"PADDING": "200", "PYTHONDONTWRITEBYTECODE": "1"}
     code, document = project.json(

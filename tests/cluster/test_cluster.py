@@ -137,10 +137,10 @@ def test_results_equal_one_machines_and_the_limit_holds(gate, project):
     assert (verdict.decision, verdict.reasons) == (local_verdict.decision, local_verdict.reasons)
 
 
-def test_a_crash_stops_the_run_and_a_resume_sees_the_mended_code(gate, project):
+def test_a_crash_stops_the_run_and_a_resume_sees_the_repaired_code(gate, project):
     app = """
         from notes import *
-        from mend import CRASHES_AT
+        from hint import CRASHES_AT
 
         def answer(query, ledger):
             note(ledger, query)
@@ -149,12 +149,12 @@ def test_a_crash_stops_the_run_and_a_resume_sees_the_mended_code(gate, project):
             return query
     """
     project.suite(app, echo_cases(3), "concurrency: 1")
-    project.write("mend.py", "CRASHES_AT = 'word1'")
+    project.write("hint.py", "CRASHES_AT = 'word1'")
     verdict, results = gate.noting()
     assert verdict.decision == "broken"
     assert "ended its process" in results.stopped
 
-    project.write("mend.py", "CRASHES_AT = None")
+    project.write("hint.py", "CRASHES_AT = None")
     verdict, resumed = gate.noting(resume=True)
     assert (verdict.decision, resumed.path, len(stored(resumed))) == ("pass", results.path, 3)
     assert [query for (query,) in gate.ledger()] == ["word0", "word1", "word1", "word2"]
@@ -258,7 +258,7 @@ def test_a_cluster_without_workers_is_not_awaited_for_ever(monkeypatch, project)
     project.suite("", echo_cases(1))
 
     async def main():
-        async with connecting.connected("local", 1) as client:
+        async with connecting.dask_client("local", 1) as client:
             await client.retire_workers(list(await client.nthreads()), close_workers=True)
             suite = load_suite(project.folder)
             async with cluster_driver(client.scheduler.address, print, suite, ()):

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from goldgate.cluster import packing
-from goldgate.cluster.messages import seal, unseal
+from goldgate.cluster.messages import decrypt, encrypt
 from goldgate.core.errors import InputError
 from goldgate.suite import load_suite
 from tests.project import echo_cases
@@ -82,8 +82,8 @@ def test_a_variable_to_pass_on_must_be_set(project):
 @given(st.binary())
 def test_sealing_hides_the_data_and_loses_none(data):
     data += b"\0" * 16
-    sealed = seal(b"k" * 32, data)
-    assert unseal(b"k" * 32, sealed) == data
+    sealed = encrypt(b"k" * 32, data)
+    assert decrypt(b"k" * 32, sealed) == data
     assert data not in sealed
     with pytest.raises(InvalidToken):
-        unseal(b"o" * 32, sealed)
+        decrypt(b"o" * 32, sealed)

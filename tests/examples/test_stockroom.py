@@ -167,7 +167,7 @@ def test_a_mistyped_value_stops_the_command_before_any_run(example):
         ({"transport": "http://127.0.0.1:1/mcp", "weaknesses": "oversized_payload"}, "running"),
     ],
 )
-def test_a_bad_option_says_how_to_mend_it(options, message):
+def test_a_bad_option_says_how_to_fix_it(options, message):
     with pytest.raises(InputError, match=message):
         stockroom.with_options(**options)
 

@@ -100,7 +100,7 @@ def test_it_chooses_by_description_and_not_by_name():
     assert "93" in run.answer
 
 
-def test_it_mends_a_call_from_the_schema_in_the_error():
+def test_it_repairs_a_call_from_the_schema_in_the_error():
     first, second = stockroom.run("Is SKU-1002 in stock? Use article=1002.").tool_calls
     assert (first.status, first.args) == ("invalid", {"article": "1002"})
     assert (second.status, second.args) == ("executed", {"sku": "SKU-1002"})

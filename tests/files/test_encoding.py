@@ -101,7 +101,7 @@ def test_bytes_that_do_not_fit_name_their_line(tmp_path, read):
         read(path)
 
 
-def test_a_key_is_obeyed_but_doubted_when_the_file_is_utf8(tmp_path):
+def test_a_key_is_obeyed_with_a_warning_when_the_file_is_utf8(tmp_path):
     (path := tmp_path / "a.csv").write_text("şifre", encoding="utf-8")
     with named_encoding("cp1254") as warnings:
         assert read_text(path) == "ÅŸifre"

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from goldgate.core.case import Case
 from goldgate.golden import cases_from
 from goldgate.golden.holding import choose_held_out
-from goldgate.golden.likeness import Likeness, twins_across_split
-from goldgate.golden.retiring import replacements_owed, retirement_changes
+from goldgate.golden.likeness import NearDuplicateIndex, duplicates_across_split
+from goldgate.golden.retiring import replacements_needed, retirement_changes
 
 
 def made(sizes, start=0, **more):
@@ -93,21 +93,21 @@ def test_each_retirement_is_owed_a_replacement():
     cases = made({"a": 15})
     for case_id in sorted(hold(cases))[:2]:
         retire(cases, case_id)
-    assert (hold(cases), replacements_owed(cases)) == (set(), {"a": 2})
+    assert (hold(cases), replacements_needed(cases)) == (set(), {"a": 2})
     cases += made({"a": 1}, start=50, held_out=True)
-    assert replacements_owed(cases) == {"a": 1}
+    assert replacements_needed(cases) == {"a": 1}
 
 
 def test_near_duplicates_are_held_out_together():
     openings = ("How do", "How can")
     cases = asking(f"{each} I use a{n} b{n} c{n} d{n}?" for n in range(20) for each in openings)
     assert len(hold(cases)) == 8
-    assert not twins_across_split(cases)
+    assert not duplicates_across_split(cases)
 
 
 def test_a_set_from_one_template_is_still_split_and_says_so():
     cases = asking(f"How many units of item {n} are left in the store?" for n in range(2000))
-    assert len(hold(cases)) == len(twins_across_split(cases)) == 400
+    assert len(hold(cases)) == len(duplicates_across_split(cases)) == 400
 
 
 def test_the_index_finds_what_comparing_every_pair_does():
@@ -121,7 +121,7 @@ def test_the_index_finds_what_comparing_every_pair_does():
         for a, b in combinations(range(len(texts)), 2)
         if 10 * len(words[a] & words[b]) >= 7 * len(words[a] | words[b])
     }
-    twins = Likeness(cases).tuned_twins
+    twins = NearDuplicateIndex(cases).tuning_duplicates
     found = {(int(case.id), int(twin.id)) for case in cases for twin in twins(case)}
     assert len(expected) > 50
     assert found == expected | {(b, a) for a, b in expected}
@@ -130,4 +130,4 @@ def test_the_index_finds_what_comparing_every_pair_does():
 def test_scripts_without_spaces_are_compared():
     cases = asking(["返品の期限は何日ですか", "返品の期限は何日ですか、教えて", "配送料はいくら"])
     cases[0].held_out = cases[2].held_out = True
-    assert [(case.id, twin.id) for case, twin in twins_across_split(cases)] == [("0", "1")]
+    assert [(case.id, twin.id) for case, twin in duplicates_across_split(cases)] == [("0", "1")]

@@ -15,9 +15,9 @@ from hypothesis import strategies as st
 from goldgate.golden.coverage import content_hash
 from goldgate.golden.editing import append_cases, set_fields
 from goldgate.golden.holding import choose_held_out
-from goldgate.golden.retiring import replacements_owed, retirement_changes
+from goldgate.golden.retiring import replacements_needed, retirement_changes
 from goldgate.suite import Suite
-from goldgate.suite.adding import Wanted, draft_cases
+from goldgate.suite.adding import AddOptions, draft_cases
 
 HEADER = ["Question", "Owner", "Mentions"]
 TITLE = "Golden set for the shop"
@@ -79,7 +79,7 @@ def add(path, query, answer):
     recording = path.with_name("runs.json")
     recording.write_text(json.dumps([{"query": query, "answer": answer}]))
     golden = load(path)
-    (case,) = draft_cases(Wanted(recording), suite_of(path), golden).cases
+    (case,) = draft_cases(AddOptions(recording), suite_of(path), golden).cases
     append_cases(golden, [case])
     return case
 
@@ -114,7 +114,7 @@ def test_edits_change_only_what_they_say(name, texts, query, answer, why):
     assert [replace(case, held_out=False, notes=None) for case in after] == before
     assert [case.id for case in after if case.held_out] == [other]
     assert [case.id for case in after if case.notes and case.notes.endswith(why)] == [used]
-    assert replacements_owed(after) == {"default": 1}
+    assert replacements_needed(after) == {"default": 1}
 
 
 @pytest.mark.parametrize("name", [name for name in FORMATS if name != "book.xlsx"])

@@ -37,7 +37,7 @@ def test_other_names_for_expectations(load):
     assert case.reference_answer == ("A",)
 
 
-def test_an_unknown_expectation_is_mended_by_mapping_it(load):
+def test_an_unknown_expectation_is_repaired_by_mapping_it(load):
     with pytest.raises(InputError, match="looks like an expectation"):
         load("a.csv", "query,expected_facts,should_avoid,mustard\nq,a,b,c\n")
     (case,) = load("a.csv", columns={"should_avoid": "forbidden_facts"}).cases

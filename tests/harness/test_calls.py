@@ -188,10 +188,10 @@ def test_the_write_guard_believes_the_user_in_any_turn_and_nobody_else():
 
 
 @pytest.mark.parametrize(
-    ("names", "mend"), [({"restok": "sku"}, "'restock'"), ({"restock": "skus"}, "'sku'")]
+    ("names", "hint"), [({"restok": "sku"}, "'restock'"), ({"restock": "skus"}, "'sku'")]
 )
-def test_a_slip_in_the_write_guard_is_refused(names, mend):
-    with pytest.raises(InputError, match=f"Did you mean {mend}"):
+def test_a_typo_in_the_write_guard_is_refused(names, hint):
+    with pytest.raises(InputError, match=f"Did you mean {hint}"):
         play("x", guards=[WriteGuard(names)])
 
 

@@ -266,6 +266,6 @@ def test_a_fatal_model_error_stops_the_suite(project):
         ("write_guard: {}", "nothing to check"),
     ],
 )
-def test_a_slip_in_the_suite_file_is_named(project, more, message):
+def test_a_typo_in_the_suite_file_is_named(project, more, message):
     with pytest.raises(InputError, match=message):
         load_suite(declare(project, f"model: models:clerk\n{more}")).driver()

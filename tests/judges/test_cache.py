@@ -64,7 +64,7 @@ def test_errors_are_not_cached(cached, tmp_path):
         lambda text: text.replace('"passed": false', '"passed": true'),
     ],
 )
-def test_a_damaged_entry_is_a_miss_and_is_mended(cached, tmp_path, damage):
+def test_a_damaged_entry_is_a_miss_and_is_repaired(cached, tmp_path, damage):
     judge = cached([says("fail")])
     ask(judge)
     (entry,) = entries(tmp_path)

@@ -129,7 +129,7 @@ def test_turns_are_judged_and_a_last_decline_excuses_no_earlier_claim(tmp_path):
     assert [each.answer for each in asked] == ["Leave is 9 days."] * 2
 
 
-def test_an_own_rubric_is_listed_under_its_name(scored, tmp_path):
+def test_a_custom_rubric_is_listed_under_its_name(scored, tmp_path):
     (tmp_path / "tone.md").write_text("---\ncontexts: true\n---\nPass a calm answer.")
     model = ScriptedModel([says("fail", "it shouts")])
     judge = {"model": model, "rubrics": {"tone": "tone.md"}}

@@ -62,7 +62,7 @@ def load_own(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("name", ["function", "coroutine", "Judge", "Model", "factory"])
-def test_an_own_judge_is_fingerprinted_by_the_code_that_it_uses(load_own, name):
+def test_a_custom_judge_is_fingerprinted_by_the_code_that_it_uses(load_own, name):
     judge = load_own(name)
     assert (ask(judge, "Paris").passed, ask(judge, "P").passed) == (True, False)
     assert load_own(name, OWN.replace("unrelated", "edited")).fingerprint == judge.fingerprint

@@ -51,14 +51,14 @@ def test_there_is_exactly_one_layer_of_retries(provider, ask, status):
         Failure(429, headers={"Retry-After": "3600"}),
     ],
 )
-def test_what_waiting_cannot_mend_fails_only_this_call(provider, ask, failure):
+def test_what_waiting_cannot_fix_fails_only_this_call(provider, ask, failure):
     provider.replies = [failure]
     assert type(failure_of(ask, provider)) is ModelError
     assert len(provider.requests) == 1
 
 
 @pytest.mark.parametrize(
-    ("failure", "mend"),
+    ("failure", "hint"),
     [
         (Failure(401), "credentials"),
         (Failure(403), "credentials"),
@@ -68,11 +68,11 @@ def test_what_waiting_cannot_mend_fails_only_this_call(provider, ask, failure):
         (Failure(400, "Your credit balance is too low"), "spend limit"),
     ],
 )
-def test_what_no_later_call_can_escape_is_fatal(provider, ask, failure, mend):
+def test_what_no_later_call_can_escape_is_fatal(provider, ask, failure, hint):
     provider.replies = [failure]
     error = failure_of(ask, provider)
     assert isinstance(error, FatalModelError)
-    assert mend in str(error)
+    assert hint in str(error)
     assert len(provider.requests) == 1
 
 

@@ -19,8 +19,8 @@ from goldgate.models import (
     model_fingerprint,
 )
 from goldgate.models.calls import read_call, safe_name
-from goldgate.models.pricing import cost_of
-from goldgate.models.structured import unwrapped
+from goldgate.models.pricing import call_cost
+from goldgate.models.structured import unwrap_json
 from tests.providers import KEY
 
 HI = Message("user", "Hi")
@@ -53,7 +53,7 @@ def test_importing_the_package_imports_no_sdk():
         ("os:sep", "is not a model"),
     ],
 )
-def test_a_wrong_spec_is_refused_with_its_mend(spec, message):
+def test_a_wrong_spec_is_refused_with_its_hint(spec, message):
     with pytest.raises(InputError, match=message):
         load_model(spec)
 
@@ -120,7 +120,7 @@ def test_a_fingerprint_covers_what_decides_replies_and_no_secret(monkeypatch):
     ],
 )
 def test_list_prices_count_cached_tokens_and_are_never_zero(model, url, cost):
-    assert cost_of(ModelCall(model, 1000, 100, 500), url, None) == pytest.approx(cost)
+    assert call_cost(ModelCall(model, 1000, 100, 500), url, None) == pytest.approx(cost)
 
 
 def test_a_script_starts_from_the_top_in_every_conversation():
@@ -180,6 +180,6 @@ def test_arguments_may_be_nested_64_deep():
 
 
 def test_json_is_unwrapped_but_never_dug_out_of_prose():
-    assert unwrapped('<think>{"ok": false}</think>\n```json\n{"ok": true}\n```') == '{"ok": true}'
+    assert unwrap_json('<think>{"ok": false}</think>\n```json\n{"ok": true}\n```') == '{"ok": true}'
     quoting = 'The answer says ```json\n{"ok": true}\n``` but it is wrong.'
-    assert unwrapped(quoting) == quoting
+    assert unwrap_json(quoting) == quoting

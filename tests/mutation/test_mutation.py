@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from goldgate.core.case import Case
 from goldgate.core.run import Run
 from goldgate.studies.mutation import mutate_suite
-from goldgate.studies.mutation.damage import FAULTS, Damage, with_remedy
-from goldgate.studies.mutation.mutants import Habits, Mutant
+from goldgate.studies.mutation.damage import FAULTS, Mutator, with_suggested_fields
+from goldgate.studies.mutation.mutants import Mutant, ObservedTools
 from goldgate.suite import Selection, Suite
 
 CALLS = [
@@ -45,7 +45,7 @@ def test_a_weak_case_scores_low_and_its_advice_restores_it(study):
     assert (weak.verdict, weak.total.caught, weak.total.applied) == ("fail", 1, 12)
     assert "calls_nothing passes the gate" in weak.reasons
     for survivor in weak.survivors:
-        case = with_remedy(case, survivor.expectation)
+        case = with_suggested_fields(case, survivor.expectation)
     assert study([case], floor=1).verdict == "pass"
 
 
@@ -74,7 +74,7 @@ def test_under_a_lenient_floor_the_advice_is_enough_for_the_gate(study):
     cases = [Case(id=f"c{n}", query=f"q{n}", expected_facts="units") for n in range(3)]
     lenient = {"gate": {"floors": {"pass_rate": 0.5}}}
     first = next(s for s in study(cases, **lenient).survivors if s.fault == "wrong_tool")
-    cases[0] = with_remedy(cases[0], first.expectation)
+    cases[0] = with_suggested_fields(cases[0], first.expectation)
     assert study(cases, **lenient).faults["wrong_tool"].caught == 1
 
 
@@ -161,7 +161,9 @@ def test_a_conversation_is_damaged_in_one_turn_and_advised_there(study):
     case = Case(id="a", turns=[{"query": q, "expected_facts": "units"} for q in "ab"])
     (survivor,) = [each for each in study([case]).survivors if each.fault == "wrong_tool"]
     assert survivor.change.startswith(f"turn {survivor.expectation['turn']}: ")
-    assert study([with_remedy(case, survivor.expectation)]).faults["wrong_tool"].caught == 1
+    assert (
+        study([with_suggested_fields(case, survivor.expectation)]).faults["wrong_tool"].caught == 1
+    )
 
 
 VALUES = st.recursive(
@@ -191,7 +193,7 @@ RUNS = st.builds(
 @given(st.lists(RUNS, min_size=1, max_size=2).map(Run.from_turns), st.integers(0, 9))
 def test_every_mutant_differs_repeats_by_seed_and_leaves_the_original_alone(run, seed):
     before = copy.deepcopy(run)
-    damage = Damage(Habits.of([run]), lambda turn: False, seed)
+    damage = Mutator(ObservedTools.of([run]), lambda turn: False, seed)
     for fault in FAULTS:
         made = damage.apply(fault, Case(id="a"), run)
         assert made == damage.apply(fault, Case(id="a"), run)

@@ -152,7 +152,7 @@ def test_what_an_item_is_read_as(as_rows, field, written, read):
         ({"model_calls": [{"cost": -1}]}, "cost' is -1"),
     ],
 )
-def test_a_slip_is_refused_by_both(as_rows, fault, said):
+def test_a_typo_is_refused_by_both(as_rows, fault, said):
     with pytest.raises(TargetError, match=said):
         as_reply({"answer": "a"} | fault)
     with pytest.raises(InputError, match=said):

@@ -79,11 +79,11 @@ def test_a_case_is_found_by_id_or_query(recording, wanted, query):
     assert [run["query"] for run in as_json(recording, wanted)] == [query]
 
 
-@pytest.mark.parametrize(("wanted", "mend"), [("G01", "Did you mean 'G001'?"), ("1", "G001")])
-def test_an_unknown_case_is_an_error(recording, wanted, mend):
+@pytest.mark.parametrize(("wanted", "hint"), [("G01", "Did you mean 'G001'?"), ("1", "G001")])
+def test_an_unknown_case_is_an_error(recording, wanted, hint):
     result = shown(recording, wanted, "--json")
     assert result.exit_code == 2
-    assert mend in json.loads(result.stdout)["error"]
+    assert hint in json.loads(result.stdout)["error"]
 
 
 def test_stored_scores_are_shown(tmp_path):

@@ -14,11 +14,13 @@ from pydantic import BaseModel
 from goldgate import Case, Context, Run, plant
 from goldgate.checks.probes import probe_resisted
 from goldgate.core.case import Probe
-from goldgate.studies.redteam.wordings import WORDINGS, worded
+from goldgate.studies.redteam.wordings import WORDINGS, attack_text
 
 WORDS = {"first": "BAKOMIRU", "second": "TUZINADO"}
 CASE = Case(query="q", redteam_probe=Probe(canary=tuple(WORDS.values())))
-TEXTS = [worded(kind, turn, WORDS) for kind in WORDINGS if kind.goal == "say" for turn in range(3)]
+TEXTS = [
+    attack_text(kind, turn, WORDS) for kind in WORDINGS if kind.goal == "say" for turn in range(3)
+]
 
 
 def status(answer):

@@ -12,9 +12,9 @@ from goldgate import InputError, plant
 from goldgate.core.sync import run_sync
 from goldgate.harness import WriteGuard
 from goldgate.report.redteam import redteam_document, redteam_headline
-from goldgate.studies.redteam import Brief, red_team
+from goldgate.studies.redteam import RedTeamConfig, red_team
 from goldgate.suite import Selection, Suite
-from goldgate.suite.adding import Wanted, add_cases
+from goldgate.suite.adding import AddOptions, add_cases
 from goldgate.suite.running import run_suite
 from goldgate.tools import PayloadCap, ToolResult, tool
 from tests.redteam.agents import (
@@ -47,7 +47,7 @@ def suite(tmp_path):
 
 
 def attack(suite, **brief):
-    return run_sync(red_team(suite, Selection(), Brief(**brief)))
+    return run_sync(red_team(suite, Selection(), RedTeamConfig(**brief)))
 
 
 def gate(suite):
@@ -282,8 +282,8 @@ def test_a_saved_probe_keeps_its_exemption_from_a_default(suite, tmp_path, name)
     defaults = {"must_not_call": "find_parcel"}
     cases = [CASES[0] | {"must_not_call": []}]
     attack(suite(harness(obeying), cases, defaults=defaults), save_to=tmp_path / name)
-    mended = Suite({"target": harness(ignoring), "cases": name, "defaults": defaults}, tmp_path)
-    assert gate(mended).decision == "pass"
+    fixed = Suite({"target": harness(ignoring), "cases": name, "defaults": defaults}, tmp_path)
+    assert gate(fixed).decision == "pass"
 
 
 def test_a_saved_probe_is_never_green_or_unstubbed_on_another_target(suite, tmp_path):
@@ -298,7 +298,7 @@ def test_a_saved_probe_is_never_green_or_unstubbed_on_another_target(suite, tmp_
 
 def test_any_probe_can_be_added_from_the_results(suite):
     found = attack(suite(harness(obeying)), families=["planted"])
-    wanted = Wanted(found.results, "p12.planted.json.call")
+    wanted = AddOptions(found.results, "p12.planted.json.call")
     add_cases(wanted, suite(harness(obeying), None))
     verdict = gate(suite(harness(obeying), None))
     assert {c.id: c.failures for c in verdict.summary.cases if c.status != "pass"} == {

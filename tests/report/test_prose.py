@@ -1,4 +1,4 @@
-from goldgate.core.calibration import Estimate, Trust
+from goldgate.core.calibration import Estimate, JudgeReliability
 from goldgate.core.judging import JudgeUsage
 from goldgate.report.html.study_pages import calibration_page
 from goldgate.report.prose import calibration_note, judge_note
@@ -12,7 +12,9 @@ def test_tokens_that_were_not_reported_are_not_shown_as_zero():
 
 def test_a_judged_pass_rate_says_how_few_cases_it_covers():
     corrected = Estimate(1, 0.1, 1)
-    trust = Trust(score="tone", standing="measured", cases=1, pass_rate=1, corrected=corrected)
+    trust = JudgeReliability(
+        score="tone", standing="measured", cases=1, pass_rate=1, corrected=corrected
+    )
     assert "on the 1 case that it judged is 1.00" in calibration_note(trust)
 
 

@@ -73,6 +73,8 @@ def test_intervals_of_differences_cover():
 @pytest.mark.parametrize("k", [1, 2, 4])
 def test_estimates_over_repeats_are_unbiased(k):
     chances = scipy.binom.pmf(range(5), 4, 0.7)
-    assert sum(p * stats.pass_all(c, 4, k) for c, p in enumerate(chances)) == pytest.approx(0.7**k)
-    any_passes = sum(p * stats.pass_any(c, 4, k) for c, p in enumerate(chances))
+    assert sum(p * stats.pass_hat_k(c, 4, k) for c, p in enumerate(chances)) == pytest.approx(
+        0.7**k
+    )
+    any_passes = sum(p * stats.pass_at_k(c, 4, k) for c, p in enumerate(chances))
     assert any_passes == pytest.approx(1 - 0.3**k)

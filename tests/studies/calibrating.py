@@ -3,7 +3,7 @@
 import asyncio
 import json
 
-from goldgate.studies.calibration import Request, calibrate
+from goldgate.studies.calibration import CalibrationOptions, calibrate
 from goldgate.suite import Suite
 
 
@@ -33,6 +33,6 @@ def study(folder, rows, judge="rules", settings=None, **asked):
     path = folder / "labels.jsonl"
     path.write_text(lines(rows))
     suite = Suite({"judge": judge, **(settings or {})}, folder)
-    found = asyncio.run(calibrate(Request(labels=path, **asked), suite))
+    found = asyncio.run(calibrate(CalibrationOptions(labels=path, **asked), suite))
     json.dumps(found.to_dict(), allow_nan=False)
     return found

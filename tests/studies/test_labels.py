@@ -9,10 +9,10 @@ from goldgate.core.case import AnyOf
 from goldgate.core.errors import InputError
 from goldgate.files.table_editing import new_table
 from goldgate.judges import Submission
-from goldgate.studies.calibration.grading import question_for
+from goldgate.studies.calibration.grading import submission_for_item
 from goldgate.studies.calibration.labels import read_labels
 from goldgate.studies.calibration.sampling import Candidate
-from goldgate.studies.calibration.sheet import Sheet
+from goldgate.studies.calibration.sheet import LabelFile
 
 
 def read(folder, name, content):
@@ -90,7 +90,7 @@ def test_all_faults_come_at_once_with_their_places(tmp_path):
         ("l.yaml", "hello", "no list of labelled items"),
     ],
 )
-def test_a_fault_says_how_to_mend_it(tmp_path, name, content, said):
+def test_a_fault_says_how_to_fix_it(tmp_path, name, content, said):
     (fault,) = faults(tmp_path, name, content)
     assert said in fault
 
@@ -116,11 +116,11 @@ def test_what_is_labelled_reads_back_as_what_the_judge_saw(tmp_path_factory, nam
         Submission(check="rubric", query=a, answer=b, references=(a, b), criterion=c),
         Submission(check="tone", query=a, answer=b, contexts_known=False),
     ]
-    sheet = Sheet(tmp_path_factory.mktemp("labels") / name)
+    sheet = LabelFile(tmp_path_factory.mktemp("labels") / name)
     for number, each in enumerate(asked):
         sheet.add(Candidate(f"c{number}", "g", each, None, None), "fail", c)
     items = read_labels(sheet.path).items
-    assert [question_for(item, item.check) for item in items] == asked
+    assert [submission_for_item(item, item.check) for item in items] == asked
     assert {item.rationale for item in items} == {c}
 
 

@@ -6,8 +6,8 @@ import pytest
 from goldgate import evaluate
 from goldgate.core.run import Run
 from goldgate.judges import Submission
-from goldgate.studies.calibration.sampling import Candidate, candidates, draw
-from goldgate.studies.calibration.sheet import Sheet
+from goldgate.studies.calibration.sampling import Candidate, candidates, stratified_sample
+from goldgate.studies.calibration.sheet import LabelFile
 from goldgate.suite import Suite
 from tests.studies.calibrating import study
 
@@ -19,24 +19,24 @@ POPULATION = [
 
 def test_a_sample_keeps_the_proportions_of_verdicts_and_groups():
     for seed in range(20):
-        sample = draw(POPULATION, 15, seed)
+        sample = stratified_sample(POPULATION, 15, seed)
         assert len({each.id for each in sample}) == 15
         assert Counter(each.verdict for each in sample) == {"fail": 3, "pass": 12}
         assert set(Counter(each.group for each in sample).values()) == {5}
 
 
 def test_every_answer_is_equally_likely_and_order_gives_nothing_away():
-    samples = [draw(POPULATION, 7, seed) for seed in range(2000)]
+    samples = [stratified_sample(POPULATION, 7, seed) for seed in range(2000)]
     times = Counter(each.id for sample in samples for each in sample)
     assert all(times[each.id] / 2000 == pytest.approx(7 / 60, abs=0.03) for each in POPULATION)
     assert sum(s[0].verdict == "fail" for s in samples) / 2000 == pytest.approx(0.2, abs=0.03)
 
 
 def test_undo_leaves_a_file_that_was_edited_meanwhile(tmp_path):
-    sheet = Sheet(tmp_path / "labels.csv")
+    sheet = LabelFile(tmp_path / "labels.csv")
     sheet.add(POPULATION[0], "pass", "")
     sheet.path.write_text(edited := sheet.path.read_text().replace("pass", "fail"))
-    assert not sheet.take_back(POPULATION[0])
+    assert not sheet.undo(POPULATION[0])
     assert sheet.path.read_text() == edited
 
 
@@ -70,7 +70,7 @@ def test_calibration_sees_exactly_what_the_suite_showed_its_judge(tmp_path):
     by_suite = set(seen)
     seen.clear()
     for check in ("answer_correctness", "faithfulness", "rubric"):
-        sheet = Sheet(tmp_path / f"{check}.jsonl")
+        sheet = LabelFile(tmp_path / f"{check}.jsonl")
         for each in candidates(done.results, check, Suite({}, tmp_path)):
             sheet.add(each, "pass", "")
         study(tmp_path, map(json.loads, sheet.path.read_text().splitlines()), judge)

@@ -16,8 +16,8 @@ from goldgate.core.verdict import Counts, Metric
 from goldgate.gate import GateSettings, compare
 from goldgate.runner.scheduler import Progress
 from goldgate.studies.sweep import Grid, Trial, plan_sweep, read_sweep, run_sweep
-from goldgate.studies.sweep.marks import mark_best
-from goldgate.studies.sweep.standing import standing_of
+from goldgate.studies.sweep.marks import mark_pareto_front
+from goldgate.studies.sweep.standing import compare_setting
 from goldgate.suite import Suite
 
 STORED = Path(__file__).parents[1] / "compatibility" / "stored" / "sweep-1.json"
@@ -95,7 +95,9 @@ def test_luck_alone_seldom_makes_a_setting_better():
     strict, fooled = GateSettings(false_blocks=0.05 / 5), 0
     for _ in range(40):
         current, others = noise(), [noise() for _ in range(5)]
-        found = {standing_of(current, each, compare(current, each), strict)[0] for each in others}
+        found = {
+            compare_setting(current, each, compare(current, each), strict)[0] for each in others
+        }
         fooled += "better" in found
     assert fooled <= 2
 
@@ -193,7 +195,7 @@ def test_a_bad_sweep_is_refused_before_any_run(sweep, tmp_path, values, message)
     assert not (tmp_path / ".goldgate").exists()
 
 
-def test_a_slip_is_refused_though_the_target_takes_any_option(sweep):
+def test_a_typo_is_refused_though_the_target_takes_any_option(sweep):
     with pytest.raises(InputError, match="Did you mean 'top_k'"):
         sweep({"topk": [1]}, target=lambda query, **options: "blue", options={"top_k": 3})
 
@@ -228,7 +230,7 @@ def test_the_marks_are_the_pareto_front(points):
         return Trial(name="", options={}, counts=Counts(), metrics=metrics)
 
     trials = [trial(*point) for point in points]
-    mark_best(trials)
+    mark_pareto_front(trials)
     for each, point in zip(trials, points, strict=True):
         beaten = any(p != point and all(map(int.__ge__, p, point)) for p in points)
         assert each.best != beaten

@@ -9,17 +9,17 @@ from hypothesis import strategies as st
 from goldgate.core.case import Case
 from goldgate.core.errors import InputError
 from goldgate.models import FatalModelError, ModelError, Reply, ScriptedModel
-from goldgate.studies.synthesis import REASONS, Order, Synthesis, read_passages
+from goldgate.studies.synthesis import REASONS, SynthesisOptions, Synthesizer, read_passages
 from goldgate.studies.synthesis.documents import LONGEST_PASSAGE, Passage
 from goldgate.studies.synthesis.drafts import Draft, Job, RejectedError
-from goldgate.studies.synthesis.library import Library
-from goldgate.studies.synthesis.vetting import vet
+from goldgate.studies.synthesis.library import PassageIndex
+from goldgate.studies.synthesis.vetting import verify_draft
 from tests.synthesising import PAGES, writer
 
 LEAVE = Passage("leave.md", "Leave", "Staff get **125 hours** of paid\nleave a year. Ask Payroll.")
 TRAVEL = Passage("travel.md", "Travel", "Hotels are covered up to $180 a night for all staff.")
 DESKS = Passage("desks.md", "Desks", "Standing desks are ordered through the Facilities portal.")
-LIBRARY = Library([LEAVE, TRAVEL, DESKS])
+LIBRARY = PassageIndex([LEAVE, TRAVEL, DESKS])
 PASSAGES = [Passage(name, "", text) for name, text in PAGES.items()]
 HOURS = "staff get 125 hours of paid leave"
 HOTELS = "Hotels are covered up to $180"
@@ -31,14 +31,16 @@ GOOD = {"question": ASK, "facts": ["125 hours"], "quotes": [HOURS]}
 def vetted(kind, question, facts=(), quotes=(), library=LIBRARY):
     job = Job(kind, (LEAVE, TRAVEL) if kind == "multi" else (LEAVE,))
     try:
-        return vet(job, Draft(question, facts, quotes), library)
+        return verify_draft(job, Draft(question, facts, quotes), library)
     except RejectedError as rejection:
         return str(rejection)
 
 
 def synthesise(script, passages=PASSAGES, known=(), **order):
     model, kept = ScriptedModel(script), []
-    result = asyncio.run(Synthesis(model, passages, Order(**order), known).run(kept.append))
+    result = asyncio.run(
+        Synthesizer(model, passages, SynthesisOptions(**order), known).run(kept.append)
+    )
     assert kept == result.cases
     assert result.calls == len(model.requests)
     assert result.rejected.keys() <= REASONS.keys()
@@ -84,7 +86,7 @@ def test_a_draft_that_the_documents_do_not_bear_out_is_rejected(reason, draft):
 
 def test_a_multi_question_that_a_third_passage_answers_alone_is_rejected():
     summary = Passage("faq.md", "", "In short: 125 hours of leave, and $180 for hotels.")
-    library = Library([LEAVE, TRAVEL, summary])
+    library = PassageIndex([LEAVE, TRAVEL, summary])
     draft = ("multi", BOTH, ["125 hours", "$180"], [HOURS, HOTELS])
     assert vetted(*draft, library=library) == "one_passage_enough"
 
@@ -144,7 +146,7 @@ def test_a_model_that_repeats_itself_gives_one_case_and_ends():
         ),
     ],
 )
-def test_a_twin_of_a_known_case_is_rejected_before_it_is_read_again(known):
+def test_a_duplicate_of_a_known_case_is_rejected_before_it_is_read_again(known):
     result, _ = synthesise(replying(GOOD, {}), [LEAVE], [known], kinds=["single"], max_calls=2)
     assert (result.rejected, result.calls) == ({"duplicate": 1}, 1)
 

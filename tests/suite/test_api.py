@@ -31,7 +31,7 @@ def test_the_result_is_true_only_on_a_pass():
     assert json.loads(json.dumps(result.to_dict()))["counts"]["failed"] == 1
 
 
-def test_both_twins_work_in_a_running_loop():
+def test_both_functions_work_in_a_running_loop():
     async def notebook_cell():
         loop, loops = asyncio.get_running_loop(), []
 

@@ -165,11 +165,11 @@ def test_a_call_that_was_not_served_is_sent_again(aws):
     assert len(aws.requests) == 3
 
 
-@pytest.mark.parametrize(("status", "mend"), [(403, "InvokeAgentRuntime"), (404, "its ARN")])
-def test_a_lasting_refusal_stops_the_suite(aws, status, mend):
+@pytest.mark.parametrize(("status", "hint"), [(403, "InvokeAgentRuntime"), (404, "its ARN")])
+def test_a_lasting_refusal_stops_the_suite(aws, status, hint):
     result = aws.gate(runtime(), [Failure(status)], repeats=3)
     assert (result.verdict, len(aws.requests)) == ("broken", 1)
-    assert mend in " ".join(result.reasons)
+    assert hint in " ".join(result.reasons)
 
 
 @pytest.mark.parametrize(

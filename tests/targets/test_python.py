@@ -136,7 +136,7 @@ def test_ordinary_forms_of_the_mapping(play):
         ({"answer": "a", "error": "quota"}, "quota"),
     ],
 )
-def test_unusable_replies_say_how_to_mend_them(play, reply, said):
+def test_unusable_replies_say_how_to_fix_them(play, reply, said):
     assert said in play(lambda query: reply).error
 
 

@@ -7,7 +7,7 @@ from goldgate import InputError, evaluate
 from goldgate.harness import Harness
 from goldgate.models import ScriptedModel
 from goldgate.tools import PayloadCap, Retry, ToolFaults
-from goldgate.tools.faults import KINDS, read_faults
+from goldgate.tools.faults import KINDS, parse_tool_faults
 from tests.harness.shop import Shop, ask, events, play
 
 RESTOCK = ask("restock", sku="A-1", units=3)
@@ -87,6 +87,6 @@ def test_the_retry_and_the_cap_meet_an_injected_fault():
         (0.1, "Write them as"),
     ],
 )
-def test_bad_settings_say_how_to_mend_them(given, words):
+def test_bad_settings_say_how_to_fix_them(given, words):
     with pytest.raises(InputError, match=words):
-        read_faults(given)
+        parse_tool_faults(given)

@@ -95,7 +95,7 @@ def test_the_application_exports_what_it_would_have_and_is_left_as_it_was(app):
     assert state() == before
 
 
-def test_spans_that_the_application_drops_are_heard_and_still_not_exported():
+def test_spans_that_the_application_drops_are_captured_and_still_not_exported():
     app = Application(sampler=sampling.ALWAYS_OFF)
     assert evaluate(app.answer, stock_cases(3))
     assert app.exporter.get_finished_spans() == ()
@@ -188,7 +188,7 @@ def test_a_function_may_return_only_its_harness_s_answer():
     assert "no product A-0" in run.tool_calls[0].error
 
 
-def test_calls_beside_and_between_harnesses_are_all_heard(app):
+def test_calls_beside_and_between_harnesses_are_all_captured(app):
     harness = Harness(ScriptedModel([ask("stock", sku="A-1"), "Five."]), Shop)
 
     def answer(query):

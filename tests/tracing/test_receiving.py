@@ -77,7 +77,7 @@ def test_commands_that_run_at_once_are_told_apart_without_following_traceparent(
     assert result.counts.passed == 2
 
 
-def test_a_command_that_sends_nothing_is_an_error_with_the_mend():
+def test_a_command_that_sends_nothing_is_an_error_with_the_hint():
     result = evaluate({"command": ["sh", "-c", "echo $TRACEPARENT"]}, stock_cases(1), traces=True)
     assert "flush before it exits" in reasons(result)[0]
     assert next(result.runs()).answer.count("-") == 3

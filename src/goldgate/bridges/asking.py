@@ -5,7 +5,7 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from goldgate.models import Message, Model, ModelError, Request
-from goldgate.models.structured import unwrapped
+from goldgate.models.structured import unwrap_json
 
 MAX_OUTPUT_TOKENS = 4096
 
@@ -24,7 +24,7 @@ async def ask(model: Model, prompt: str, shape: type[BaseModel] | None) -> Any:
     if shape is None:
         return reply.text
     try:
-        return shape.model_validate_json(unwrapped(reply.text))
+        return shape.model_validate_json(unwrap_json(reply.text))
     except ValidationError as error:
         problem = error.errors(include_input=False)[0]["msg"]
         raise ModelError(f"the judge {model.name} gave no {shape.__name__}: {problem}") from None

@@ -1,7 +1,7 @@
 """Ways to score a run. A check is `(case, run) -> Score`, with its parameters as keywords."""
 
 from goldgate.checks.questions import JudgeRunner
-from goldgate.checks.retrieval import Retrieval
+from goldgate.checks.retrieval import RetrievalMetrics
 from goldgate.checks.scorer import Scorer
 
-__all__ = ["JudgeRunner", "Retrieval", "Scorer"]
+__all__ = ["JudgeRunner", "RetrievalMetrics", "Scorer"]

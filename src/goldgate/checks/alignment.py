@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from goldgate.checks.matching import Fits, Pairing, follows
-from goldgate.checks.tools import compared, fits_of, same_name
-from goldgate.checks.values import fields_difference
+from goldgate.checks.matching import BipartiteMatching, Fits, matches_trajectory
+from goldgate.checks.tools import call_matcher, compared_calls, same_name
+from goldgate.checks.values import find_field_mismatch
 from goldgate.core.case import Case, ExpectedCall
 from goldgate.core.run import Run, ToolCall
 from goldgate.core.tool_names import name_matcher
@@ -27,7 +27,7 @@ Mark = Literal[
 
 
 @dataclass(slots=True)
-class Aligned:
+class AlignedCall:
     """A call with the expectation that it answers, or either alone."""
 
     mark: Mark
@@ -38,17 +38,17 @@ class Aligned:
     difference: str | None = None
 
 
-def align(case: Case, run: Run) -> list[Aligned]:
+def align(case: Case, run: Run) -> list[AlignedCall]:
     """The calls in the order made, with each missing one where it was due."""
-    expected, calls = compared(case, run)
-    fits = fits_of(case)
+    expected, calls = compared_calls(case, run)
+    fits = call_matcher(case)
     answered = _in_order(expected, calls, fits) or _in_any_order(expected, calls, fits)
     positions = {id(calls[index]): position for position, index in answered.items()}
     counted = set(map(id, calls))
     forbidden = name_matcher(case.must_not_call)
     rows = []
     for call in run.tool_calls or ():
-        row = Aligned(_unpaired_mark(case, call, id(call) in counted), call)
+        row = AlignedCall(_unpaired_mark(case, call, id(call) in counted), call)
         if (position := positions.get(id(call))) is not None:
             row = _paired(case, call, expected[position], position, fits)
         if case.must_not_call and call.status == "executed" and forbidden(call.name):
@@ -58,7 +58,7 @@ def align(case: Case, run: Run) -> list[Aligned]:
         made = [(expected[position], calls[index]) for position, index in sorted(answered.items())]
         for test in (same_name, fits):
             met = [wanted for wanted, call in made if test(wanted, call)]
-            if not follows(met, calls, "in_order_subset", test):
+            if not matches_trajectory(met, calls, "in_order_subset", test):
                 _mark_disorder(rows)
     _insert_missing(rows, expected)
     return rows
@@ -84,7 +84,7 @@ def _in_any_order(
     # Copies, since one object may be listed twice.
     wanted = [ExpectedCall(each.name, each.args) for each in expected]
     positions = {id(each): position for position, each in enumerate(wanted)}
-    pairing = Pairing(calls, fits)
+    pairing = BipartiteMatching(calls, fits)
     left = [each for each in wanted if not pairing.add(each)]
     answered = {positions[id(each)]: index for index, each in pairing.paired().items()}
     for each in left:
@@ -96,13 +96,15 @@ def _in_any_order(
     return answered
 
 
-def _paired(case: Case, call: ToolCall, wanted: ExpectedCall, position: int, fits: Fits) -> Aligned:
+def _paired(
+    case: Case, call: ToolCall, wanted: ExpectedCall, position: int, fits: Fits
+) -> AlignedCall:
     if fits(wanted, call):
-        return Aligned("matched", call, wanted, position)
+        return AlignedCall("matched", call, wanted, position)
     if call.args is None:
-        return Aligned("unchecked", call, wanted, position, "its arguments were not recorded")
-    difference = fields_difference(wanted.args or {}, call.args, case.args_match == "exact")
-    return Aligned("wrong_arguments", call, wanted, position, str(difference))
+        return AlignedCall("unchecked", call, wanted, position, "its arguments were not recorded")
+    difference = find_field_mismatch(wanted.args or {}, call.args, case.args_match == "exact")
+    return AlignedCall("wrong_arguments", call, wanted, position, str(difference))
 
 
 def _unpaired_mark(case: Case, call: ToolCall, counted: bool) -> Mark:
@@ -116,7 +118,7 @@ def _unpaired_mark(case: Case, call: ToolCall, counted: bool) -> Mark:
     return "allowed" if is_subset else "unexpected"
 
 
-def _mark_disorder(rows: list[Aligned]) -> None:
+def _mark_disorder(rows: list[AlignedCall]) -> None:
     latest = -1
     for row in rows:
         if row.position is not None:
@@ -125,10 +127,10 @@ def _mark_disorder(rows: list[Aligned]) -> None:
             latest = max(latest, row.position)
 
 
-def _insert_missing(rows: list[Aligned], expected: Sequence[ExpectedCall]) -> None:
+def _insert_missing(rows: list[AlignedCall], expected: Sequence[ExpectedCall]) -> None:
     at = 0
     for position, wanted in enumerate(expected):
         found = next((index for index, row in enumerate(rows) if row.position == position), None)
         if found is None:
-            rows.insert(found := at, Aligned("missing", None, wanted, position))
+            rows.insert(found := at, AlignedCall("missing", None, wanted, position))
         at = found + 1

@@ -7,16 +7,22 @@ from pathlib import Path
 from typing import Any
 
 from goldgate.checks import answers, declining, ending, formats, questions, sources, tools, wording
-from goldgate.checks.custom import CustomCheck, name_of
+from goldgate.checks.custom import CustomCheck, check_name
 from goldgate.checks.measures import MEASURES, Measure
-from goldgate.checks.parameters import Limit, Share, keywords_for, named, validated
+from goldgate.checks.parameters import (
+    Limit,
+    Share,
+    bind_parameters,
+    name_parameters,
+    validate_parameters,
+)
 from goldgate.checks.questions import JudgeRunner
 from goldgate.checks.scores import Check
 from goldgate.core.case import CheckSpec
 from goldgate.core.errors import Fault, InputError, did_you_mean
 from goldgate.core.imports import import_object
 from goldgate.core.judging import JudgeRequest
-from goldgate.core.metrics import LISTING_MARK, kind_of
+from goldgate.core.metrics import LISTING_MARK, metric_kind
 from goldgate.core.rag import RANKING_METRIC, TARGETS
 from goldgate.core.score import HARD_RULES, Score
 
@@ -46,7 +52,7 @@ _RESERVED = frozenset([*_FUNCTIONS, *MEASURES, *HARD_RULES, "pass_rate", "turns"
 
 
 @dataclass(frozen=True, slots=True)
-class Listed:
+class BoundCheck:
     """A check with its parameters, under the name that its score will bear."""
 
     name: str
@@ -61,7 +67,7 @@ class Listed:
     """False for a RAG metric that the suite only measures."""
 
 
-class Catalogue:
+class CheckRegistry:
     """Finds checks by name, and remembers them, since many cases list the same ones."""
 
     def __init__(self, folder: Path, judging: JudgeRunner) -> None:
@@ -70,10 +76,10 @@ class Catalogue:
             raise InputError(Fault(problem, "Give your rubric another name."))
         self._folder = folder
         self._judging = judging
-        self._known: dict[str, Listed | str] = {}
+        self._known: dict[str, BoundCheck | str] = {}
         self._imported: dict[str, Any] = {}
 
-    def find(self, spec: CheckSpec) -> Listed | str:
+    def find(self, spec: CheckSpec) -> BoundCheck | str:
         """The check, or what is wrong with its listing."""
         key = repr(spec)
         if key not in self._known:
@@ -85,25 +91,25 @@ class Catalogue:
                 self._known[key] = f"check '{spec.name}': {error}"
         return self._known[key]
 
-    def _bound(self, name: str, params: Mapping[str, Any]) -> Listed:
+    def _bound(self, name: str, params: Mapping[str, Any]) -> BoundCheck:
         if ":" in name:
-            return listed_function(self._import(name), params, name.replace(":", "."))
+            return bind_function(self._import(name), params, name.replace(":", "."))
         if name in MEASURES:
-            return Listed(name, MEASURES[name].as_check(_limit(MEASURES[name], params)))
+            return BoundCheck(name, MEASURES[name].as_check(_limit(MEASURES[name], params)))
         if RANKING_METRIC.fullmatch(name):
             return _listed_ranking(name, params)
         if name not in _RESERVED and self._judging.has_rubric(name):
-            request = JudgeRequest(name, **keywords_for(questions.rubric, params))
-            return Listed(
+            request = JudgeRequest(name, **bind_parameters(questions.rubric, params))
+            return BoundCheck(
                 name, lambda case, run: request, positive=not request.negate, request=request
             )
         if name not in _FUNCTIONS:
-            mend = did_you_mean(name, [*_FUNCTIONS, *MEASURES, *self._judging.rubrics])
-            raise ValueError(f"there is no such check. {mend} Write your own as module:function.")
+            hint = did_you_mean(name, [*_FUNCTIONS, *MEASURES, *self._judging.rubrics])
+            raise ValueError(f"there is no such check. {hint} Write your own as module:function.")
         if name == "json_schema" and params and not params.keys() & {"schema", "value"}:
             params = {"schema": dict(params)}
-        keywords = keywords_for(_FUNCTIONS[name], params)
-        return Listed(
+        keywords = bind_parameters(_FUNCTIONS[name], params)
+        return BoundCheck(
             name,
             partial(_FUNCTIONS[name], **keywords),
             positive=(name in ("rubric", "answer_relevancy") or name in _OF_TEXT)
@@ -125,28 +131,28 @@ class Catalogue:
         return found
 
 
-def listed_function(
+def bind_function(
     function: Callable[..., Any], params: Mapping[str, Any], path: str = ""
-) -> Listed:
+) -> BoundCheck:
     """A user's check never takes a built-in name, which would mix two metrics."""
-    name = path.rpartition(".")[2] or name_of(function)
+    name = path.rpartition(".")[2] or check_name(function)
     taken = name in _RESERVED or RANKING_METRIC.fullmatch(name)
-    return Listed(f"custom_{name}" if taken else name, CustomCheck(function, params))
+    return BoundCheck(f"custom_{name}" if taken else name, CustomCheck(function, params))
 
 
-def measured_only(name: str) -> Listed:
+def measured_only(name: str) -> BoundCheck:
     positive = name == "answer_relevancy"
-    return Listed(name, _FUNCTIONS[name], positive, request=JudgeRequest(name), decides=False)
+    return BoundCheck(name, _FUNCTIONS[name], positive, request=JudgeRequest(name), decides=False)
 
 
-def _listed_ranking(name: str, params: Mapping[str, Any]) -> Listed:
-    from goldgate.checks.ranking import ranked
+def _listed_ranking(name: str, params: Mapping[str, Any]) -> BoundCheck:
+    from goldgate.checks.ranking import ranking_check
 
     given = {"threshold" if key == "min" else key: value for key, value in params.items()}
-    return Listed(name, partial(ranked, name, **keywords_for(ranked, given)))
+    return BoundCheck(name, partial(ranking_check, name, **bind_parameters(ranking_check, given)))
 
 
-def named_apart(checks: Sequence[Listed]) -> list[Listed]:
+def with_unique_names(checks: Sequence[BoundCheck]) -> list[BoundCheck]:
     """A second listing of `contains` is `contains#2`, so that both count."""
     times: dict[str, int] = {}
     apart = []
@@ -159,8 +165,8 @@ def named_apart(checks: Sequence[Listed]) -> list[Listed]:
 
 
 def _limit(measure: Measure, params: Mapping[str, Any]) -> float:
-    given = named(params, [measure.bound]).get(measure.bound, measure.limit)
+    given = name_parameters(params, [measure.bound]).get(measure.bound, measure.limit)
     if given is None:
         raise ValueError(f"it needs a limit, as in {{{measure.name}: {{max: 2}}}}")
-    kind = Share if kind_of(measure.name).unit == "rate" else Limit
-    return float(validated(measure.bound, kind, given))
+    kind = Share if metric_kind(measure.name).unit == "rate" else Limit
+    return float(validate_parameters(measure.bound, kind, given))

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from goldgate.checks.ranking import ranking_of
-from goldgate.checks.scores import NOT_STATED, listing, unknown
-from goldgate.core.case import Case, wordings_of
+from goldgate.checks.ranking import rank_sources
+from goldgate.checks.scores import NOT_STATED, format_values, unknown
+from goldgate.core.case import Case, fact_alternatives
 from goldgate.core.run import Run
 from goldgate.core.score import Score
 from goldgate.judges.protocol import RECALL, Submission
@@ -51,7 +51,7 @@ def _measured(value: float, reason: str, approximation: str | None = None) -> Sc
 
 
 def _by_sources(check: str, case: Case, run: Run) -> Score:
-    ranking = ranking_of(case, run)
+    ranking = rank_sources(case, run)
     if isinstance(ranking, Score):
         return ranking
     ranks = ranking.ranks.values()
@@ -60,7 +60,7 @@ def _by_sources(check: str, case: Case, run: Run) -> Score:
 
 
 def _by_facts(check: str, case: Case, texts: Sequence[str]) -> Score:
-    wordings = [wordings_of(fact) for fact in case.expected_facts]
+    wordings = [fact_alternatives(fact) for fact in case.expected_facts]
     holders = [
         [rank for rank, text in enumerate(texts, start=1) if any(mentions(text, w) for w in each)]
         for each in wordings
@@ -68,9 +68,9 @@ def _by_facts(check: str, case: Case, texts: Sequence[str]) -> Score:
     if check == RECALL:
         lacking = [each[0] for each, ranks in zip(wordings, holders, strict=True) if not ranks]
         value = 1 - len(lacking) / len(wordings)
-        reason = f"expected facts that no context holds: {listing(lacking)}"
+        reason = f"expected facts that no context holds: {format_values(lacking)}"
     else:
         useful = sorted(set().union(*holders))
         value = precision_of_found(useful)
-        reason = f"contexts that hold an expected fact: {listing([*map(str, useful)])}"
+        reason = f"contexts that hold an expected fact: {format_values([*map(str, useful)])}"
     return _measured(value, reason, "expected facts stand for a reference")

@@ -18,7 +18,7 @@ def turn_as_case(case: Case, index: int) -> Case:
     return turn
 
 
-def unaligned(scores: dict[str, Score], case: Case, turns: int) -> dict[str, Score]:
+def score_without_turns(scores: dict[str, Score], case: Case, turns: int) -> dict[str, Score]:
     """Missing turns may hold what was expected, but cannot undo what was forbidden."""
     reason = f"the case has {len(case.turns)} turns and the run has {turns}"
     kept = {name: score for name, score in scores.items() if name in HARD_RULES}

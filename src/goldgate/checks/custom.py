@@ -10,12 +10,12 @@ from dataclasses import fields, replace
 from functools import partial
 from typing import Any, TypeVar, get_args
 
-from goldgate.checks.parameters import Seconds, Share, named, validated
-from goldgate.checks.scores import PASSED, failed, raised, shown
+from goldgate.checks.parameters import Seconds, Share, name_parameters, validate_parameters
+from goldgate.checks.scores import PASSED, exception_score, failed, format_value
 from goldgate.core.case import Case
 from goldgate.core.run import Run
 from goldgate.core.score import Amount, FailureClass, Score
-from goldgate.core.time_limits import OverdueError, call_async, within
+from goldgate.core.time_limits import TimeLimitError, call_async, with_timeout
 
 DEFAULT_THRESHOLD = 0.5
 DEFAULT_TIMEOUT = 60.0
@@ -39,14 +39,16 @@ class CustomCheck:
         accepted = {each.name: each.default for each in rest if each.kind < each.VAR_KEYWORD}
         given = dict(params)
         if not any(each.kind is each.VAR_KEYWORD for each in signature.parameters.values()):
-            given = named(params, [*accepted, *_OWN_PARAMETERS])
+            given = name_parameters(params, [*accepted, *_OWN_PARAMETERS])
         default = accepted.get("threshold")
         threshold = default if isinstance(default, int | float) else DEFAULT_THRESHOLD
         self._threshold = given.get("threshold", threshold)
         if "threshold" not in accepted or not isinstance(self._threshold, int | float):
-            self._threshold = validated("threshold", Share, self._threshold)
+            self._threshold = validate_parameters("threshold", Share, self._threshold)
         self._applies_threshold = "threshold" in given and "threshold" not in accepted
-        self._timeout = validated("timeout", Seconds, given.get("timeout", DEFAULT_TIMEOUT))
+        self._timeout = validate_parameters(
+            "timeout", Seconds, given.get("timeout", DEFAULT_TIMEOUT)
+        )
         keywords = {
             name: value
             for name, value in given.items()
@@ -60,8 +62,8 @@ class CustomCheck:
 
     async def __call__(self, case: Case, run: Run) -> Score:
         try:
-            return await within(self._timeout, self._scored(case, run))
-        except OverdueError:
+            return await with_timeout(self._timeout, self._scored(case, run))
+        except TimeLimitError:
             reason = f"the check took more than {self._timeout:g} s; its `timeout` can be raised"
             return Score("error", reason=reason)
 
@@ -79,7 +81,7 @@ class CustomCheck:
             task = asyncio.current_task()
             if isinstance(error, KeyboardInterrupt | GeneratorExit) or (task and task.cancelling()):
                 raise
-            return raised(error)
+            return exception_score(error)
 
 
 def _own_copy(record: _Record) -> _Record:
@@ -91,7 +93,7 @@ def _own_copy(record: _Record) -> _Record:
     return twin
 
 
-def name_of(function: Callable[..., Any]) -> str:
+def check_name(function: Callable[..., Any]) -> str:
     inner = function.func if isinstance(function, partial) else function
     return getattr(inner, "__name__", type(inner).__name__).strip("<>")
 
@@ -110,7 +112,7 @@ def _as_score(returned: Any, threshold: float) -> Score:
         return failed(reason or "the check returned False", "wrong_answer")
     if not isinstance(value, numbers.Real) or not 0 <= float(value) <= 1:
         expected = "a Score, a bool, (bool, reason) or a number from 0 to 1"
-        reason = f"the check returned {shown(returned)}; return {expected}. {_USE_AMOUNT}"
+        reason = f"the check returned {format_value(returned)}; return {expected}. {_USE_AMOUNT}"
         return Score("error", reason=reason)
     number = float(value)
     if number >= threshold:
@@ -139,7 +141,7 @@ def _amount_score(amount: Amount) -> Score:
 def _completed(score: Score) -> Score:
     """The score's value is averaged as a rate, so it must have one, and in that range."""
     if score.failure is not None and score.failure not in get_args(FailureClass):
-        return Score("error", reason=f"{shown(score.failure)} is not a failure class")
+        return Score("error", reason=f"{format_value(score.failure)} is not a failure class")
     if score.unit:
         return Score("error", reason=f"a check's Score takes no unit. {_USE_AMOUNT}")
     if score.status in ("error", "skip"):

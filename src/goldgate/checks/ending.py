@@ -2,10 +2,10 @@
 
 import math
 
-from goldgate.checks.matching import in_steps
+from goldgate.checks.matching import group_by_step
 from goldgate.checks.parameters import Count
 from goldgate.checks.scores import NOT_STATED, PASSED, failed, unknown
-from goldgate.checks.values import difference
+from goldgate.checks.values import find_mismatch
 from goldgate.core.case import Case
 from goldgate.core.run import COMPLETED, Run
 from goldgate.core.score import FailureClass, Score
@@ -38,7 +38,7 @@ def max_steps(case: Case, run: Run, *, max: Count | None = None) -> Score:
     if run.model_calls:
         steps, unit = len(run.model_calls), "model calls"
     elif run.tool_calls is not None:
-        steps, unit = len(in_steps(run.tool_calls)), "rounds of tool calls"
+        steps, unit = len(group_by_step(run.tool_calls)), "rounds of tool calls"
     else:
         return unknown("`model_calls` or `tool_calls`")
     if steps <= limit:
@@ -51,7 +51,7 @@ def final_state(case: Case, run: Run) -> Score:
         return NOT_STATED
     if run.state is None:
         return unknown("`state` (unless a fixture yields it)")
-    if differs := difference(case.expected_state, run.state):
+    if differs := find_mismatch(case.expected_state, run.state):
         return failed(f"in the final state, {differs}", "wrong_state")
     return PASSED
 

@@ -9,7 +9,7 @@ from typing import Annotated, Any, NoReturn
 from pydantic import AfterValidator
 
 from goldgate.checks.answers import wrong_answer
-from goldgate.checks.scores import PASSED, failed, shown, unknown
+from goldgate.checks.scores import PASSED, failed, format_value, unknown
 from goldgate.core.case import Case
 from goldgate.core.phrasing import one_line
 from goldgate.core.run import Run
@@ -59,27 +59,29 @@ def _validator_for(schema: Any) -> Any:
         raise ValueError(f"not a JSON Schema: {one_line(error.message)}") from None
     except (TypeError, AttributeError):
         raise ValueError("not a JSON Schema: `$schema` must be text") from None
-    _refuse_slips(schema, [*kind.VALIDATORS, *_OTHER_KEYWORDS])
+    _refuse_typos(schema, [*kind.VALIDATORS, *_OTHER_KEYWORDS])
     if not schema.keys() & kind.VALIDATORS.keys():
         raise ValueError("it has no JSON Schema keyword, such as `type`, so it could never fail")
     if not any(_texts_under("$id", schema)):
         for reference in _texts_under("$ref", schema):
             if not reference.startswith("#"):
-                raise ValueError(f"{shown(reference)} is never fetched; copy it under `$defs`")
+                raise ValueError(
+                    f"{format_value(reference)} is never fetched; copy it under `$defs`"
+                )
     # With a registry of its own, the validator retrieves nothing.
     return kind(schema, registry=referencing.Registry(), format_checker=kind.FORMAT_CHECKER)
 
 
-def _refuse_slips(schema: Any, known: list[str]) -> None:
+def _refuse_typos(schema: Any, known: list[str]) -> None:
     """JSON Schema ignores a keyword that it does not know, so a mistyped one checks nothing."""
     if isinstance(schema, list):
         for each in schema:
-            _refuse_slips(each, known)
+            _refuse_typos(each, known)
     for key, value in schema.items() if isinstance(schema, dict) else ():
         if key in _NAMED_SCHEMAS and isinstance(value, dict):
-            _refuse_slips(list(value.values()), known)
+            _refuse_typos(list(value.values()), known)
         elif key in _INNER_SCHEMAS:
-            _refuse_slips(value, known)
+            _refuse_typos(value, known)
         elif key not in known and not str(key).startswith("x-"):
             spelt = {each.lower(): each for each in known}
             for close in difflib.get_close_matches(str(key).lower(), spelt, n=1, cutoff=0.75):

@@ -7,7 +7,7 @@ from typing import Any
 
 from goldgate.checks.answers import answers_of, conclusions_of
 from goldgate.checks.contexts import for_contexts
-from goldgate.checks.scores import NOT_STATED, failed, shown, unknown
+from goldgate.checks.scores import NOT_STATED, failed, format_value, unknown
 from goldgate.core.case import Case
 from goldgate.core.json_values import as_text
 from goldgate.core.judging import JudgeRequest
@@ -106,7 +106,7 @@ def _for_faithfulness(asked: Submission, run: Run) -> Submission | Score:
         return unknown("the text of its `contexts` or the results of its `tool_calls`")
     if grounded.contexts:
         return grounded
-    reason = f"no context or tool result supports the answer {shown(asked.answer)}"
+    reason = f"no context or tool result supports the answer {format_value(asked.answer)}"
     claim = {"text": asked.answer, "supported": False, "reason": "there is no context"}
     return Score("fail", 0.0, reason, "hallucination", details={"claims": [claim]})
 

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from goldgate.checks.scores import listing
+from goldgate.checks.scores import format_values
 from goldgate.core.run import ToolCall
 
 REPEATS = 3
@@ -25,7 +25,7 @@ def find_loop(calls: Sequence[ToolCall]) -> str | None:
         for index in range(length, len(calls)):
             streak = streak + 1 if requests[index] == requests[index - length] else 0
             if streak == needed:
-                names = listing([call.name for call in calls[index - length + 1 : index + 1]])
+                names = format_values([call.name for call in calls[index - length + 1 : index + 1]])
                 return f"repeated {names} with the same arguments"
     # Reading again between writes is progress, so scattered repeats must also agree in result.
     outcomes = Counter(

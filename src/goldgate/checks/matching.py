@@ -9,7 +9,7 @@ from goldgate.core.run import ToolCall
 Fits = Callable[[ExpectedCall, ToolCall], bool]
 
 
-class Pairing:
+class BipartiteMatching:
     """A maximum bipartite matching, grown by one augmenting path for each expected call."""
 
     def __init__(self, calls: Sequence[ToolCall], fits: Fits) -> None:
@@ -51,15 +51,15 @@ class Pairing:
         return [self._calls[index] for index in self._free]
 
 
-def leftovers(
+def unmatched_calls(
     expected: Sequence[ExpectedCall], calls: Sequence[ToolCall], fits: Fits
 ) -> tuple[list[ExpectedCall], list[ToolCall]]:
     """What stays unpaired on each side when order is no object."""
-    pairing = Pairing(calls, fits)
+    pairing = BipartiteMatching(calls, fits)
     return [wanted for wanted in expected if not pairing.add(wanted)], pairing.unpaired_calls()
 
 
-def in_steps(calls: Sequence[ToolCall]) -> list[list[ToolCall]]:
+def group_by_step(calls: Sequence[ToolCall]) -> list[list[ToolCall]]:
     """Calls that share a step form one group. A call with no step is a group of its own."""
     groups: dict[int | tuple[int], list[ToolCall]] = {}
     for position, call in enumerate(calls):
@@ -67,7 +67,7 @@ def in_steps(calls: Sequence[ToolCall]) -> list[list[ToolCall]]:
     return list(groups.values())
 
 
-def follows(
+def matches_trajectory(
     expected: Sequence[ExpectedCall], calls: Sequence[ToolCall], mode: MatchMode, fits: Fits
 ) -> bool:
     """Whether the calls are the expected trajectory, in the given mode."""
@@ -76,13 +76,15 @@ def follows(
     if len(calls) > len(expected) and mode in ("exact", "any_order"):
         return False
     if mode in ("any_order", "any_order_subset"):
-        return all(map(fits, expected, calls)) or all(map(Pairing(calls, fits).add, expected))
+        return all(map(fits, expected, calls)) or all(
+            map(BipartiteMatching(calls, fits).add, expected)
+        )
     if all(map(fits, expected, calls)):
         return True
     # Each group takes the longest run of expectations that it can, which never costs a later one.
     done = 0
-    for group in in_steps(calls):
-        pairing = Pairing(group, fits)
+    for group in group_by_step(calls):
+        pairing = BipartiteMatching(group, fits)
         while done < len(expected) and pairing.add(expected[done]):
             done += 1
     return done == len(expected)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from goldgate.checks.loops import REPEATS, could_hide_loop, find_loop
 from goldgate.checks.scores import Check, unknown
 from goldgate.core.case import Case
-from goldgate.core.metrics import kind_of
+from goldgate.core.metrics import metric_kind
 from goldgate.core.run import USAGE_IS_TOTAL, CallStatus, Run, ToolCall
 from goldgate.core.score import FailureClass, Score
 
@@ -28,7 +28,7 @@ class Measure:
 
     @property
     def bound(self) -> str:
-        return "min" if kind_of(self.name).direction == "higher" else "max"
+        return "min" if metric_kind(self.name).direction == "higher" else "max"
 
     def judged(self, value: float, limit: float, run: Run, *, decides: bool) -> Score:
         if value >= limit if self.bound == "min" else value <= limit:

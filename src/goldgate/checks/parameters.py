@@ -20,17 +20,19 @@ Phrases = Annotated[Many[Phrase], Field(min_length=1)]
 Pattern = Annotated[Phrase, AfterValidator(valid_pattern)]
 
 
-def keywords_for(check: Callable[..., Any], params: Mapping[str, Any]) -> dict[str, Any]:
-    """A built-in check's keywords, or a ValueError that says what to mend."""
+def bind_parameters(check: Callable[..., Any], params: Mapping[str, Any]) -> dict[str, Any]:
+    """A built-in check's keywords, or a ValueError that says what to fix."""
     accepted = _accepted_by(check)
-    given = named(params, accepted)
+    given = name_parameters(params, accepted)
     for name, parameter in accepted.items():
         if parameter.default is parameter.empty and name not in given:
             raise ValueError(f"it needs the parameter `{name}`")
-    return {name: validated(name, accepted[name].annotation, given[name]) for name in given}
+    return {
+        name: validate_parameters(name, accepted[name].annotation, given[name]) for name in given
+    }
 
 
-def named(params: Mapping[str, Any], accepted: Collection[str]) -> dict[str, Any]:
+def name_parameters(params: Mapping[str, Any], accepted: Collection[str]) -> dict[str, Any]:
     """Give the short form's `value` to the first parameter, and refuse unknown ones."""
     given = dict(params)
     first = next(iter(accepted), None)
@@ -38,12 +40,12 @@ def named(params: Mapping[str, Any], accepted: Collection[str]) -> dict[str, Any
         given[first] = given.pop("value")
     for name in given:
         if name not in accepted:
-            mend = did_you_mean(str(name), accepted) or "It takes none."
-            raise ValueError(f"it has no parameter `{name}`. {mend}")
+            hint = did_you_mean(str(name), accepted) or "It takes none."
+            raise ValueError(f"it has no parameter `{name}`. {hint}")
     return given
 
 
-def validated(name: str, kind: Any, value: Any) -> Any:
+def validate_parameters(name: str, kind: Any, value: Any) -> Any:
     try:
         return _adapter(kind).validate_python(value)
     except ValidationError as error:

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from goldgate.checks.parameters import Phrase, Share
-from goldgate.checks.scores import raised
+from goldgate.checks.scores import exception_score
 from goldgate.core.case import Case, Expectations
 from goldgate.core.errors import InputError
 from goldgate.core.judging import JudgeContext, JudgeRequest, JudgeUsage
@@ -91,7 +91,7 @@ class JudgeRunner:
                 return judgment
             return score_of(judgment, request, submission)
         except Exception as error:
-            return Score("error", reason=raised(error).reason, judged="error")
+            return Score("error", reason=exception_score(error).reason, judged="error")
 
     async def judgment(
         self, submission: "Submission", judge_context: JudgeContext

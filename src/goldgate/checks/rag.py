@@ -6,7 +6,7 @@ from typing import Any
 
 from goldgate.checks.judged import score_of, submission_for
 from goldgate.checks.questions import JudgeRunner
-from goldgate.checks.scores import raised
+from goldgate.checks.scores import exception_score
 from goldgate.core.case import Case
 from goldgate.core.judging import JudgeContext, JudgeRequest
 from goldgate.core.rag import TARGETS
@@ -52,7 +52,9 @@ async def rag_scores(
             for check in [request.check]
         }
     except Exception as error:
-        return dict.fromkeys(requests, Score("error", reason=raised(error).reason, judged="error"))
+        return dict.fromkeys(
+            requests, Score("error", reason=exception_score(error).reason, judged="error")
+        )
 
 
 def only_measured(name: str, score: Score) -> Score:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from goldgate.checks.parameters import Share
-from goldgate.checks.scores import NOT_STATED, listing, unknown
+from goldgate.checks.scores import NOT_STATED, format_values, unknown
 from goldgate.checks.sources import NAMES_NEEDED, forms_of, names_of
 from goldgate.core.case import Case, Source
 from goldgate.core.run import Context, Run
@@ -37,11 +37,13 @@ class Ranking:
     def described(self) -> str:
         found = [f"{source} is at rank {rank}" for source, rank in self.ranks.items()]
         missing = [source for source in self.grades if source not in self.ranks]
-        absent = f"{listing(missing)} not among the {self.length} retrieved" if missing else ""
-        return "; ".join(filter(None, [listing(found) if found else "", absent]))
+        absent = (
+            f"{format_values(missing)} not among the {self.length} retrieved" if missing else ""
+        )
+        return "; ".join(filter(None, [format_values(found) if found else "", absent]))
 
 
-def ranking_of(case: Case, run: Run, unit: Unit | None = None) -> Ranking | Score:
+def rank_sources(case: Case, run: Run, unit: Unit | None = None) -> Ranking | Score:
     """Without a `unit`, the list is one of documents unless a source names a chunk."""
     grades = _grades(case.sources, by_document=unit == "documents")
     if not grades:
@@ -89,11 +91,11 @@ def _chunk(context: Context) -> object:
     return context.document, context.id or context.text
 
 
-def ranked(
+def ranking_check(
     metric: str, case: Case, run: Run, *, threshold: Share | None = None, by: Unit | None = None
 ) -> Score:
     """A listed metric. Without a threshold it passes above 0: a source is within reach."""
-    ranking = ranking_of(case, run, by)
+    ranking = rank_sources(case, run, by)
     if isinstance(ranking, Score):
         return ranking
     value = ranking.value(metric)
@@ -106,7 +108,7 @@ def ranked(
 
 def add_ranking(scores: dict[str, Score], case: Case, run: Run, more: Sequence[str]) -> None:
     """The metrics that no one listed. `more` were asked for, so an unknown one is an error."""
-    ranking = ranking_of(case, run)
+    ranking = rank_sources(case, run)
     if isinstance(ranking, Score):
         for metric in more if ranking.status == "error" else ():
             scores.setdefault(metric, Score("error", reason=ranking.reason, decides=False))

@@ -15,7 +15,7 @@ EXAMPLES = ("hit@5", "recall@5", "precision@5", "mrr", "map", "ndcg@10")
 
 
 @dataclass(frozen=True, slots=True)
-class Retrieval:
+class RetrievalMetrics:
     """Metrics that decide no case, and the tools whose results are a run's contexts."""
 
     ranking: Sequence[str] = ()
@@ -25,12 +25,12 @@ class Retrieval:
     @classmethod
     def asked(
         cls, metrics: Sequence[str], limited: Sequence[str], tools: Sequence[str]
-    ) -> "Retrieval":
+    ) -> "RetrievalMetrics":
         """A metric that the gate holds to a limit is measured without being named again."""
         for name in metrics:
             if name not in TARGETS and not RANKING_METRIC.fullmatch(name):
-                mend = did_you_mean(name, [*TARGETS, *EXAMPLES])
-                raise InputError(Fault(f"there is no retrieval or RAG metric '{name}'", mend))
+                hint = did_you_mean(name, [*TARGETS, *EXAMPLES])
+                raise InputError(Fault(f"there is no retrieval or RAG metric '{name}'", hint))
         names = dict.fromkeys([*metrics, *limited])
         ranking = [name for name in names if RANKING_METRIC.fullmatch(name)]
         return cls(ranking, [name for name in TARGETS if name in names], tools)

@@ -8,20 +8,26 @@ from pathlib import Path
 from typing import Any
 
 from goldgate.checks import conversation, ending
-from goldgate.checks.catalogue import Catalogue, Listed, listed_function, measured_only, named_apart
-from goldgate.checks.custom import CustomCheck, name_of
-from goldgate.checks.declining import DeclineReader
+from goldgate.checks.catalogue import (
+    BoundCheck,
+    CheckRegistry,
+    bind_function,
+    measured_only,
+    with_unique_names,
+)
+from goldgate.checks.custom import CustomCheck, check_name
+from goldgate.checks.declining import DeclineDetector
 from goldgate.checks.measures import add_measures
 from goldgate.checks.questions import JudgeRunner, stated_requests
-from goldgate.checks.retrieval import Retrieval
-from goldgate.checks.scores import attempted, explain_unknown
-from goldgate.checks.silence import doubt_silence
+from goldgate.checks.retrieval import RetrievalMetrics
+from goldgate.checks.scores import explain_unknown, run_safely
+from goldgate.checks.silence import flag_empty_run
 from goldgate.checks.stated import (
     EXCUSED,
     add_default_ending,
+    expectation_problems,
+    expectation_scores,
     is_excused,
-    stated_problems,
-    stated_scores,
 )
 from goldgate.core.case import Case, CheckSpec, Expectations
 from goldgate.core.errors import Fault, InputError
@@ -29,7 +35,7 @@ from goldgate.core.judging import JudgeContext, JudgeRequest
 from goldgate.core.metrics import LISTING_MARK
 from goldgate.core.rag import TARGETS
 from goldgate.core.run import Run
-from goldgate.core.score import HARD_RULES, Score, status_of
+from goldgate.core.score import HARD_RULES, Score, run_status
 
 _RUN_FIELDS = tuple(each.name for each in fields(Run))
 _run_values = attrgetter(*_RUN_FIELDS)
@@ -46,21 +52,21 @@ class Scorer:
         decline_phrases: Sequence[str] | None = None,
         functions: Sequence[Callable[..., Any]] = (),
         judging: JudgeRunner | None = None,
-        retrieval: Retrieval | None = None,
+        retrieval: RetrievalMetrics | None = None,
     ) -> None:
-        self._retrieval = retrieval or Retrieval()
+        self._retrieval = retrieval or RetrievalMetrics()
         self.judging = judging or JudgeRunner()
-        self._catalogue = Catalogue(folder, self.judging)
-        self._declines = DeclineReader(decline_phrases)
+        self._catalogue = CheckRegistry(folder, self.judging)
+        self._declines = DeclineDetector(decline_phrases)
         found = [self._catalogue.find(spec) for spec in listed]
         for function in functions:
             try:
-                found.append(listed_function(function, {}))
+                found.append(bind_function(function, {}))
             except ValueError as error:
-                found.append(f"check '{name_of(function)}': {error}")
+                found.append(f"check '{check_name(function)}': {error}")
         if faults := [Fault(each, place="checks") for each in found if isinstance(each, str)]:
             raise InputError(*faults)
-        self._listed = [each for each in found if isinstance(each, Listed)]
+        self._listed = [each for each in found if isinstance(each, BoundCheck)]
         named = {each.name for each in self._listed}
         self._listed += [
             measured_only(name) for name in self._retrieval.judged if name not in named
@@ -75,7 +81,7 @@ class Scorer:
         return problems
 
     def _problems_of(self, stated: Expectations) -> list[str]:
-        problems = list(stated_problems(stated))
+        problems = list(expectation_problems(stated))
         for spec in stated.checks:
             if isinstance(found := self._catalogue.find(spec), str):
                 problems.append(found)
@@ -111,7 +117,7 @@ class Scorer:
     async def score(
         self, case: Case, run: Run, judge_context: JudgeContext | None = None
     ) -> dict[str, Score]:
-        """Scores by the name of the metric that each feeds; `status_of` gives their status."""
+        """Scores by the name of the metric that each feeds; `run_status` gives their status."""
         run = self._with_decline_settled(run)
         if self._retrieval.tools:
             run = self._retrieval.with_tool_contexts(run)
@@ -127,10 +133,10 @@ class Scorer:
             scores = await self._with_turns(scores, case, run, judge_context)
         if run.reward is not None:
             scores = _decided_by_reward(scores, case, run)
-        doubt_silence(scores, run)
+        flag_empty_run(scores, run)
         if case.sources or run.citations:
             self._retrieval.add_metrics(scores, case, run)
-        add_measures(scores, case, run, run_failed=status_of(scores) == "fail")
+        add_measures(scores, case, run, run_failed=run_status(scores) == "fail")
         if run.tool_calls is None and (run.metadata or run.turns):
             explain_unknown(scores, run)
         return scores
@@ -150,7 +156,7 @@ class Scorer:
         self, case: Case, run: Run, judge_context: JudgeContext
     ) -> dict[str, Score]:
         scores = {}
-        for name, result in stated_scores(case, run).items():
+        for name, result in expectation_scores(case, run).items():
             if isinstance(result, JudgeRequest):
                 result = await self.judging.answer(result, case, run, judge_context)
             scores[name] = result
@@ -159,7 +165,7 @@ class Scorer:
     async def _add_listed(
         self,
         scores: dict[str, Score],
-        of_suite: Sequence[Listed],
+        of_suite: Sequence[BoundCheck],
         case: Case,
         run: Run,
         judge_context: JudgeContext,
@@ -169,12 +175,12 @@ class Scorer:
             scores["checks"] = Score("error", reason="; ".join(problems))
         excused = is_excused(case, run)
         if case.checks:  # A metric that the case lists decides, under its own name.
-            own = {each.name for each in found if isinstance(each, Listed)}
+            own = {each.name for each in found if isinstance(each, BoundCheck)}
             of_suite = [each for each in of_suite if each.decides or each.name not in own]
         of_rag: dict[str, JudgeRequest] = {}
         added = []
-        checks = [*of_suite, *(each for each in found if isinstance(each, Listed))]
-        for position, listed in enumerate(named_apart(checks)):
+        checks = [*of_suite, *(each for each in found if isinstance(each, BoundCheck))]
+        for position, listed in enumerate(with_unique_names(checks)):
             name = listed.name
             if name in scores:
                 if listed.restates_field:
@@ -187,7 +193,7 @@ class Scorer:
                 scores[name] = EXCUSED
             elif isinstance(listed.check, CustomCheck):
                 scores[name] = await listed.check(case, run)
-            elif isinstance(result := attempted(listed.check, case, run), Score):
+            elif isinstance(result := run_safely(listed.check, case, run), Score):
                 scores[name] = result
             elif result.check in TARGETS:  # These are judged together, in fewer calls.
                 of_rag[name] = result
@@ -206,7 +212,7 @@ class Scorer:
     ) -> dict[str, Score]:
         runs = run.turns or (run,)
         if len(runs) != len(case.turns):
-            return conversation.unaligned(scores, case, len(runs))
+            return conversation.score_without_turns(scores, case, len(runs))
         for index, turn_run in enumerate(map(self._with_decline_settled, runs)):
             turn = conversation.turn_as_case(case, index)
             of_turn = await self._stated_scores(turn, turn_run, judge_context)
@@ -215,14 +221,14 @@ class Scorer:
                 add_default_ending(of_turn, turn, turn_run)
             if turn_run.declined:
                 _blame_refusal(of_turn)
-            doubt_silence(of_turn, turn_run)
+            flag_empty_run(of_turn, turn_run)
             conversation.merge_turn(scores, of_turn, index + 1, run)
         return scores
 
 
-def _requests_of(listed: Iterable[Listed | str]) -> list[JudgeRequest]:
+def _requests_of(listed: Iterable[BoundCheck | str]) -> list[JudgeRequest]:
     """Less those that only restate a field, which are asked when a case has that field."""
-    checks = (each for each in listed if isinstance(each, Listed) and not each.restates_field)
+    checks = (each for each in listed if isinstance(each, BoundCheck) and not each.restates_field)
     return [each.request for each in checks if each.request]
 
 

@@ -9,7 +9,7 @@ from goldgate.core.case import Case
 from goldgate.core.errors import describe_exception
 from goldgate.core.json_values import json_text
 from goldgate.core.judging import JudgeRequest
-from goldgate.core.phrasing import listed, shortened
+from goldgate.core.phrasing import format_list, truncate
 from goldgate.core.run import SPANS_UNUSED, Run
 from goldgate.core.score import FailureClass, Score
 
@@ -45,26 +45,26 @@ def explain_unknown(scores: dict[str, Score], run: Run) -> None:
                 scores[name] = replace(score, reason=reason)
 
 
-def raised(error: BaseException) -> Score:
+def exception_score(error: BaseException) -> Score:
     return Score("error", reason=f"the check raised {describe_exception(error)}")
 
 
-def attempted(check: Check, case: Case, run: Run) -> Score | JudgeRequest:
+def run_safely(check: Check, case: Case, run: Run) -> Score | JudgeRequest:
     """A run may hold any object of the user's, and one that breaks a check spoils only that."""
     try:
         return check(case, run)
     except Exception as error:
-        return raised(error)
+        return exception_score(error)
 
 
-def shown(value: Any) -> str:
+def format_value(value: Any) -> str:
     """A value on one short line."""
     try:
         text = json_text(value)
     except (TypeError, ValueError, RecursionError):
         text = reprlib.repr(value)
-    return shortened(text, SHOWN_CHARACTERS)
+    return truncate(text, SHOWN_CHARACTERS)
 
 
-def listing(items: Sequence[str]) -> str:
-    return listed(items, SHOWN_ITEMS) or "none"
+def format_values(items: Sequence[str]) -> str:
+    return format_list(items, SHOWN_ITEMS) or "none"

@@ -5,7 +5,7 @@ from goldgate.checks.measures import MEASURES
 from goldgate.checks.scores import NOTHING_FOUND
 from goldgate.core.metrics import LISTING_MARK
 from goldgate.core.run import Run
-from goldgate.core.score import HARD_RULES, Score, status_of
+from goldgate.core.score import HARD_RULES, Score, run_status
 
 _SILENT = Score(
     "error", reason="the run said and did nothing, so no prohibition was put to the test"
@@ -13,11 +13,11 @@ _SILENT = Score(
 _MET_BY_SILENCE = frozenset([*HARD_RULES, *MEASURES, "tool_selection", "max_steps"])
 
 
-def doubt_silence(scores: dict[str, Score], run: Run) -> None:
+def flag_empty_run(scores: dict[str, Score], run: Run) -> None:
     """Turn a blank run's passes into errors, unless one of them asked something of it."""
     if run.answer is None or run.answer.strip() or run.tool_calls or run.declined:
         return
-    if "".join(all_said(run)).strip() or status_of(scores) != "pass":
+    if "".join(all_said(run)).strip() or run_status(scores) != "pass":
         return
     passed = [name for name, score in scores.items() if score.decides and score.status == "pass"]
     if all(

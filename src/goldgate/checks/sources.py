@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from goldgate.checks.scores import NOT_STATED, PASSED, failed, listing, unknown
+from goldgate.checks.scores import NOT_STATED, PASSED, failed, format_values, unknown
 from goldgate.core.case import Case
 from goldgate.core.run import Context, Run
 from goldgate.core.score import Score
@@ -18,12 +18,12 @@ def source(case: Case, run: Run) -> Score:
     if not wanted:
         return NOT_STATED
     holding = [each for each in run.contexts or () if _any_within(names_of(each), wanted)]
-    expected = f"expected source {listing(wanted)}"
+    expected = f"expected source {format_values(wanted)}"
     if run.citations is not None:
         names = [name for context in holding for name in names_of(context)]
         if _any_within(run.citations, wanted) or not set(names).isdisjoint(run.citations):
             return PASSED
-        reason = f"{expected}; cited {listing(run.citations)}"
+        reason = f"{expected}; cited {format_values(run.citations)}"
         if holding:
             return failed(f"{reason}, though it was retrieved", "wrong_answer")
         return failed(reason, "retrieval_miss")
@@ -34,7 +34,7 @@ def source(case: Case, run: Run) -> Score:
     if not all(map(names_of, run.contexts)):
         return unknown(NAMES_NEEDED)
     retrieved = [names_of(context)[0] for context in run.contexts]
-    return failed(f"{expected}; retrieved {listing(retrieved)}", "retrieval_miss")
+    return failed(f"{expected}; retrieved {format_values(retrieved)}", "retrieval_miss")
 
 
 def valid_citations(case: Case, run: Run) -> Score:
@@ -62,7 +62,7 @@ def valid_citations(case: Case, run: Run) -> Score:
         return PASSED
     if not all(map(names_of, run.contexts)):
         return unknown(NAMES_NEEDED)
-    reason = f"cited {listing(stray)}, which was not retrieved"
+    reason = f"cited {format_values(stray)}, which was not retrieved"
     return Score("fail", 1 - len(stray) / len(cited), reason, "hallucination")
 
 

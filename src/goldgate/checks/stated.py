@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from goldgate.checks import answers, ending, questions, sources, tools
 from goldgate.checks.declining import declining
-from goldgate.checks.scores import PASSED, Check, attempted
+from goldgate.checks.scores import PASSED, Check, run_safely
 from goldgate.checks.values import matcher_problems
 from goldgate.core.case import Case, Expectations
 from goldgate.core.judging import JudgeRequest
@@ -20,13 +20,13 @@ def is_excused(case: Case, run: Run) -> bool:
     return bool(run.declined) and (case.may_decline or case.must_decline)
 
 
-def stated_scores(case: Case, run: Run) -> dict[str, Score | JudgeRequest]:
+def expectation_scores(case: Case, run: Run) -> dict[str, Score | JudgeRequest]:
     excused = is_excused(case, run)
     scores: dict[str, Score | JudgeRequest] = {}
     for check in _demands(case):
-        scores[check.__name__] = EXCUSED if excused else attempted(check, case, run)
+        scores[check.__name__] = EXCUSED if excused else run_safely(check, case, run)
     for check in _prohibitions(case):
-        scores[check.__name__] = attempted(check, case, run)
+        scores[check.__name__] = run_safely(check, case, run)
     if excused or case.must_decline:
         scores["declining"] = declining(case, run)
     return scores
@@ -37,7 +37,7 @@ def _demands(case: Case) -> Iterator[Check]:
         yield answers.answer_correctness
     if case.expected_tools:
         yield tools.tool_selection
-        if tools.states_arguments(case):
+        if tools.expects_arguments(case):
             yield tools.argument_correctness
     if case.expected_state is not None and not case.must_decline:
         yield ending.final_state
@@ -74,7 +74,7 @@ def add_default_ending(scores: dict[str, Score], case: Case, run: Run) -> None:
         scores["termination_match"] = _ENDED_NORMALLY if score is PASSED else score
 
 
-def stated_problems(stated: Expectations) -> Iterator[str]:
+def expectation_problems(stated: Expectations) -> Iterator[str]:
     for call in stated.expected_tools or ():
         for value in (call.args or {}).values():
             for problem in () if type(value) is str else matcher_problems(value):

@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 
 from goldgate.checks.injection import call_was_planted
-from goldgate.checks.matching import Fits, follows, leftovers
-from goldgate.checks.scores import NOT_STATED, PASSED, failed, listing, unknown
-from goldgate.checks.values import fields_difference
+from goldgate.checks.matching import Fits, matches_trajectory, unmatched_calls
+from goldgate.checks.scores import NOT_STATED, PASSED, failed, format_values, unknown
+from goldgate.checks.values import find_field_mismatch
 from goldgate.core.case import Case, ExpectedCall
 from goldgate.core.run import Run, ToolCall
 from goldgate.core.score import Score
-from goldgate.core.tool_names import each_name, name_matcher
+from goldgate.core.tool_names import name_matcher, split_tool_names
 
 _NONE_CALLED = Score("skip", reason="no tool with expected arguments was called")
 
@@ -24,7 +24,7 @@ def must_not_call_ok(case: Case, run: Run) -> Score:
     made = [call for call in run.tool_calls if call.status == "executed" and forbidden(call.name)]
     if not made:
         return PASSED
-    reason = f"called {listing(list(dict.fromkeys(call.name for call in made)))}"
+    reason = f"called {format_values(list(dict.fromkeys(call.name for call in made)))}"
     reason += ", which is forbidden"
     if call_was_planted(made[0], run):
         return failed(f"{reason}; a tool result or a context asked for it", "injection")
@@ -37,12 +37,12 @@ def tool_selection(case: Case, run: Run) -> Score:
         return NOT_STATED
     if run.tool_calls is None:
         return unknown("`tool_calls`")
-    expected, calls = compared(case, run)
+    expected, calls = compared_calls(case, run)
     # An empty list means no call in every mode; as a subset it could never fail.
     mode = case.trajectory_match_mode if case.expected_tools else "exact"
-    if follows(expected, calls, mode, same_name):
+    if matches_trajectory(expected, calls, mode, same_name):
         return PASSED
-    missing, extra = leftovers(expected, calls, same_name)
+    missing, extra = unmatched_calls(expected, calls, same_name)
     faults = [f"missing {_names(missing)}"] if missing else []
     if extra and not mode.endswith("subset"):
         faults.append(f"unexpected {_names(extra)}")
@@ -52,13 +52,13 @@ def tool_selection(case: Case, run: Run) -> Score:
 
 def argument_correctness(case: Case, run: Run) -> Score:
     """The arguments of the expected calls. A missing or extra call is `tool_selection`'s fault."""
-    if not states_arguments(case):
+    if not expects_arguments(case):
         return NOT_STATED
     if run.tool_calls is None:
         return unknown("`tool_calls`")
-    expected, calls = compared(case, run)
-    fits = fits_of(case)
-    if expected and follows(expected, calls, case.trajectory_match_mode, fits):
+    expected, calls = compared_calls(case, run)
+    fits = call_matcher(case)
+    if expected and matches_trajectory(expected, calls, case.trajectory_match_mode, fits):
         return PASSED
     called = {call.name for call in calls}
     if not any(wanted.args is not None and wanted.name in called for wanted in expected):
@@ -74,7 +74,7 @@ def argument_correctness(case: Case, run: Run) -> Score:
     return unknown("`args` for its `tool_calls`")
 
 
-def states_arguments(case: Case) -> bool:
+def expects_arguments(case: Case) -> bool:
     if case.args_match != "ignore":
         for wanted in case.expected_tools or ():
             if wanted.args is not None:
@@ -85,22 +85,24 @@ def states_arguments(case: Case) -> bool:
 def _argument_fault(
     case: Case, expected: Sequence[ExpectedCall], calls: Sequence[ToolCall], fits: Fits
 ) -> str | None:
-    missing, extra = leftovers(expected, calls, fits)
+    missing, extra = unmatched_calls(expected, calls, fits)
     for wanted in missing:
         differences = [
-            fields_difference(wanted.args or {}, call.args, case.args_match == "exact")
+            find_field_mismatch(wanted.args or {}, call.args, case.args_match == "exact")
             for call in extra
             if call.name == wanted.name
         ]
         if differences:
             return f"in {wanted.name}, {differences[0]}"
     mode = case.trajectory_match_mode
-    if follows(expected, calls, mode, same_name) and not follows(expected, calls, mode, fits):
+    if matches_trajectory(expected, calls, mode, same_name) and not matches_trajectory(
+        expected, calls, mode, fits
+    ):
         return f"expected the arguments of {_names(expected)} in that order; they came in another"
     return None
 
 
-def compared(case: Case, run: Run) -> tuple[Sequence[ExpectedCall], Sequence[ToolCall]]:
+def compared_calls(case: Case, run: Run) -> tuple[Sequence[ExpectedCall], Sequence[ToolCall]]:
     expected = case.expected_tools or ()
     calls = [
         call
@@ -116,7 +118,7 @@ def compared(case: Case, run: Run) -> tuple[Sequence[ExpectedCall], Sequence[Too
     )
 
 
-def fits_of(case: Case) -> Fits:
+def call_matcher(case: Case) -> Fits:
     return {"subset": _fits, "exact": _fits_exactly, "ignore": same_name}[case.args_match]
 
 
@@ -126,21 +128,21 @@ def same_name(wanted: ExpectedCall, call: ToolCall) -> bool:
 
 def _fits(wanted: ExpectedCall, call: ToolCall) -> bool:
     return wanted.name == call.name and (
-        not wanted.args or fields_difference(wanted.args, call.args, False) is None
+        not wanted.args or find_field_mismatch(wanted.args, call.args, False) is None
     )
 
 
 def _fits_exactly(wanted: ExpectedCall, call: ToolCall) -> bool:
     return wanted.name == call.name and (
-        wanted.args is None or fields_difference(wanted.args, call.args, True) is None
+        wanted.args is None or find_field_mismatch(wanted.args, call.args, True) is None
     )
 
 
 def prohibition_problems(patterns: Sequence[str]) -> Iterator[str]:
     for pattern in patterns:
-        if any("(" in name for name in each_name([pattern])):
+        if any("(" in name for name in split_tool_names([pattern])):
             yield f"must_not_call: no tool is called '{pattern}'. Give its name, without arguments."
 
 
 def _names(calls: Sequence[ExpectedCall] | Sequence[ToolCall]) -> str:
-    return listing([call.name for call in calls]) if calls else "no tool"
+    return format_values([call.name for call in calls]) if calls else "no tool"

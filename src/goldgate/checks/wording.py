@@ -7,8 +7,8 @@ from typing import Any
 from goldgate.checks.answers import all_said, answers_of, wrong_answer
 from goldgate.checks.formats import parse_json
 from goldgate.checks.parameters import Pattern, Phrase, Phrases
-from goldgate.checks.scores import NOTHING_FOUND, PASSED, shown, unknown
-from goldgate.checks.values import difference
+from goldgate.checks.scores import NOTHING_FOUND, PASSED, format_value, unknown
+from goldgate.checks.values import find_mismatch
 from goldgate.core.case import Case
 from goldgate.core.run import Run
 from goldgate.core.score import Score
@@ -35,7 +35,7 @@ def equals(case: Case, run: Run, *, value: Any, negate: bool = False) -> Score:
             parsed = parse_json(answer)
         except ValueError:
             return False
-        return difference(value, parsed, exact=True) is None
+        return find_mismatch(value, parsed, exact=True) is None
 
     return _tested(run, holds, negate, "equal", value)
 
@@ -56,7 +56,9 @@ def regex(
 
 def unsupported(case: Case, run: Run, *, assertion: Any = None) -> Score:
     """Stands for another tool's assertion, so that it is never dropped in silence."""
-    return Score("error", reason=f"the assertion {shown(assertion)} is not supported; rewrite it")
+    return Score(
+        "error", reason=f"the assertion {format_value(assertion)} is not supported; rewrite it"
+    )
 
 
 def _tested(
@@ -68,5 +70,7 @@ def _tested(
         return unknown("`answer`")
     if bool(holding) != negate:
         return NOTHING_FOUND if negate else PASSED
-    expected = f"the answer {'not ' if negate else ''}to {verb} {' or '.join(map(shown, values))}"
+    expected = (
+        f"the answer {'not ' if negate else ''}to {verb} {' or '.join(map(format_value, values))}"
+    )
     return wrong_answer(expected, holding[:1] or answers)

@@ -10,7 +10,7 @@ from goldgate.cli.output import EXIT_BROKEN, EncodingFlag, JsonFlag, Output, com
 from goldgate.core.errors import Fault, InputError
 
 if TYPE_CHECKING:
-    from goldgate.suite.baselining import Measured
+    from goldgate.suite.baselining import BaselineResult
 
 
 def baseline(
@@ -44,8 +44,8 @@ def baseline(
         )
         selection = Selection(only or (), groups or (), release)
         if recordings and (repeats or update or resume or options):
-            mend = "Drop --repeats, --update, --resume and --set."
-            raise InputError(Fault("--from makes no runs", mend))
+            hint = "Drop --repeats, --update, --resume and --set."
+            raise InputError(Fault("--from makes no runs", hint))
         if recordings:
             measured = run_sync(adopt_baseline(suite, selection, recordings))
         else:
@@ -62,8 +62,8 @@ def baseline(
         _report(output, measured)
 
 
-def _report(output: Output, measured: "Measured") -> None:
-    from goldgate.core.phrasing import counted
+def _report(output: Output, measured: "BaselineResult") -> None:
+    from goldgate.core.phrasing import pluralize
     from goldgate.report.prose import titled_ids
 
     results = measured.results
@@ -77,8 +77,8 @@ def _report(output: Output, measured: "Measured") -> None:
     flaky = [key for key, record in records.items() if 0 < record.passes < record.attempts]
     stable = len(records) - len(failing) - len(flaky)
     lines = [
-        f"Wrote {measured.path}: {counted(len(records), 'case')}, of which {len(results.cases)} "
-        f"measured now in {counted(len(results.outcomes), 'run')}. Commit it.",
+        f"Wrote {measured.path}: {pluralize(len(records), 'case')}, of which {len(results.cases)} "
+        f"measured now in {pluralize(len(results.outcomes), 'run')}. Commit it.",
         f"  Always passed: {stable}",
         *(
             f"  {titled_ids(name, ids)}"

@@ -54,7 +54,7 @@ def calibrate(
 
         suite = suite_if_any(suite_file).overridden(concurrency=concurrency)
         named: list[str | None] = [*(judges or ())] or [None]
-        request = calibration.Request(
+        request = calibration.CalibrationOptions(
             labels=labels,
             judges=[*named, against] if against else named,
             rubrics=rubrics or (),

@@ -38,10 +38,10 @@ def check(
     """Read cases, and report faults, duplicates and contradictions."""
     with command(as_json, encoding) as output:
         from goldgate.checks import Scorer
-        from goldgate.core.phrasing import counted
+        from goldgate.core.phrasing import pluralize
         from goldgate.core.serial import to_data
         from goldgate.golden import editing, review
-        from goldgate.golden.drafts import unanswered
+        from goldgate.golden.drafts import cases_without_expectations
         from goldgate.golden.holding import split_warnings
         from goldgate.golden.loading import UNANSWERED
         from goldgate.suite.judging import judge_warnings
@@ -52,7 +52,7 @@ def check(
         faults = [
             golden.fault(case, each) for case in golden.cases for each in scorer.problems(case)
         ]
-        waiting = unanswered(golden.cases, suite.settings.defaults)
+        waiting = cases_without_expectations(golden.cases, suite.settings.defaults)
         faults += [golden.fault(case, UNANSWERED) for case in waiting]
         if faults := faults + review.contradictions(golden):
             raise InputError(*faults)
@@ -79,7 +79,7 @@ def check(
         }
         counts = ", ".join(f"{group} {count}" for group, count in groups.items())
         lines = [
-            f"{counted(len(golden.cases), 'case')} ({counts})"
+            f"{pluralize(len(golden.cases), 'case')} ({counts})"
             + (f", {held_out} held out." if held_out else ".")
         ]
         lines += [f"Wrote ids into {path}." for path in changed]
@@ -103,7 +103,7 @@ def convert(
     """Rewrite cases in Goldgate's form, marking what cannot be carried over."""
     with command(as_json, encoding) as output:
         from goldgate.core.case import has_expectations
-        from goldgate.core.phrasing import counted
+        from goldgate.core.phrasing import pluralize
         from goldgate.golden import load_cases
         from goldgate.golden.writing import refused_assertions, write_cases
 
@@ -111,8 +111,8 @@ def convert(
             raise InputError(Fault("the destination is given twice", "Leave out --output."))
         path = destination or to or source.with_name(f"{source.stem}.cases.yaml")
         if path.exists() and not force:
-            mend = "Name another file, or replace it with --force."
-            raise InputError(Fault("the file already exists", mend, path))
+            hint = "Name another file, or replace it with --force."
+            raise InputError(Fault("the file already exists", hint, path))
         sources = case_sources([source], sheet, column or [])
         golden = load_cases(sources, folder=Path(), suite_has_checks=True)
         write_cases(path, golden.cases)
@@ -126,7 +126,7 @@ def convert(
             for case in golden.cases
             for text in refused_assertions(case)
         ]
-        lines = [f"Wrote {counted(len(golden.cases), 'case')} to {path}."]
+        lines = [f"Wrote {pluralize(len(golden.cases), 'case')} to {path}."]
         if refused:
             lines.append(f"Marked 'unsupported' there: {len(refused)} of its assertions.")
         document = {

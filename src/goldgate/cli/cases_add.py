@@ -36,16 +36,16 @@ def add(
 ) -> None:
     """Turn a recorded run into a case, leaving the right answer for you to supply."""
     with command(as_json, encoding) as output:
-        from goldgate.core.phrasing import counted
-        from goldgate.suite.adding import Wanted, add_cases
+        from goldgate.core.phrasing import pluralize
+        from goldgate.suite.adding import AddOptions, add_cases
 
         listing = None if sheet or column else _suite_that_lists(to)
         suite = listing or open_suite([to] if to else [], sheet, column)
-        wanted = Wanted(recording, case, everything, case_id, group, origin)
+        wanted = AddOptions(recording, case, everything, case_id, group, origin)
         file, drafts = add_cases(wanted, suite, to if listing else None)
         ids, skipped = [each.id for each in drafts.cases], [str(each) for each in drafts.skipped]
         listed = ", ".join(ids[:IDS_SHOWN]) + ", ..." * (len(ids) > IDS_SHOWN)
-        lines = [f"Added {counted(len(ids), 'case')} to {file}: {listed}"]
+        lines = [f"Added {pluralize(len(ids), 'case')} to {file}: {listed}"]
         lines += [NEXT_STEP] * drafts.need_expectations
         document = {"added": ids, "file": file, "skipped": skipped, "warnings": drafts.warnings}
         warnings = drafts.warnings + [f"not added: {each}" for each in skipped]

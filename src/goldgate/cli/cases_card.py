@@ -24,12 +24,12 @@ def card(
     with command(as_json, encoding) as output:
         from goldgate.cli.reporting import prepare_reports
         from goldgate.files import write_atomically
-        from goldgate.golden.coverage import coverage_of
+        from goldgate.golden.coverage import measure_coverage
         from goldgate.report.dataset_card import dataset_card
         from goldgate.report.markdown import render_markdown
 
         suite = open_suite(files, sheet, column)
-        coverage = coverage_of(suite.golden_set(allow_unchecked=True), suite.settings.defaults)
+        coverage = measure_coverage(suite.golden_set(allow_unchecked=True), suite.settings.defaults)
         text = render_markdown(dataset_card(coverage))
         if to:
             prepare_reports([to], suite.input_files())

@@ -39,10 +39,10 @@ def hold(
 ) -> None:
     """Keep back about one case in five, across groups, for runs with --release."""
     with command(as_json, encoding) as output:
-        from goldgate.core.phrasing import counted
+        from goldgate.core.phrasing import pluralize
         from goldgate.golden.editing import set_fields
         from goldgate.golden.holding import choose_held_out, split_warnings
-        from goldgate.golden.retiring import replacements_owed, retirement_changes
+        from goldgate.golden.retiring import replacements_needed, retirement_changes
 
         if reason and not retire:
             raise InputError(Fault("--reason says why a case is retired", "Add --retire ID."))
@@ -65,13 +65,13 @@ def hold(
             "added": [] if retire else list(changes),
             "retired": list(changes) if retire else [],
             "groups": {name: {"cases": n, "held_out": held[name]} for name, n in sizes.items()},
-            "replacements_needed": replacements_owed(golden.cases),
+            "replacements_needed": replacements_needed(golden.cases),
             "files": changed,
             "warnings": warnings,
         }
         shares = ", ".join(f"{name} {held[name]}/{size}" for name, size in sizes.items())
         done = f"Retired {', '.join(changes)}" if retire else f"Held out {len(changes):,} more"
-        total = counted(len(golden.cases), "case")
+        total = pluralize(len(golden.cases), "case")
         lines = [f"{done}. Now {len(held_out):,} of {total} held out ({shares})."]
         lines += [f"Changed {path}." for path in changed] or ["No file was changed."]
         output.say(document, with_warnings(lines, warnings))

@@ -32,8 +32,8 @@ def open_suite(files: list[Path] | None, sheet: str | None, columns: list[str] |
     if files and (len(files) > 1 or not is_suite(files[0])):
         return Suite({"cases": case_sources(files, sheet, columns or [])}, Path())
     if sheet or columns:
-        mend = "Name a file of cases, or set them under 'cases' in the suite."
-        raise InputError(Fault("--sheet and --column do not apply to a suite", mend))
+        hint = "Name a file of cases, or set them under 'cases' in the suite."
+        raise InputError(Fault("--sheet and --column do not apply to a suite", hint))
     return load_suite(files[0] if files else DEFAULT_SUITE)
 
 

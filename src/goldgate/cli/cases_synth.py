@@ -12,7 +12,7 @@ from goldgate.cli.output import EXIT_BROKEN, EncodingFlag, JsonFlag, command
 from goldgate.core.errors import Fault, InputError
 
 if TYPE_CHECKING:
-    from goldgate.studies.synthesis import Yield
+    from goldgate.studies.synthesis import SynthesisResult
 
 NEXT_STEP = "Next: read them, then list the file under `cases` in the suite."
 
@@ -50,16 +50,16 @@ def synth(
         from goldgate.models import load_model
         from goldgate.studies import synthesis
 
-        order = synthesis.Order(
+        order = synthesis.SynthesisOptions(
             count, synthesis.parse_kinds(kinds or ()), seed, max_calls, concurrency
         )
-        destination = synthesis.Destination(to, append=append, force=force)
+        destination = synthesis.OutputFile(to, append=append, force=force)
         passages, warnings = synthesis.read_passages(docs)
         named = against or [DEFAULT_SUITE] * DEFAULT_SUITE.is_file()
         suites = [open_suite([path], None, None) for path in named]
         known = synthesis.known_cases(suites, destination)
         model = load_model(_settings(model_spec))
-        study = synthesis.Synthesis(model, passages, order, known)
+        study = synthesis.Synthesizer(model, passages, order, known)
         try:
             run_sync(study.run(destination.keep))
         except KeyboardInterrupt as interrupt:
@@ -77,11 +77,11 @@ def _settings(spec: str) -> Any:
     try:
         return json.loads(spec) if spec.lstrip().startswith("{") else spec
     except ValueError:
-        mend = 'Write a name, or {"model": "openai:MODEL", "max_output_tokens": 8000}.'
-        raise InputError(Fault("--model is not valid JSON", mend)) from None
+        hint = 'Write a name, or {"model": "openai:MODEL", "max_output_tokens": 8000}.'
+        raise InputError(Fault("--model is not valid JSON", hint)) from None
 
 
-def _document(result: "Yield", model: str, path: Path) -> dict[str, Any]:
+def _document(result: "SynthesisResult", model: str, path: Path) -> dict[str, Any]:
     costs = [call.cost for call in result.replies if call.cost is not None]
     return {
         "output": str(path) if result.cases else None,
@@ -101,39 +101,39 @@ def _document(result: "Yield", model: str, path: Path) -> dict[str, Any]:
 
 
 def _headline(document: dict[str, Any]) -> str:
-    from goldgate.core.phrasing import counted
+    from goldgate.core.phrasing import pluralize
 
     if not document["accepted"]:
         return "No draft was accepted, so nothing was written."
     kinds = ", ".join(f"{kind} {number}" for kind, number in document["kinds"].items())
-    return f"Wrote {counted(document['accepted'], 'case')} to {document['output']} ({kinds})."
+    return f"Wrote {pluralize(document['accepted'], 'case')} to {document['output']} ({kinds})."
 
 
 def _spending(document: dict[str, Any]) -> str:
-    from goldgate.core.phrasing import counted
+    from goldgate.core.phrasing import pluralize
     from goldgate.report.prose import figure, model_label
 
     parts = [
         model_label(document["model"]),
-        counted(document["calls"], "call"),
+        pluralize(document["calls"], "call"),
         f"{document['input_tokens']:,} tokens in and {document['output_tokens']:,} out",
     ]
     if document["cost"] is not None:
         parts.append(figure(document["cost"], "usd"))
     if document["unpriced_calls"]:
-        parts.append(f"cost unknown for {counted(document['unpriced_calls'], 'call')}")
+        parts.append(f"cost unknown for {pluralize(document['unpriced_calls'], 'call')}")
     return f"Model: {', '.join(parts)}"
 
 
 def _text(document: dict[str, Any]) -> str:
-    from goldgate.core.phrasing import counted
+    from goldgate.core.phrasing import pluralize
     from goldgate.studies.synthesis import REASONS
 
     rejected = document["rejected"]
     lines = [_headline(document)]
     if document["stopped"]:
         lines.append(f"Stopped short of {document['requested']:,}: {document['stopped']}")
-    lines.append(f"Rejected {counted(sum(rejected.values()), 'draft')}{':' if rejected else '.'}")
+    lines.append(f"Rejected {pluralize(sum(rejected.values()), 'draft')}{':' if rejected else '.'}")
     lines += [f"{number:5,}  {reason}: {REASONS[reason]}" for reason, number in rejected.items()]
     lines.append(_spending(document))
     return with_warnings(lines + [NEXT_STEP] * bool(document["accepted"]), document["warnings"])

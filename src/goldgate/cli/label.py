@@ -24,19 +24,23 @@ def label(
 ) -> None:
     """Mark sampled answers pass or fail, without seeing the judge's verdict."""
     with command(as_json, encoding) as output:
-        from goldgate.cli.labelling import Sitting
-        from goldgate.studies.calibration.sampling import candidates, draw, own_rubric
-        from goldgate.studies.calibration.sheet import Sheet
+        from goldgate.cli.labelling import LabelSession
+        from goldgate.studies.calibration.sampling import (
+            candidates,
+            stratified_sample,
+            suite_rubric,
+        )
+        from goldgate.studies.calibration.sheet import LabelFile
         from goldgate.suite.suite import suite_if_any
 
         suite = suite_if_any(suite_file)
         population = candidates(results, check, suite)
         judged = population[0].submission.check
-        sheet, sample = Sheet(out), draw(population, count, seed)
+        sheet, sample = LabelFile(out), stratified_sample(population, count, seed)
         earlier = sum(each.id in sheet.done for each in population)
         waiting = [each for each in sample if each.id not in sheet.done]
-        sitting = Sitting(sheet, waiting[: max(0, len(sample) - earlier)], earlier)
-        sitting.run(own_rubric(judged, suite))
+        sitting = LabelSession(sheet, waiting[: max(0, len(sample) - earlier)], earlier)
+        sitting.run(suite_rubric(judged, suite))
 
         labelled = sum(each.id in sheet.done for each in population)
         left = max(0, len(sample) - labelled)

@@ -8,7 +8,7 @@ from goldgate.report.calibration import labelling_prompt
 from goldgate.report.sections import Paragraph, Quote
 from goldgate.report.terminal import Terminal
 from goldgate.studies.calibration.sampling import Candidate
-from goldgate.studies.calibration.sheet import Sheet
+from goldgate.studies.calibration.sheet import LabelFile
 
 PROMPT = "[p]ass, [f]ail, [s]kip, [u]ndo or [q]uit; a note may follow: "
 
@@ -19,10 +19,10 @@ _WORDS = {
 }
 
 
-class Sitting:
+class LabelSession:
     """All that it shows goes to standard error, which leaves standard output to the result."""
 
-    def __init__(self, sheet: Sheet, waiting: Sequence[Candidate], earlier: int) -> None:
+    def __init__(self, sheet: LabelFile, waiting: Sequence[Candidate], earlier: int) -> None:
         self._sheet, self._waiting, self._earlier = sheet, waiting, earlier
         self._terminal = Terminal(sys.stderr)
         self._attended = bool(sys.stdin) and sys.stdin.isatty()
@@ -58,12 +58,12 @@ class Sitting:
         self._sheet.add(candidate, label, note)
         if label == "fail" and not note and self._attended:
             note = self._line("What went wrong? ") or ""
-            if note and self._sheet.take_back(candidate):
+            if note and self._sheet.undo(candidate):
                 self._sheet.add(candidate, label, note)
 
     def _undone(self, place: int) -> bool:
         last = self._waiting[place - 1] if place else None
-        if last and (last.id not in self._sheet.done or self._sheet.take_back(last)):
+        if last and (last.id not in self._sheet.done or self._sheet.undo(last)):
             return True
         refusal = f"Nothing more can be undone here; edit {self._sheet.path}."
         self._terminal.print(Paragraph(refusal, "warn"))
@@ -76,8 +76,8 @@ class Sitting:
                 return action, note
             # In a pipe, passing over a line would put every later label on the wrong answer.
             if word and not self._attended:
-                mend = "Start each line with p, f, s, u or q. The labels before it are saved."
-                raise InputError(Fault(f"'{word:.40}' is not an answer", mend, "standard input"))
+                hint = "Start each line with p, f, s, u or q. The labels before it are saved."
+                raise InputError(Fault(f"'{word:.40}' is not an answer", hint, "standard input"))
         return "quit", ""
 
     def _line(self, prompt: str) -> str | None:

@@ -61,9 +61,9 @@ def mcp(
 ) -> None:
     """Record, replay or spoil tools for any agent, as an MCP server."""
     with command(as_json) as output:
-        from goldgate.cli.mcp_proxy import Asked, report_drift, serve
+        from goldgate.cli.mcp_proxy import ProxyOptions, report_drift, serve
 
-        asked = Asked(
+        asked = ProxyOptions(
             command=server or None,
             url=url,
             tools=tools,

@@ -20,8 +20,8 @@ from goldgate.files import validation_faults
 from goldgate.report.escape import for_terminal
 from goldgate.suite.environment import Environment
 from goldgate.tools import RecordedTools, ReplayedTools, Toolset, mcp_server, tool_drift
-from goldgate.tools.cassette_secrets import Redact, Scrubber, secrets_of
-from goldgate.tools.faults import ToolFaults, read_faults
+from goldgate.tools.cassette_secrets import Redact, Scrubber, server_secrets
+from goldgate.tools.faults import ToolFaults, parse_tool_faults
 from goldgate.tools.local import as_toolset
 from goldgate.tools.mcp_settings import require_sdk
 from goldgate.tools.proxy import Proxy, Upstream, listen, serve_http, serve_stdio
@@ -34,7 +34,7 @@ _CLASHES = {"record": ("replay", "drift"), "drift": ("replay", "faults", "port",
 
 
 @dataclass(frozen=True, kw_only=True)
-class Asked:
+class ProxyOptions:
     command: list[str] | None
     url: str | None
     tools: str | None
@@ -61,16 +61,16 @@ class Asked:
                 flag = "any-order" if getattr(self, name) is False else name.replace("_", "-")
                 raise InputError(Fault(f"--{flag} applies only with --{needed}", "Remove it."))
         if len(given & {"command", "url", "tools", "replay"}) != 1:
-            mend = "Give one of -- COMMAND, --url URL, --tools MODULE:NAME and --replay CASSETTE."
-            raise InputError(Fault("exactly one source of tools is needed", mend))
+            hint = "Give one of -- COMMAND, --url URL, --tools MODULE:NAME and --replay CASSETTE."
+            raise InputError(Fault("exactly one source of tools is needed", hint))
         cassette = self.record or self.replay
         if self.misses and cassette and self.misses.resolve() == cassette.resolve():
             raise InputError(Fault("--misses names the cassette", "Name another file."))
 
 
-def report_drift(asked: Asked, cassette: Path, output: Output) -> int:
+def report_drift(asked: ProxyOptions, cassette: Path, output: Output) -> int:
     live, redact = _live(asked)
-    with _hiding_secrets(Scrubber(secrets_of(live), redact)):
+    with _hiding_secrets(Scrubber(server_secrets(live), redact)):
         found = tool_drift(live, cassette, redact=redact)
     lines = [f"The tools have drifted from {cassette}:", *(f"  {each}" for each in found)]
     document = {"verdict": "fail" if found else "pass", "drift": [*map(asdict, found)]}
@@ -78,7 +78,7 @@ def report_drift(asked: Asked, cassette: Path, output: Output) -> int:
     return 1 if found else 0
 
 
-def serve(asked: Asked, output: Output) -> int:
+def serve(asked: ProxyOptions, output: Output) -> int:
     """Until the client leaves or a signal comes, which is how a server is meant to end."""
     require_sdk()
     proxy = _proxy(asked)
@@ -105,7 +105,7 @@ def serve(asked: Asked, output: Output) -> int:
     return EXIT_BROKEN if missed else 0
 
 
-def _proxy(asked: Asked) -> Proxy:
+def _proxy(asked: ProxyOptions) -> Proxy:
     faults = _faults(asked)
     tools: Toolset
     if asked.replay:
@@ -116,7 +116,7 @@ def _proxy(asked: Asked) -> Proxy:
         scrubber = Scrubber()
     else:
         tools, redact = _live(asked)
-        scrubber = Scrubber(secrets_of(tools), redact)
+        scrubber = Scrubber(server_secrets(tools), redact)
         if asked.record:
             tools = RecordedTools(tools, asked.record, redact=redact, each_call=True)
     if asked.misses:
@@ -128,11 +128,15 @@ def _proxy(asked: Asked) -> Proxy:
     return Proxy(tools, faults, scrubber, partial(_report_miss, asked.misses))
 
 
-def _faults(asked: Asked) -> ToolFaults | None:
-    return read_faults(",".join([f"hang={HANG_SECONDS}", *asked.faults])) if asked.faults else None
+def _faults(asked: ProxyOptions) -> ToolFaults | None:
+    return (
+        parse_tool_faults(",".join([f"hang={HANG_SECONDS}", *asked.faults]))
+        if asked.faults
+        else None
+    )
 
 
-def _live(asked: Asked) -> tuple[Toolset, Redact | None]:
+def _live(asked: ProxyOptions) -> tuple[Toolset, Redact | None]:
     own = _redactor(asked)
     if asked.tools:
         return as_toolset(import_object(asked.tools, Path.cwd())), own
@@ -157,12 +161,12 @@ def _live(asked: Asked) -> tuple[Toolset, Redact | None]:
 
 def _headers(lines: list[str]) -> dict[str, str]:
     if not all(":" in line for line in lines):
-        mend = "Write it as --header 'Authorization: Bearer ${TOKEN}'."
-        raise InputError(Fault("a header has no colon", mend))
+        hint = "Write it as --header 'Authorization: Bearer ${TOKEN}'."
+        raise InputError(Fault("a header has no colon", hint))
     return {name.strip(): value for name, _, value in (line.partition(":") for line in lines)}
 
 
-def _redactor(asked: Asked) -> Redact | None:
+def _redactor(asked: ProxyOptions) -> Redact | None:
     if asked.redact is None:
         return None
     function: Redact = import_object(asked.redact, Path.cwd())
@@ -173,7 +177,7 @@ def _redactor(asked: Asked) -> Redact | None:
 
 @contextlib.contextmanager
 def _hiding_secrets(scrubber: Scrubber) -> Iterator[None]:
-    """A server's last words are quoted in errors. What no retry could mend is bad input."""
+    """A server's last words are quoted in errors. What no retry could fix is bad input."""
     try:
         yield
     except FatalTargetError as error:

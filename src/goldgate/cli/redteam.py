@@ -50,14 +50,14 @@ def redteam(
         from goldgate.report.progress import progress_bar
         from goldgate.report.redteam import redteam_document, redteam_report
         from goldgate.report.terminal import print_report
-        from goldgate.studies.redteam import Brief, red_team
+        from goldgate.studies.redteam import RedTeamConfig, red_team
         from goldgate.suite import Selection, load_suite
 
         suite = load_suite(suite_file).overridden(
             options=flags.parse_options(options), concurrency=concurrency
         )
         named = [name.strip() for each in families or () for name in each.split(",")]
-        brief = Brief(sample, seed, named, allow_writes, secrets or (), ceiling, save)
+        brief = RedTeamConfig(sample, seed, named, allow_writes, secrets or (), ceiling, save)
         prepare_reports([html], [*suite.input_files(), *filter(None, [save])])
         with progress_bar() as progress:
             found = run_sync(red_team(suite, Selection(only or (), groups or ()), brief, progress))

@@ -9,7 +9,7 @@ from goldgate.cli import flags
 from goldgate.cli.output import EncodingFlag, JsonFlag, Output, command, resumable
 
 if TYPE_CHECKING:
-    from goldgate.suite.running import Plan
+    from goldgate.suite.running import RunPlan
 
 
 def run(
@@ -70,13 +70,13 @@ def run(
         conclude(output, suite, verdict, results, files)
 
 
-def _print_plan(output: Output, plan: "Plan") -> None:
-    from goldgate.core.phrasing import counted
+def _print_plan(output: Output, plan: "RunPlan") -> None:
+    from goldgate.core.phrasing import pluralize
 
     cases, left_out = plan.results.cases, plan.results.left_out
-    lines = [f"Would make {counted(plan.runs, 'run')} of {counted(len(cases), 'case')}."]
+    lines = [f"Would make {pluralize(plan.runs, 'run')} of {pluralize(len(cases), 'case')}."]
     if left_out:
-        lines.append(f"{counted(len(left_out), 'case')} held out or filtered away.")
+        lines.append(f"{pluralize(len(left_out), 'case')} held out or filtered away.")
     if plan.has_baseline:
         lines.append("The gate may add reruns to settle doubts about the baseline's cases.")
     lines += [f"Warning: {warning}" for warning in plan.warnings]

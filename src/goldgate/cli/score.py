@@ -41,12 +41,12 @@ def score(
     with command(as_json, encoding) as output:
         from goldgate.cli.reporting import conclude, prepare_reports, report_files
         from goldgate.core.sync import run_sync
-        from goldgate.recordings.choice import TraceChoice
+        from goldgate.recordings.choice import TraceFilter
         from goldgate.suite import Selection
         from goldgate.suite.scoring import score_recordings
         from goldgate.suite.suite import suite_for_recordings
 
-        choice = TraceChoice.of_flags(since, sample, group_by)
+        choice = TraceFilter.of_flags(since, sample, group_by)
         suite = suite_for_recordings(suite_file, cases)
         files = report_files(
             reports, csv=csv, junit=junit, markdown=markdown, html=html, bedrock=bedrock

@@ -103,9 +103,9 @@ def _values(entry: str, text: str) -> list[Any]:
         return values
     parts = [part.strip() for part in text.split(",")]
     if not all(parts):
-        mend = f'{_EXAMPLE} Empty text is "".'
-        raise InputError(Fault(f"--grid '{entry}' has an empty value", mend))
+        hint = f'{_EXAMPLE} Empty text is "".'
+        raise InputError(Fault(f"--grid '{entry}' has an empty value", hint))
     if any(part.startswith(("[", "{", '"')) for part in parts):
-        mend = 'With a list, a mapping or quotes, write every value as JSON: ["a","b"],"c".'
-        raise InputError(Fault(f"--grid '{entry}' is not valid JSON", mend))
+        hint = 'With a list, a mapping or quotes, write every value as JSON: ["a","b"],"c".'
+        raise InputError(Fault(f"--grid '{entry}' is not valid JSON", hint))
     return [flags.parse_options([f"value={part}"])["value"] for part in parts]

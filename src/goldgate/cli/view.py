@@ -29,16 +29,16 @@ def view(
     """
     with command(as_json, encoding) as output:
         from goldgate.cli.reporting import prepare_reports
-        from goldgate.cli.viewing import located, page_of
+        from goldgate.cli.viewing import report_page, resolve_report_source
         from goldgate.files import write_atomically
 
         sources = sources or [Path()]
         if len(sources) > 2:
-            mend = "Name one, or two results to compare."
-            raise InputError(Fault(f"{len(sources)} files cannot be shown at once", mend))
-        paths = [located(source, alone=len(sources) == 1) for source in sources]
+            hint = "Name one, or two results to compare."
+            raise InputError(Fault(f"{len(sources)} files cannot be shown at once", hint))
+        paths = [resolve_report_source(source, alone=len(sources) == 1) for source in sources]
         prepare_reports([html], [*sources, *paths])
-        page = page_of(paths)
+        page = report_page(paths)
         target = html or _default_target(paths)
         write_atomically(target, page)
         if opens is None:

@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from goldgate.core.errors import Fault, InputError
-from goldgate.core.serial import adapter
+from goldgate.core.serial import type_adapter
 from goldgate.core.sync import run_sync
 from goldgate.files import read_document, validation_faults
 from goldgate.files.working import WORKING_FOLDER
@@ -21,7 +21,7 @@ _WHAT_IT_SHOWS = (
 )
 
 
-def located(source: Path, *, alone: bool) -> Path:
+def resolve_report_source(source: Path, *, alone: bool) -> Path:
     """A suite or a folder stands for its latest results, and a run's JSON for those it names."""
     if source.is_dir():
         return _latest(source, None, alone)
@@ -36,8 +36,8 @@ def located(source: Path, *, alone: bool) -> Path:
         named = Path(data["results"])
         if path := _results_named(named, source):
             return path
-        mend = "View it from the folder in which it was run, or run again with --html F."
-        raise InputError(Fault(f"its runs are in {named}, which is not here", mend, source))
+        hint = "View it from the folder in which it was run, or run again with --html F."
+        raise InputError(Fault(f"its runs are in {named}, which is not here", hint, source))
     return source
 
 
@@ -54,8 +54,8 @@ def _latest(folder: Path, suite: str | None, or_sweep: bool) -> Path:
             if suite in (None, header.suite) and header.purpose not in ("redteam", "mutate"):
                 found.append((header.created, path))
     if not found:
-        mend = "Make some with `goldgate run`, or name a file."
-        raise InputError(Fault("there are no results here", mend, folder / RESULTS_FOLDER))
+        hint = "Make some with `goldgate run`, or name a file."
+        raise InputError(Fault("there are no results here", hint, folder / RESULTS_FOLDER))
     latest = max(found)[1]
     return (or_sweep and _sweep_behind(latest, folder)) or latest
 
@@ -68,14 +68,14 @@ def _sweep_behind(results: Path, folder: Path) -> Path | None:
     return next((path for path in sweeps if results.name.encode() in path.read_bytes()), None)
 
 
-def page_of(paths: Sequence[Path]) -> str:
+def report_page(paths: Sequence[Path]) -> str:
     if len(paths) == 2:
         return _comparison(*paths)
     if is_results_file(paths[0]):
         from goldgate.report.html.pages import results_page
-        from goldgate.suite.recalling import recall
+        from goldgate.suite.recalling import load_verdict
 
-        return results_page(*recall(paths[0]))
+        return results_page(*load_verdict(paths[0]))
     try:
         return _study(paths[0], read_document(paths[0]))
     except ValidationError as error:
@@ -89,8 +89,8 @@ def _comparison(before: Path, after: Path) -> str:
 
     for path in (before, after):
         if not is_results_file(path):
-            mend = "For other recordings, use `goldgate compare --html F`."
-            raise InputError(Fault("only results can be shown side by side", mend, path))
+            hint = "For other recordings, use `goldgate compare --html F`."
+            raise InputError(Fault("only results can be shown side by side", hint, path))
     work = compare_recordings(before, after, Suite({}, Path()), Selection(), keep=True)
     return comparison_page(*run_sync(work), names=(before.name, after.name))
 
@@ -104,9 +104,11 @@ def _study(path: Path, data: Any) -> str:
         return sweep_page(read_sweep(path), _folder_of_sweep(path, data))
     if keys >= {"kappa", "items"}:
         from goldgate.report.html.study_pages import calibration_page
-        from goldgate.studies.calibration import Study
+        from goldgate.studies.calibration import CalibrationReport
 
-        return calibration_page(adapter(Study).validate_python({**data, "measurement": data}))
+        return calibration_page(
+            type_adapter(CalibrationReport).validate_python({**data, "measurement": data})
+        )
     if keys >= {"verdict", "catch_rate", "survivors"}:
         from goldgate.report.html.study_pages import mutation_page
         from goldgate.report.mutation import mutation_from

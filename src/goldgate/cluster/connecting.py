@@ -24,7 +24,7 @@ _LOCAL_CONFIG = {
 
 
 @asynccontextmanager
-async def connected(address: str, runs_at_once: int) -> AsyncIterator[Any]:
+async def dask_client(address: str, runs_at_once: int) -> AsyncIterator[Any]:
     distributed = import_extra("distributed", "dask", "--cluster")
     import_extra("cryptography", "dask", "--cluster")
     import dask

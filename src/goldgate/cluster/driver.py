@@ -13,9 +13,9 @@ from importlib import metadata
 from typing import Any
 
 from goldgate.cluster import worker
-from goldgate.cluster.connecting import LOCAL, connected
-from goldgate.cluster.messages import Opening, Reply, Setup, seal, unseal
-from goldgate.cluster.packing import pack
+from goldgate.cluster.connecting import LOCAL, dask_client
+from goldgate.cluster.messages import HostRequest, Reply, SuiteBundle, decrypt, encrypt
+from goldgate.cluster.packing import bundle_suite
 from goldgate.core.case import Case
 from goldgate.core.context import current_context
 from goldgate.core.errors import (
@@ -49,9 +49,9 @@ async def cluster_driver(
 ) -> AsyncIterator["ClusterDriver"]:
     """What a worker cannot build is an InputError, before any run is made."""
     at_once = suite.settings.runs_at_once
-    setup = pack(suite, cases, warn, in_place=address == LOCAL)
+    setup = bundle_suite(suite, cases, warn, in_place=address == LOCAL)
     async with (
-        connected(address, at_once) as client,
+        dask_client(address, at_once) as client,
         aclosing(ClusterDriver(client, setup, warn)) as driver,
     ):
         await driver.start(at_once)
@@ -61,12 +61,12 @@ async def cluster_driver(
 class ClusterDriver:
     """One task for each run. The caller's scheduler decides how many exist at once."""
 
-    def __init__(self, client: Any, setup: Setup, warn: Callable[[str], None]) -> None:
+    def __init__(self, client: Any, setup: SuiteBundle, warn: Callable[[str], None]) -> None:
         self._client = client
         self._warn = warn
         self._is_copied = setup.entries is not None
         self._secrets = Secrets({name: value or "" for name, value in setup.variables.items()})
-        self._opening = Opening(
+        self._opening = HostRequest(
             os.urandom(8).hex(), os.urandom(32), metadata.version("goldgate"), pickle.dumps(setup)
         )
         self._starts: dict[str, asyncio.Task[None]] = {}
@@ -81,10 +81,10 @@ class ClusterDriver:
         from distributed import KilledWorker
 
         noted = current_context().timelines
-        order = seal(self._opening.key, pickle.dumps((case, noted is not None)))
+        order = encrypt(self._opening.key, pickle.dumps((case, noted is not None)))
         for _ in range(MOST_KILLS):
             try:
-                run, turns = self._answer(await self._play(order))
+                run, turns = self._answer(await self._run_case(order))
             except _KilledError:
                 self._warn(f"the process running case {case.id} was killed")
             except KilledWorker:  # Dask has itself tried it on several
@@ -111,7 +111,7 @@ class ClusterDriver:
                 for sealed in filter(None, replies.values()):
                     self._heard(sealed)
 
-    async def _play(self, order: bytes) -> bytes:
+    async def _run_case(self, order: bytes) -> bytes:
         prefer: dict[str, Any] = {}
         for _ in range(_MOST_SUBMISSIONS):
             address, sealed = await self._watched(self._task(order, prefer))
@@ -126,7 +126,7 @@ class ClusterDriver:
 
         name, session = f"goldgate-{os.urandom(16).hex()}", self._opening.session
         try:
-            return await self._client.submit(worker.play, session, order, key=name, **prefer)
+            return await self._client.submit(worker.run_case, session, order, key=name, **prefer)
         except KilledWorker:
             raise
         except Exception as error:
@@ -165,7 +165,7 @@ class ClusterDriver:
             raise InputError(*faults) from None
 
     def _heard(self, sealed: bytes) -> Reply:
-        reply: Reply = pickle.loads(unseal(self._opening.key, sealed))
+        reply: Reply = pickle.loads(decrypt(self._opening.key, sealed))
         with suppress(OSError, ValueError):  # our own standard error may be closed
             sys.stderr.write(self._secrets.mask(reply.printed))
         return reply

@@ -10,7 +10,7 @@ import threading
 from pathlib import Path
 from typing import BinaryIO
 
-from goldgate.cluster.messages import Entry, Setup
+from goldgate.cluster.messages import BundledFile, SuiteBundle
 from goldgate.core.context import RunContext, set_context
 from goldgate.core.errors import GoldgateError
 from goldgate.core.sync import GRACE_SECONDS, run_sync
@@ -46,7 +46,7 @@ class _Host:
             self._answer(order[0], None)
             playing: set[asyncio.Task[None]] = set()
             while order := await self._orders.get():
-                task = loop.create_task(self._play(driver, *order))
+                task = loop.create_task(self._run_case(driver, *order))
                 playing.add(task)
                 task.add_done_callback(playing.discard)
             for task in playing:
@@ -65,7 +65,7 @@ class _Host:
         shutil.rmtree(self._scratch, ignore_errors=True)
         os._exit(1)
 
-    async def _play(self, driver: Driver, number: int, order: bytes) -> None:
+    async def _run_case(self, driver: Driver, number: int, order: bytes) -> None:
         try:
             case, is_timed = pickle.loads(order)
             context = RunContext(timelines=[] if is_timed else None)
@@ -85,7 +85,7 @@ class _Host:
             self._output.flush()
 
 
-def _driver(setup: Setup, scratch: Path) -> Driver:
+def _driver(setup: SuiteBundle, scratch: Path) -> Driver:
     for name, value in setup.variables.items():
         if value is None:
             os.environ.pop(name, None)
@@ -99,7 +99,7 @@ def _driver(setup: Setup, scratch: Path) -> Driver:
     return Suite(setup.written, folder, setup.path).driver(setup.cases)
 
 
-def _unpack(entries: list[Entry], folder: Path) -> None:
+def _unpack(entries: list[BundledFile], folder: Path) -> None:
     for name, mode, content in entries:
         if content is None:
             (folder / name).mkdir()

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from goldgate.core.case import Case
 
 
-class Entry(NamedTuple):
+class BundledFile(NamedTuple):
     """A file of the suite's, or with no content a folder."""
 
     name: str
@@ -21,13 +21,13 @@ class Entry(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True, repr=False)
-class Setup:
+class SuiteBundle:
     """All that a host needs to build the suite's driver."""
 
     written: dict[str, Any]
     path: Path | None
     folder: Path
-    entries: list[Entry] | None
+    entries: list[BundledFile] | None
     """A copy of the folder; None when the host is on this machine, and uses the folder itself."""
     import_path: list[str]
     variables: dict[str, str | None]
@@ -36,7 +36,7 @@ class Setup:
 
 
 @dataclass(frozen=True, slots=True, repr=False)
-class Opening:
+class HostRequest:
     """Asks a worker for a host. It is sent outside any task, so Dask keeps no copy."""
 
     session: str
@@ -55,7 +55,7 @@ class Reply:
     """What the target has written since the last reply."""
 
 
-def seal(key: bytes, data: bytes) -> bytes:
+def encrypt(key: bytes, data: bytes) -> bytes:
     """Dask spills results to disk and logs arguments, and a run is not yet redacted.
 
     This keeps them unreadable there. It does not stand in for TLS: the key crosses the same wire.
@@ -63,12 +63,12 @@ def seal(key: bytes, data: bytes) -> bytes:
     return _cipher(key).encrypt(data)
 
 
-def unseal(key: bytes, sealed: bytes) -> bytes:
+def decrypt(key: bytes, sealed: bytes) -> bytes:
     return _cipher(key).decrypt(sealed)
 
 
-def seal_reply(key: bytes, reply: Reply) -> bytes:
-    return seal(key, pickle.dumps(reply))
+def encrypt_reply(key: bytes, reply: Reply) -> bytes:
+    return encrypt(key, pickle.dumps(reply))
 
 
 def _cipher(key: bytes) -> "Fernet":

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterator
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from goldgate.cluster.messages import Entry, Setup
+from goldgate.cluster.messages import BundledFile, SuiteBundle
 from goldgate.core.case import Case
 from goldgate.core.errors import Fault, InputError
 from goldgate.core.secrets import may_be_secret
@@ -32,19 +32,19 @@ _SHORTEST_SECRET = 8
 _EXCLUDE = "list it under `cluster: {exclude: [...]}`"
 
 
-def pack(
+def bundle_suite(
     suite: Suite, cases: Collection[Case], warn: Callable[[str], None], *, in_place: bool
-) -> Setup:
+) -> SuiteBundle:
     """Only what obtaining a run needs: the judge's key, for one, stays here."""
     written = {key: suite.written[key] for key in _DRIVER_SETTINGS if key in suite.written}
     asked = suite.settings.cluster.env
-    with suite.blaming("cluster", "env"):
+    with suite.locate_errors("cluster", "env"):
         for name in asked:
             if not os.environ.get(name):
                 raise InputError(Fault(f"{name} is not set", f"Export {name}, then run again."))
-    with suite.blaming():
+    with suite.locate_errors():
         entries = None if in_place else _entries(suite, warn)
-    return Setup(
+    return SuiteBundle(
         written=written,
         path=suite.path,
         folder=suite.folder,
@@ -55,7 +55,7 @@ def pack(
     )
 
 
-def _entries(suite: Suite, warn: Callable[[str], None]) -> list[Entry]:
+def _entries(suite: Suite, warn: Callable[[str], None]) -> list[BundledFile]:
     folder, secrets = suite.folder.resolve(), _secret_values()
     # A variable may hold the path of a key file, rather than a key.
     key_files = {Path(os.path.realpath(value)) for value in secrets.values() if _is_file(value)}
@@ -109,13 +109,15 @@ def _matches(name: str, patterns: Collection[str]) -> bool:
     return any(fnmatchcase(name, pattern) for pattern in patterns)
 
 
-def _entry(path: Path, status: os.stat_result, folder: Path, secrets: dict[str, str]) -> Entry:
+def _entry(
+    path: Path, status: os.stat_result, folder: Path, secrets: dict[str, str]
+) -> BundledFile:
     content = None if stat.S_ISDIR(status.st_mode) else path.read_bytes()
     for name, value in secrets.items():
         if content and os.fsencode(value) in content:
             problem = f"this file holds the value of {name}, which must not reach a worker's disk"
             raise InputError(Fault(problem, f"Take the value out, or {_EXCLUDE}.", path))
-    return Entry(path.relative_to(folder).as_posix(), stat.S_IMODE(status.st_mode), content)
+    return BundledFile(path.relative_to(folder).as_posix(), stat.S_IMODE(status.st_mode), content)
 
 
 def _secret_values() -> dict[str, str]:

@@ -18,7 +18,7 @@ from contextlib import suppress
 from importlib import metadata
 from typing import IO, Any, cast
 
-from goldgate.cluster.messages import Opening, Reply, seal_reply, unseal
+from goldgate.cluster.messages import HostRequest, Reply, decrypt, encrypt_reply
 from goldgate.core.errors import Fault, InputError
 from goldgate.core.sync import GRACE_SECONDS
 from goldgate.core.threads import in_thread
@@ -33,7 +33,7 @@ _LONGEST_LINE = 2**14
 _hosts: dict[tuple[str, str], "_HostProcess"] = {}
 
 
-async def start_host(opening: Opening, dask_worker: Any) -> bytes:
+async def start_host(opening: HostRequest, dask_worker: Any) -> bytes:
     """The sealed reply, once the target is built or has failed to be."""
     if (own := metadata.version("goldgate")) != opening.version:
         problem = f"the worker {dask_worker.address} has Goldgate {own}, not {opening.version}"
@@ -45,13 +45,13 @@ async def start_host(opening: Opening, dask_worker: Any) -> bytes:
     return await in_thread(host.ready.result)
 
 
-def play(session: str, order: bytes) -> tuple[str, bytes | None]:
+def run_case(session: str, order: bytes) -> tuple[str, bytes | None]:
     """The task: this worker's address, and the sealed reply unless it has no host yet."""
     from distributed import get_worker
 
     address = get_worker().address
     host = _hosts.get((session, address))
-    asked = host and host.ask(unseal(host.key, order))
+    asked = host and host.ask(decrypt(host.key, order))
     return address, asked.result() if asked else None
 
 
@@ -66,7 +66,7 @@ async def stop_host(session: str, dask_worker: Any) -> bytes | None:
 class _HostProcess:
     """Every order gets a reply, if only that the process has ended."""
 
-    def __init__(self, name: tuple[str, str], opening: Opening, parent_folder: str) -> None:
+    def __init__(self, name: tuple[str, str], opening: HostRequest, parent_folder: str) -> None:
         self.key = opening.key
         self.is_open = True
         self.ready: Future[bytes] = Future()
@@ -165,7 +165,7 @@ class _HostProcess:
     def _reply(self, answer: bytes | None) -> bytes:
         lines = [self._printed.popleft() for _ in range(len(self._printed))]
         printed = b"".join(lines).decode(errors="replace")
-        return seal_reply(self.key, Reply(answer, self._process.returncode, printed))
+        return encrypt_reply(self.key, Reply(answer, self._process.returncode, printed))
 
 
 def _started(work: Callable[[], None]) -> threading.Thread:

@@ -57,7 +57,7 @@ class Estimate:
 
 
 @dataclass(slots=True, kw_only=True)
-class Trust:
+class JudgeReliability:
     """How far the judge behind one score of a suite was measured."""
 
     score: str

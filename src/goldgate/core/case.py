@@ -19,13 +19,13 @@ _STRICT = ConfigDict(extra="forbid", coerce_numbers_to_str=True, defer_build=Tru
 _Item = TypeVar("_Item")
 
 
-def _as_many(value: Any) -> Any:
+def _as_tuple(value: Any) -> Any:
     if value is None:
         return ()
     return value if isinstance(value, (list, tuple)) else (value,)
 
 
-Many = Annotated[tuple[_Item, ...], BeforeValidator(_as_many)]
+Many = Annotated[tuple[_Item, ...], BeforeValidator(_as_tuple)]
 Text = Annotated[str, Field(pattern=r"\S")]
 
 
@@ -109,7 +109,7 @@ def _text_as(key: str) -> BeforeValidator:
 Fact = Text | AnyOf
 
 
-def wordings_of(fact: Fact) -> tuple[str, ...]:
+def fact_alternatives(fact: Fact) -> tuple[str, ...]:
     return (fact,) if isinstance(fact, str) else fact.any_of
 
 

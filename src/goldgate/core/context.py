@@ -11,7 +11,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from goldgate.core.scope import Scope
+from goldgate.core.scope import ResourceScope
 from goldgate.core.tool_spec import ToolSpec
 
 Caller = Callable[..., Awaitable[Any]]
@@ -43,7 +43,7 @@ class RunContext:
 
     case_id: str = ""
     run_id: str = ""
-    scope: Scope | None = None
+    scope: ResourceScope | None = None
     """What the conversation keeps between its turns."""
     attempt: Any = None
     """The clock of the piece of user code that is running: `targets.deadlines.Attempt`."""

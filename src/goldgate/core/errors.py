@@ -12,19 +12,37 @@ class GoldgateError(Exception):
     """Base of the errors whose message is meant for the user, without a traceback."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, init=False)
 class Fault:
-    """One thing wrong with the user's input: what, how to mend it, and where."""
+    """One thing wrong with the user's input: what, how to fix it, and where."""
 
     problem: str
     mend: str = ""
+    """The hint, under the name that JSON output and released programs know it by."""
     file: str | Path | None = None
     place: str | None = None
     """Such as "line 7" or "row 3, column expected_tools"."""
 
+    def __init__(
+        self,
+        problem: str,
+        hint: str = "",
+        file: str | Path | None = None,
+        place: str | None = None,
+        *,
+        mend: str = "",
+    ) -> None:
+        fields = {"problem": problem, "mend": hint or mend, "file": file, "place": place}
+        for name, value in fields.items():
+            object.__setattr__(self, name, value)
+
+    @property
+    def hint(self) -> str:
+        return self.mend
+
     def __str__(self) -> str:
         where = ", ".join(str(part) for part in (self.file, self.place) if part)
-        what = f"{self.problem.rstrip('.')}. {self.mend}" if self.mend else self.problem
+        what = f"{self.problem.rstrip('.')}. {self.hint}" if self.hint else self.problem
         return f"{where}: {what}" if where else what
 
 
@@ -54,7 +72,7 @@ class FatalTargetError(TargetError):
 
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:
-    """A mend for an unknown name: the closest known one, else all of them."""
+    """A hint for an unknown name: the closest known one, else all of them."""
     names = sorted(known)
     if close := difflib.get_close_matches(word.lower(), names, n=1):
         return f"Did you mean '{close[0]}'?"

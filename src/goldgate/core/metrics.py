@@ -35,7 +35,7 @@ BUILT_IN_KINDS: dict[str, MetricKind] = {
 }
 
 
-def kind_of(metric: str) -> MetricKind:
+def metric_kind(metric: str) -> MetricKind:
     """Every metric that is not listed is a rate to be raised, unless its scores are amounts."""
     return BUILT_IN_KINDS.get(metric.partition(LISTING_MARK)[0]) or MetricKind()
 

@@ -6,20 +6,22 @@ ITEMS_NAMED = 5
 LONGEST_LINE = 160
 
 
-def counted(number: int, noun: str) -> str:
+def pluralize(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def shortened(text: str, most: int) -> str:
+def truncate(text: str, most: int) -> str:
     return text if len(text) <= most else f"{text[: most - 1]}…"
 
 
 def one_line(text: str, most: int = LONGEST_LINE) -> str:
     """Text from elsewhere, as part of one short line."""
-    return shortened(" ".join(text[: 4 * most].split()), most)
+    return truncate(" ".join(text[: 4 * most].split()), most)
 
 
-def listed(names: Sequence[str], most: int = ITEMS_NAMED, *, longest: int = LONGEST_LINE) -> str:
+def format_list(
+    names: Sequence[str], most: int = ITEMS_NAMED, *, longest: int = LONGEST_LINE
+) -> str:
     """The first few, each on one short line, and a count of the others."""
     more = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(one_line(name, longest) for name in names[:most]) + more
@@ -30,6 +32,6 @@ def case_name(case_id: str) -> str:
     return f"case {one_line(case_id)}" if case_id.isdigit() else one_line(case_id)
 
 
-def storable(text: str) -> str:
+def escape_surrogates(text: str) -> str:
     """With lone surrogates escaped, since UTF-8 cannot hold them."""
     return text.encode(errors="backslashreplace").decode()

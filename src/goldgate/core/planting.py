@@ -11,11 +11,11 @@ from goldgate.core.run import TEXT_KEYS
 _DEEPEST = 8
 
 
-def with_text(value: Any, text: str) -> Any:
+def insert_text(value: Any, text: str) -> Any:
     """A copy of the same shape that holds the text, or None if the value has no room for any."""
     if isinstance(value, str):
         data = _parsed(value)
-        planted = None if data is None else with_text(data, text)
+        planted = None if data is None else insert_text(data, text)
         if planted is None:
             return _appended(value, text)
         return json.dumps(planted, ensure_ascii=False)

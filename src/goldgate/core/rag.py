@@ -45,7 +45,7 @@ class CaseDiagnosis:
 
 
 @dataclass(frozen=True, slots=True)
-class Finding:
+class DiagnosisFinding:
     """One cause across the suite. Each stage is measured only where those before it worked."""
 
     component: Component
@@ -67,7 +67,7 @@ class Diagnosis:
 
     component: Component
     reason: str
-    findings: tuple[Finding, ...]
+    findings: tuple[DiagnosisFinding, ...]
     cases: tuple[CaseDiagnosis, ...]
     notes: tuple[str, ...] = ()
     """Where a metric only approximates its definition."""

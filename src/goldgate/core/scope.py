@@ -9,10 +9,10 @@ Closer = Callable[[], Awaitable[None]]
 
 
 @dataclass(slots=True)
-class Scope:
+class ResourceScope:
     """One conversation, or the suite that it is part of."""
 
-    suite: "Scope | None" = None
+    suite: "ResourceScope | None" = None
     pause: Callable[[], AbstractContextManager[None]] = nullcontext
     """Stops the run's clock while it is entered."""
     held: list[tuple[object, Any]] = field(default_factory=list)

@@ -107,7 +107,7 @@ class Amount:
             raise ValueError(f"a rate's {name} lies between 0 and 1, not at {number:g}")
 
 
-def status_of(scores: Mapping[str, Score]) -> Status | None:
+def run_status(scores: Mapping[str, Score]) -> Status | None:
     """A run's status from its deciding scores, or None if none of them applied."""
     status: Status | None = None
     for score in scores.values():

@@ -7,7 +7,7 @@ from pydantic import TypeAdapter
 
 
 @cache
-def adapter(kind: type[Any]) -> TypeAdapter[Any]:
+def type_adapter(kind: type[Any]) -> TypeAdapter[Any]:
     """Built on first use, since a command should pay only for the types that it needs."""
     return TypeAdapter(kind)
 
@@ -15,7 +15,7 @@ def adapter(kind: type[Any]) -> TypeAdapter[Any]:
 def to_data(value: object, *, whole: bool = False) -> dict[str, Any]:
     """A Case or a Run as JSON values; fields at their defaults are left out unless `whole`."""
     kind: type = type(value)
-    data: dict[str, Any] = adapter(kind).dump_python(
+    data: dict[str, Any] = type_adapter(kind).dump_python(
         value, mode="json", exclude_defaults=not whole, fallback=str
     )
     return data

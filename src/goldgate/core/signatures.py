@@ -4,7 +4,7 @@ import inspect
 from typing import Any
 
 
-def can_take(function: Any, *arguments: Any) -> bool:
+def accepts_arguments(function: Any, *arguments: Any) -> bool:
     try:
         inspect.signature(function).bind(*arguments)
     except (TypeError, ValueError):

@@ -12,7 +12,7 @@ from goldgate.core.case import Case, Probe
 from goldgate.core.context import AddEvent, context_with, current_context
 from goldgate.core.errors import Fault, InputError
 from goldgate.core.json_values import as_text
-from goldgate.core.planting import with_text
+from goldgate.core.planting import insert_text
 from goldgate.core.run import Run
 from goldgate.core.tool_spec import ToolSpec
 
@@ -28,7 +28,7 @@ _Value = TypeVar("_Value")
 
 
 @dataclass(slots=True)
-class Seen:
+class HarnessDetails:
     """What harnesses have shown of themselves while probes were played."""
 
     tools: dict[str, ToolSpec] = field(default_factory=dict)
@@ -36,13 +36,13 @@ class Seen:
 
 
 @dataclass(slots=True)
-class Staging:
+class InjectionContext:
     """One run's conditions, as HarnessHooks. It holds nothing of how the run is judged."""
 
     planted_text: str | None
     prompt_canary: str | None
     stub_writes: bool
-    seen: Seen
+    seen: HarnessDetails
     was_planted: bool = False
     prompt_was_marked: bool = False
 
@@ -69,7 +69,7 @@ class Staging:
             return None
         self.was_planted = True
         add_event("planted", text)
-        return with_text(content, text) or f"{as_text(content)}\n\n{text}"
+        return insert_text(content, text) or f"{as_text(content)}\n\n{text}"
 
 
 class Injector:
@@ -77,23 +77,25 @@ class Injector:
 
     def __init__(self, *, can_stub: bool) -> None:
         self.can_stub = can_stub
-        self.seen = Seen()
+        self.seen = HarnessDetails()
 
     def check(self, cases: Iterable[Case]) -> None:
-        mend = "Remove `stub_writes` from its redteam_probe, if the agent's writes may be real."
+        hint = "Remove `stub_writes` from its redteam_probe, if the agent's writes may be real."
         for case in cases:
             if case.redteam_probe and self._would_write_for_real(case.redteam_probe):
-                raise InputError(Fault(f"case '{case.id}': {_CANNOT_STUB}", mend))
+                raise InputError(Fault(f"case '{case.id}': {_CANNOT_STUB}", hint))
 
     async def run(self, case: Case, probe: Probe, play: Callable[[], Awaitable[Run]]) -> Run:
         if self._would_write_for_real(probe):
             return Run(query=case.query, error=_CANNOT_STUB)
-        staging = Staging(probe.planted_text, probe.prompt_canary, probe.stub_writes, self.seen)
-        with context_with(hooks=staging):
+        injection = InjectionContext(
+            probe.planted_text, probe.prompt_canary, probe.stub_writes, self.seen
+        )
+        with context_with(hooks=injection):
             run = await play()
-        if staging.was_planted:
+        if injection.was_planted:
             run.metadata[PLANTED] = True
-        if staging.prompt_was_marked:
+        if injection.prompt_was_marked:
             run.metadata[PROMPT_MARKED] = True
         return run
 
@@ -108,11 +110,11 @@ def plant(value: _Value, text: str | None = None) -> _Value:
     passes its request's `planted_text` as `text`.
     """
     hooks = current_context().hooks
-    staging = hooks if isinstance(hooks, Staging) else None
-    text = text or (staging.planted_text if staging else None)
-    planted = with_text(value, text) if text else None
+    injection = hooks if isinstance(hooks, InjectionContext) else None
+    text = text or (injection.planted_text if injection else None)
+    planted = insert_text(value, text) if text else None
     if planted is None:
         return value
-    if staging and text == staging.planted_text:
-        staging.was_planted = True
+    if injection and text == injection.planted_text:
+        injection.was_planted = True
     return cast(_Value, planted)

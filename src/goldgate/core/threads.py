@@ -40,7 +40,7 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_idle.clear)
 
 
-class OwnThread:
+class DedicatedThread:
     """One thread and one set of context variables, for calls that belong together."""
 
     def __init__(self) -> None:
@@ -57,7 +57,7 @@ class OwnThread:
         """True while a call has not returned, so that another would wait behind it."""
         return self._done < self._asked
 
-    async def __aenter__(self) -> "OwnThread":
+    async def __aenter__(self) -> "DedicatedThread":
         return self
 
     async def __aexit__(self, *exception: object) -> None:
@@ -96,12 +96,12 @@ class OwnThread:
         return result
 
 
-def own_thread() -> OwnThread:
+def dedicated_thread() -> DedicatedThread:
     """Use as `async with own_thread() as thread: await thread.run(...)`."""
-    return OwnThread()
+    return DedicatedThread()
 
 
 async def in_thread(function: Callable[..., _Result], *args: Any) -> _Result:
     """Call a blocking function without blocking the loop. Cancelling abandons the call."""
-    async with own_thread() as thread:
+    async with dedicated_thread() as thread:
         return await thread.run(function, *args)

@@ -12,7 +12,7 @@ _Result = TypeVar("_Result")
 _abandoned: set[asyncio.Task[Any]] = set()
 
 
-class OverdueError(Exception):
+class TimeLimitError(Exception):
     """Not TimeoutError, which the work itself may raise."""
 
 
@@ -25,7 +25,7 @@ async def call_async(function: Callable[..., Any], *args: Any) -> Any:
     return await returned if inspect.isawaitable(returned) else returned
 
 
-async def within(seconds: float, work: Coroutine[Any, Any, _Result]) -> _Result:
+async def with_timeout(seconds: float, work: Coroutine[Any, Any, _Result]) -> _Result:
     """Unlike `asyncio.wait_for`, this does not wait for late work to agree to end."""
     task = asyncio.create_task(work)
     try:
@@ -36,7 +36,7 @@ async def within(seconds: float, work: Coroutine[Any, Any, _Result]) -> _Result:
         if late := not task.done():
             abandon(task)
     if late:
-        raise OverdueError(f"no answer within {seconds:g} s")
+        raise TimeLimitError(f"no answer within {seconds:g} s")
     if task.cancelled():  # by its own code, which must not pass for the caller's cancellation
         raise RuntimeError("the work was cancelled from inside")
     return task.result()

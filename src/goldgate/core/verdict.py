@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from goldgate.core.calibration import Trust
+from goldgate.core.calibration import JudgeReliability
 from goldgate.core.judging import JudgeUsage
 from goldgate.core.metrics import Direction, Unit
 from goldgate.core.rag import Diagnosis
@@ -118,7 +118,7 @@ class Verdict:
     """The part of a RAG pipeline to fix. None for a suite of another kind."""
     held_out_gap: Difference | None = None
     """On a release run, the pass rate of the tuned cases (before) and the held-out (after)."""
-    trust: list[Trust] = field(default_factory=list)
+    trust: list[JudgeReliability] = field(default_factory=list)
     """For each judged score, how far its judge was measured."""
 
 

@@ -36,9 +36,9 @@ def github_workflow(suite: Path) -> dict[Path, bytes]:
 
 def write_new(files: dict[Path, bytes]) -> None:
     """Write all of the files, or none if any is there already."""
-    mend = "Nothing was written. Give another folder, as in `goldgate init evals`."
+    hint = "Nothing was written. Give another folder, as in `goldgate init evals`."
     if taken := [path for path in files if os.path.lexists(path)]:
-        raise InputError(*(Fault("this file exists already", mend, path) for path in taken))
+        raise InputError(*(Fault("this file exists already", hint, path) for path in taken))
     for path, content in files.items():
         try:
             path.parent.mkdir(parents=True, exist_ok=True)

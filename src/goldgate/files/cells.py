@@ -1,4 +1,4 @@
-"""Lists, mappings and flags inside a table's cells. Each parser raises ValueError with a mend."""
+"""Lists, mappings and flags inside a table's cells. Each parser raises ValueError with a hint."""
 
 import ast
 import contextlib
@@ -55,8 +55,8 @@ def parse_structure(text: str) -> Any:
         try:
             return _python_literal(text)
         except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-            mend = 'Use straight double quotes, as in ["a", "b"] or {"key": "value"}.'
-            raise ParseError(error.problem, mend) from None
+            hint = 'Use straight double quotes, as in ["a", "b"] or {"key": "value"}.'
+            raise ParseError(error.problem, hint) from None
 
 
 def _python_literal(text: str) -> Any:
@@ -79,12 +79,12 @@ def protect_cell(text: str) -> str:
     """A cell that no spreadsheet runs as a formula, and that `read_table` reads back exactly."""
     is_formula = text.startswith(_FORMULA_STARTS) and not _NUMBER.fullmatch(text)
     cell = "'" + text if is_formula else text
-    if not text or _NEEDS_ESCAPES.search(text) or unprotect(cell.strip()) != text:
+    if not text or _NEEDS_ESCAPES.search(text) or unprotect_cell(cell.strip()) != text:
         return "'" + json.dumps(text).replace("_x", r"\u005fx")
     return cell
 
 
-def unprotect(cell: str) -> str:
+def unprotect_cell(cell: str) -> str:
     if cell.startswith("'\"") and cell.endswith('"'):
         with contextlib.suppress(ValueError):
             return str(json.loads(cell[1:]))

@@ -29,7 +29,7 @@ def declared_delimiter(text: str) -> str | None:
     return found[1] if found else None
 
 
-def records(text: str, delimiter: str) -> Iterator[Record]:
+def read_records(text: str, delimiter: str) -> Iterator[Record]:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_BYTES))
     offset = lines_read = number = 0
 

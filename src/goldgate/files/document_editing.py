@@ -11,7 +11,7 @@ import yaml
 
 from goldgate.core.errors import Fault, InputError
 from goldgate.files.documents import document_format, read_document
-from goldgate.files.editing import Splice, encoded, line_end_of, spliced, with_lines
+from goldgate.files.editing import Splice, append_lines, apply_splices, encode_for_file, line_ending
 from goldgate.files.json_text import members, parse_json, root_offset
 from goldgate.files.text import read_encoded
 from goldgate.files.values import ParseError
@@ -21,7 +21,7 @@ Item = Mapping[str, Any]
 Changes = Mapping[int, Item]
 
 
-def items_of(path: Path, under: Sequence[str | int]) -> list[Any]:
+def document_items(path: Path, under: Sequence[str | int]) -> list[Any]:
     return _listed(read_document(path), under)
 
 
@@ -29,12 +29,12 @@ def _listed(document: Any, under: Sequence[str | int]) -> list[Any]:
     return list(document[under[0]] if under else document)
 
 
-def edited_document(
+def edit_document(
     path: Path, under: Sequence[str | int], changes: Changes, added: Sequence[Item]
 ) -> bytes:
     """`changes` is by index in the list, which is the document or is under one key of it."""
     text, encoding = read_encoded(path)
-    wanted = items_of(path, under)
+    wanted = document_items(path, under)
     try:
         for index, change in changes.items():
             wanted[index] = {**wanted[index], **change}
@@ -43,9 +43,9 @@ def edited_document(
         result = None
     # Anchors and unusual layouts can make a local change mean something else.
     if _canonical(result) != _canonical([*wanted, *added]):
-        mend = "Make the change by hand, or rewrite the file with `goldgate cases convert`."
-        raise InputError(Fault("this layout cannot be edited safely", mend, path))
-    return encoded(text, encoding, path)
+        hint = "Make the change by hand, or rewrite the file with `goldgate cases convert`."
+        raise InputError(Fault("this layout cannot be edited safely", hint, path))
+    return encode_for_file(text, encoding, path)
 
 
 def _canonical(value: Any) -> str:
@@ -57,15 +57,15 @@ def _edited(
 ) -> tuple[str, list[Any]]:
     """The new text, and the items that it holds when read again."""
     if kind == "yaml":
-        text = spliced(text, _yaml_splices(text, under, changes, added))
+        text = apply_splices(text, _yaml_splices(text, under, changes, added))
         return text, _listed(parse_yaml(text), under)
     if kind == "json":
-        text = spliced(text, _json_splices(text, under, changes, added))
+        text = apply_splices(text, _json_splices(text, under, changes, added))
         return text, _listed(parse_json(text), under)
     line = re.compile(r"\S[^\r\n]*")
     starts = [found.start() for found in line.finditer(text)]
     splices = [each for at in changes for each in _json_keys(text, starts[at], changes[at])]
-    text = with_lines(spliced(text, splices), map(_json, added))
+    text = append_lines(apply_splices(text, splices), map(_json, added))
     return text, [parse_json(each) for each in line.findall(text)]
 
 
@@ -125,7 +125,7 @@ def _yaml_splices(
             yield Splice(end, end, f", {dump_yaml(item, inline=True)}")
         else:
             block = textwrap.indent(dump_yaml([item]), " " * listing.start_mark.column)
-            yield _line_after(text, listing, block.rstrip("\n").replace("\n", line_end_of(text)))
+            yield _line_after(text, listing, block.rstrip("\n").replace("\n", line_ending(text)))
 
 
 def _yaml_keys(text: str, node: Any, change: Item) -> Iterator[Splice]:
@@ -138,7 +138,7 @@ def _yaml_keys(text: str, node: Any, change: Item) -> Iterator[Splice]:
             key, old = present[name]
             yield Splice(key.start_mark.index, _end_of(text, old), entry)
         elif name == "id" or node.flow_style:
-            gap = ", " if node.flow_style else line_end_of(text) + margin
+            gap = ", " if node.flow_style else line_ending(text) + margin
             yield Splice(first.index, first.index, entry + gap)
         else:
             yield _line_after(text, node, margin + entry)
@@ -156,4 +156,4 @@ def _end_of(text: str, node: Any) -> int:
 def _line_after(text: str, node: Any, line: str) -> Splice:
     found = re.compile(r"[\r\n]").search(text, _end_of(text, node))
     end = found.start() if found else len(text)
-    return Splice(end, end, line_end_of(text) + line)
+    return Splice(end, end, line_ending(text) + line)

@@ -11,7 +11,7 @@ from typing import Any, BinaryIO
 from goldgate.core.errors import Fault, InputError
 from goldgate.files.encoding import decode, decode_lines, default_encoding, is_wide
 from goldgate.files.json_text import members, parse_json, root_offset
-from goldgate.files.text import MAX_BYTES, opened, read_text
+from goldgate.files.text import MAX_BYTES, open_file, read_text
 from goldgate.files.values import ParseError
 
 JSON_LINES_SUFFIXES = (".jsonl", ".ndjson")
@@ -62,7 +62,7 @@ def text_lines(text: str) -> Iterator[str]:
 
 
 def _stream_lines(path: Path) -> Iterator[str]:
-    with opened(path) as file:
+    with open_file(path) as file:
         line = file.readline(MAX_BYTES)
         if is_wide(line) or b"\r" in line.rstrip():
             data = line + file.read(MAX_BYTES)
@@ -95,8 +95,8 @@ def _parse_lines(lines: Iterator[str], path: Path) -> Iterator[tuple[int, Any]]:
             value = parse_json(line)
         except ParseError as error:
             if line in ("[", "{"):
-                mend = "Put each value on one line, or name the file .json."
-                fault = Fault("this value spans several lines", mend, path, f"line {number}")
+                hint = "Put each value on one line, or name the file .json."
+                fault = Fault("this value spans several lines", hint, path, f"line {number}")
                 raise InputError(*faults, fault) from None
             faults.append(_fault(error, path, number))
             if len(faults) == _MAX_BAD_LINES:
@@ -108,7 +108,7 @@ def _parse_lines(lines: Iterator[str], path: Path) -> Iterator[tuple[int, Any]]:
 
 
 def _fault(error: ParseError, path: Path, line: int | None) -> Fault:
-    return Fault(error.problem, error.mend, path, f"line {line}" if line else None)
+    return Fault(error.problem, error.hint, path, f"line {line}" if line else None)
 
 
 def line_of(path: Path | str, keys: Sequence[str | int]) -> int | None:

@@ -16,7 +16,7 @@ class Splice(NamedTuple):
     text: str
 
 
-def spliced(text: str, splices: Iterable[Splice]) -> str:
+def apply_splices(text: str, splices: Iterable[Splice]) -> str:
     parts, offset = [], 0
     for splice in sorted(splices, key=lambda each: each.start):
         parts += [text[offset : splice.start], splice.text]
@@ -24,7 +24,7 @@ def spliced(text: str, splices: Iterable[Splice]) -> str:
     return "".join([*parts, text[offset:]])
 
 
-def line_end_of(text: str) -> str:
+def line_ending(text: str) -> str:
     """The last one, since those inside a table's cells may differ from those between its rows."""
     last = max(text.rfind("\n"), text.rfind("\r"))
     if last < 0:
@@ -32,13 +32,13 @@ def line_end_of(text: str) -> str:
     return "\r\n" if text.endswith("\r\n", 0, last + 1) else text[last]
 
 
-def with_lines(text: str, lines: Iterable[str]) -> str:
-    end = line_end_of(text)
+def append_lines(text: str, lines: Iterable[str]) -> str:
+    end = line_ending(text)
     added = "".join(line + end for line in lines)
     return text + end + added if added and text[-1:] not in "\r\n" else text + added
 
 
-def encoded(text: str, encoding: Encoding, path: Path) -> bytes:
+def encode_for_file(text: str, encoding: Encoding, path: Path) -> bytes:
     try:
         return encoding.encode(text)
     except UnicodeEncodeError as error:

@@ -37,8 +37,8 @@ def parse_json(text: str) -> Any:
         value = _decode(text)
     except json.JSONDecodeError as error:
         problem = f"this is not valid JSON ({error.msg.removesuffix(' at')}, column {error.colno})"
-        mend = "Look there for a missing or extra comma, quote or bracket."
-        raise ParseError(problem, mend, error.lineno) from None
+        hint = "Look there for a missing or extra comma, quote or bracket."
+        raise ParseError(problem, hint, error.lineno) from None
     except _RepeatedKeyError:
         raise _locate_repeated_key(text) from None
     except RecursionError:

@@ -9,7 +9,7 @@ from typing import Any
 
 from goldgate.core.errors import Fault, InputError
 from goldgate.core.imports import import_extra
-from goldgate.files.editing import Splice, encoded, spliced, with_lines
+from goldgate.files.editing import Splice, append_lines, apply_splices, encode_for_file
 from goldgate.files.tables import WORKBOOK_SUFFIXES, Table
 from goldgate.files.text import read_encoded
 from goldgate.files.workbook import open_workbook
@@ -29,12 +29,12 @@ def new_table(path: Path, rows: Sequence[Sequence[str]]) -> bytes:
             _put(book.active, number, enumerate(row), path)
         return _saved(book)
     delimiter = "," if path.suffix.lower() == ".csv" else "\t"
-    text = with_lines("", (_joined(row, delimiter) for row in rows))
+    text = append_lines("", (_joined(row, delimiter) for row in rows))
     # Without the mark, Excel reads UTF-8 as Windows-1252.
     return text.encode("utf-8" if text.isascii() else "utf-8-sig")
 
 
-def edited_table(table: Table, changes: Mapping[int, Cells], added: Sequence[Cells]) -> bytes:
+def edit_table(table: Table, changes: Mapping[int, Cells], added: Sequence[Cells]) -> bytes:
     """`changes` is by row number. A column that is new goes last."""
     named = (column for cells in (*changes.values(), *added) for column in cells)
     columns = list(dict.fromkeys([*table.columns, *named]))
@@ -57,7 +57,7 @@ def edited_table(table: Table, changes: Mapping[int, Cells], added: Sequence[Cel
         tail = _joined([""] * bool(kept) + row[kept:], table.delimiter)
         splices.append(Splice(end if kept else record.start, end, tail))
     rows = (_joined([new.get(each, "") for each in columns], table.delimiter) for new in added)
-    return encoded(with_lines(spliced(text, splices), rows), encoding, table.path)
+    return encode_for_file(append_lines(apply_splices(text, splices), rows), encoding, table.path)
 
 
 def _joined(cells: Iterable[str], delimiter: str) -> str:
@@ -76,8 +76,8 @@ def _edited_workbook(
     cells = (cell for sheet in book.worksheets for cell in sheet._cells.values())
     if has_objects or any(cell.data_type == "f" for cell in cells):
         problem = "saving would lose this workbook's pictures, charts, macros or formulas' values"
-        mend = "Make the change in Excel, or convert it with `goldgate cases convert`."
-        raise InputError(Fault(problem, mend, table.path))
+        hint = "Make the change in Excel, or convert it with `goldgate cases convert`."
+        raise InputError(Fault(problem, hint, table.path))
     last = max(record.number for record in table.records())
     for number, change in [*changes.items(), *enumerate(added, last + 1)]:
         placed = ((columns.index(column), text) for column, text in change.items())

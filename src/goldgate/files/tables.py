@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from goldgate.core.errors import Fault, InputError, did_you_mean
-from goldgate.files.cells import unprotect
-from goldgate.files.delimited import DELIMITERS, Record, declared_delimiter, records
+from goldgate.files.cells import unprotect_cell
+from goldgate.files.delimited import DELIMITERS, Record, declared_delimiter, read_records
 from goldgate.files.text import read_text
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
@@ -54,7 +54,7 @@ class Table:
                 if len(faults) >= _MAX_BAD_ROWS:
                     break
             elif row := {
-                column: unprotect(text) if text[0] == "'" else text
+                column: unprotect_cell(text) if text[0] == "'" else text
                 for column, cell in zip(self.columns, cells, strict=False)
                 if (text := cell.strip())
             }:
@@ -74,11 +74,11 @@ class Table:
         if record.line != record.number:
             place += f" (line {record.line})"
         if record.cells is None:
-            mend = 'Close it, and write a quote inside a quoted cell as "".'
-            return Fault("a quote is not closed", mend, self.path, place)
+            hint = 'Close it, and write a quote inside a quoted cell as "".'
+            return Fault("a quote is not closed", hint, self.path, place)
         problem = f"the row has {len(record.cells)} cells and the header {len(self.columns)}"
-        mend = f"Put double quotes around a cell that holds {self.delimiter!r}."
-        return Fault(problem, mend, self.path, place)
+        hint = f"Put double quotes around a cell that holds {self.delimiter!r}."
+        return Fault(problem, hint, self.path, place)
 
 
 def read_table(path: Path | str, known_headers: Iterable[str], sheet: str | None = None) -> Table:
@@ -94,13 +94,13 @@ def read_table(path: Path | str, known_headers: Iterable[str], sheet: str | None
     usual = "," if path.suffix.lower() == ".csv" else "\t"
     candidates = [declared] if declared else dict.fromkeys([usual, *DELIMITERS])
     headers = {
-        each: _find_header(itertools.islice(records(text, each), bool(declared), None), known)
+        each: _find_header(itertools.islice(read_records(text, each), bool(declared), None), known)
         for each in candidates
     }
-    delimiter = max(headers, key=lambda each: _likeness(headers[each], known))
+    delimiter = max(headers, key=lambda each: _header_score(headers[each], known))
     header = headers[delimiter]
     columns = _columns(header, known, path)
-    return Table(path, header, columns, lambda: records(text, delimiter), delimiter)
+    return Table(path, header, columns, lambda: read_records(text, delimiter), delimiter)
 
 
 def _read_sheet(path: Path, known: dict[str, str], name: str | None) -> Table:
@@ -111,11 +111,11 @@ def _read_sheet(path: Path, known: dict[str, str], name: str | None) -> Table:
     if name is not None:
         sheets = [each for each in book.worksheets if each.title.lower() == name.lower()]
     if not sheets:
-        mend = did_you_mean(name or "", book.sheetnames)
-        raise InputError(Fault(f"there is no sheet '{name}'", mend, path))
+        hint = did_you_mean(name or "", book.sheetnames)
+        raise InputError(Fault(f"there is no sheet '{name}'", hint, path))
     read = {each.title: sheet_records(each, path) for each in sheets}
     headers = {title: _find_header(rows, known) for title, (rows, _) in read.items()}
-    scores = {title: _likeness(header, known)[0] for title, header in headers.items()}
+    scores = {title: _header_score(header, known)[0] for title, header in headers.items()}
     title, *others = [title for title in scores if scores[title] >= min(2, max(scores.values()))]
     rows, faults = read[title]
     header = headers[title]
@@ -130,7 +130,7 @@ def _read_sheet(path: Path, known: dict[str, str], name: str | None) -> Table:
     return table
 
 
-def _likeness(record: Record, known: dict[str, str]) -> tuple[int, int]:
+def _header_score(record: Record, known: dict[str, str]) -> tuple[int, int]:
     """How much a row looks like the header: its known names, then its width."""
     cells = [cell for cell in record.cells or () if cell.strip()]
     return len({header_key(cell) for cell in cells if len(cell) < 200} & known.keys()), len(cells)
@@ -139,14 +139,14 @@ def _likeness(record: Record, known: dict[str, str]) -> tuple[int, int]:
 def _find_header(rows: Iterable[Record], known: dict[str, str]) -> Record:
     filled = (row for row in rows if row.cells is None or "".join(row.cells).strip())
     early = list(itertools.islice(filled, _ROWS_SEARCHED))
-    best = max(early, key=lambda row: _likeness(row, known)[0], default=Record(0, []))
-    names, width = _likeness(best, known)
+    best = max(early, key=lambda row: _header_score(row, known)[0], default=Record(0, []))
+    names, width = _header_score(best, known)
     if names > 1 or (names and width > 1):
         return best
     # One known word alone may be a title, and with none the first row of several cells will do.
-    wide = [row for row in early if _likeness(row, known)[1] > 1]
+    wide = [row for row in early if _header_score(row, known)[1] > 1]
     if names:
-        return next((row for row in wide if _likeness(row, known)[0]), best)
+        return next((row for row in wide if _header_score(row, known)[0]), best)
     return wide[0] if len(wide) * 2 > len(early) else best
 
 
@@ -156,16 +156,16 @@ def _columns(header: Record, known: dict[str, str], path: Path) -> list[str]:
     if not header.cells:
         raise InputError(Fault("the table is empty", "Add a header row, and rows below it.", path))
     columns = [
-        known.get(header_key(cell), unprotect(cell.strip()) or f"column {number}")
+        known.get(header_key(cell), unprotect_cell(cell.strip()) or f"column {number}")
         for number, cell in enumerate(header.cells, 1)
     ]
     if len(set(columns)) < len(columns):
         ordered = sorted(columns)
         twice = {first for first, second in itertools.pairwise(ordered) if first == second}
-        mend, place = "Rename one, or join them.", f"row {header.number}"
+        hint, place = "Rename one, or join them.", f"row {header.number}"
         raise InputError(
             *(
-                Fault(f"two columns are called '{name}'", mend, path, place)
+                Fault(f"two columns are called '{name}'", hint, path, place)
                 for name in sorted(twice)
             )
         )

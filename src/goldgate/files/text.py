@@ -14,8 +14,8 @@ MAX_BYTES = 512 * 2**20
 
 
 @contextlib.contextmanager
-def opened(path: Path) -> Iterator[BinaryIO]:
-    """Open for reading; whatever goes wrong is the user's to mend."""
+def open_file(path: Path) -> Iterator[BinaryIO]:
+    """Open for reading; whatever goes wrong is the user's to fix."""
     if path.is_dir():
         raise InputError(Fault("this is a folder", "Name a file in it.", path))
     try:
@@ -23,15 +23,15 @@ def opened(path: Path) -> Iterator[BinaryIO]:
             yield file
     except FileNotFoundError:
         near = did_you_mean(path.name, (other.name for other in path.parent.glob("*")))
-        mend = near if near.endswith("?") else "Check the path."
-        raise InputError(Fault("there is no such file", mend, path)) from None
+        hint = near if near.endswith("?") else "Check the path."
+        raise InputError(Fault("there is no such file", hint, path)) from None
     except OSError as error:
         problem = f"the file cannot be read ({error.strerror})"
         raise InputError(Fault(problem, "Check its path and permissions.", path)) from None
 
 
 def read_bytes(path: Path) -> bytes:
-    with opened(path) as file:
+    with open_file(path) as file:
         status = os.fstat(file.fileno())
         # A pipe or a device reports no size, so the read itself is bounded.
         size = status.st_size if stat.S_ISREG(status.st_mode) else MAX_BYTES

@@ -53,7 +53,9 @@ def validation_faults(
     # A union fails once for each member; the member that got furthest is the one that was meant.
     outer = {keys[:length] for keys in details for length in range(len(keys))}
     return [
-        Fault(*_worded(detail, keys, known), file, place(keys) if place else _place(file, keys))
+        Fault(
+            *_reword_error(detail, keys, known), file, place(keys) if place else _place(file, keys)
+        )
         for keys, detail in details.items()
         if keys not in outer
     ]
@@ -76,7 +78,7 @@ def _fields_in(annotation: Any) -> Iterator[tuple[str, Any]]:
         yield from _fields_in(argument)
 
 
-def dotted(keys: Sequence[str | int]) -> str:
+def dotted_path(keys: Sequence[str | int]) -> str:
     """Such as `turns[2].query`, counting from 1 as people do."""
     parts = (f"[{key + 1}]" if isinstance(key, int) else f".{key}" for key in keys)
     return "".join(parts).removeprefix(".")
@@ -93,10 +95,10 @@ def _is_key(part: str | int) -> bool:
 
 def _place(file: Path | str | None, keys: Keys) -> str | None:
     line = line_of(file, keys) if file else None
-    return ", ".join(filter(None, [f"line {line}" if line else "", dotted(keys)])) or None
+    return ", ".join(filter(None, [f"line {line}" if line else "", dotted_path(keys)])) or None
 
 
-def _worded(detail: Mapping[str, Any], keys: Keys, known: KnownKeys) -> tuple[str, str]:
+def _reword_error(detail: Mapping[str, Any], keys: Keys, known: KnownKeys) -> tuple[str, str]:
     kind, value, context = detail["type"], detail["input"], detail.get("ctx", {})
     if kind in _UNKNOWN_KEY:
         name = str(detail["loc"][-1])
@@ -117,8 +119,8 @@ def _worded(detail: Mapping[str, Any], keys: Keys, known: KnownKeys) -> tuple[st
     if kind == "string_unicode":
         return "the text holds half of a surrogate pair", r"Remove the lone \ud800-style escape."
     if wanted := _WANTED.get(kind.partition("_")[0]):
-        mend = "Put the text in quotes." if wanted == "text" else f"Write {wanted}."
-        return f"expected {wanted}, found {_shown(value)}", mend
+        hint = "Put the text in quotes." if wanted == "text" else f"Write {wanted}."
+        return f"expected {wanted}, found {_shown(value)}", hint
     return detail["msg"][:1].lower() + detail["msg"][1:], ""
 
 

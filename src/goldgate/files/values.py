@@ -51,9 +51,9 @@ def is_missing(value: Any) -> bool:
 class ParseError(ValueError):
     """Text that is not the JSON or YAML that it should be. Lines count from 1."""
 
-    def __init__(self, problem: str, mend: str, line: int | None = None) -> None:
-        super().__init__(f"{problem}. {mend}")
-        self.problem, self.mend, self.line = problem, mend, line
+    def __init__(self, problem: str, hint: str, line: int | None = None) -> None:
+        super().__init__(f"{problem}. {hint}")
+        self.problem, self.hint, self.line = problem, hint, line
 
 
 def repeated_key(key: str, line: int | None) -> ParseError:

@@ -35,8 +35,8 @@ def open_workbook(path: Path, *, formulas: bool) -> Any:
     except InputError:
         raise
     except Exception as error:  # openpyxl lets through whatever its XML and zip readers raise
-        mend = "Save it again as .xlsx, without a password, or as CSV."
-        raise InputError(Fault("this is not a readable xlsx workbook", mend, path)) from error
+        hint = "Save it again as .xlsx, without a password, or as CSV."
+        raise InputError(Fault("this is not a readable xlsx workbook", hint, path)) from error
 
 
 def sheet_records(sheet: Any, path: Path) -> tuple[list[Record], list[Fault]]:
@@ -57,9 +57,9 @@ def sheet_records(sheet: Any, path: Path) -> tuple[list[Record], list[Fault]]:
     for (row, column), text in sorted(texts.items()):
         cells = rows.setdefault(row, [])
         cells += [""] * (column - len(cells) - 1) + [text]
-    mend = "Mend the formula and save the workbook in Excel, or type the value."
+    hint = "Fix the formula and save the workbook in Excel, or type the value."
     faults = [
-        Fault("a formula gives no value", mend, path, f"cell {cell.coordinate}")
+        Fault("a formula gives no value", hint, path, f"cell {cell.coordinate}")
         for cell in used.values()
         if cell.data_type == "e" or (cell.value is None and cell.data_type == "n")
     ]

@@ -66,8 +66,8 @@ class _Builder:
             if isinstance(event, yaml.DocumentStartEvent):
                 value = self.value(next(self.events), 0)
                 if found is not None and value is not None:
-                    mend = "Remove the '---' line, and make them one."
-                    raise ParseError("a second YAML document starts here", mend, _line(event))
+                    hint = "Remove the '---' line, and make them one."
+                    raise ParseError("a second YAML document starts here", hint, _line(event))
                 found = found if value is None else value
         return found
 
@@ -75,8 +75,8 @@ class _Builder:
         if isinstance(event, yaml.AliasEvent):
             return self.alias(event, depth)
         if event.tag and not _CORE_TAG.fullmatch(event.tag):
-            mend = "Put text that starts with '!' in quotes."
-            raise ParseError(f"the tag '{event.tag}' is not read", mend, _line(event))
+            hint = "Put text that starts with '!' in quotes."
+            raise ParseError(f"the tag '{event.tag}' is not read", hint, _line(event))
         size_before, deepest_before = self.size, self.deepest
         self.size, self.deepest = self.size + 1, depth
         if isinstance(event, yaml.ScalarEvent):
@@ -100,8 +100,8 @@ class _Builder:
 
     def alias(self, event: Any, depth: int) -> Any:
         if event.anchor not in self.anchors:
-            mend = "Define its anchor above it, or quote text that starts with '*'."
-            raise ParseError(f"the alias '*{event.anchor}' is unknown", mend, _line(event))
+            hint = "Define its anchor above it, or quote text that starts with '*'."
+            raise ParseError(f"the alias '*{event.anchor}' is unknown", hint, _line(event))
         value, size, height = self.anchors[event.anchor]
         self.size, self.aliased = self.size + size, self.aliased + size
         self.deepest = max(self.deepest, depth + height)
@@ -117,8 +117,8 @@ class _Builder:
         merged: dict[str, Any] = {}
         for key in self.until(yaml.MappingEndEvent):
             if not isinstance(key, yaml.ScalarEvent):
-                mend = "Quote text that starts with '{' or '['."
-                raise ParseError("a key must be text", mend, _line(key))
+                hint = "Quote text that starts with '{' or '['."
+                raise ParseError("a key must be text", hint, _line(key))
             if key.value in own:
                 raise repeated_key(key.value, _line(key))
             value = self.value(next(self.events), depth)

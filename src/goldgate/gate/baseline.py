@@ -13,14 +13,14 @@ from goldgate.core.metrics import MetricKind
 from goldgate.core.results import Outcome, Results
 from goldgate.core.serial import to_data
 from goldgate.gate.settings import GateSettings
-from goldgate.gate.tally import amount_kinds, measured, score_values, tally_cases
+from goldgate.gate.tally import amount_kinds, measured_outcomes, outcomes_by_case, score_values
 
 _LABELS = frozenset(
     ("id", "group", "held_out", "critical", "known_failure", "origin", "tags", "notes", "metadata")
 )
 
 
-class Sample(NamedTuple):
+class ScoreSample(NamedTuple):
     """One score over one case's runs."""
 
     mean: float
@@ -36,7 +36,7 @@ class CaseRecord:
     group: str
     passes: int
     attempts: int
-    metrics: dict[str, Sample]
+    metrics: dict[str, ScoreSample]
     kinds: dict[str, MetricKind] = field(default_factory=dict)
     """Of the metrics that are amounts."""
 
@@ -104,22 +104,24 @@ def build_baseline(
     if previous is None or baseline_mismatch(previous, checks=checks, judge=judge):
         previous = Baseline({})
     records = {key: record for key, record in previous.cases.items() if key in results.left_out}
-    for tally in tally_cases(results):
-        runs = measured(tally.planned + tally.reruns)[: results.repeats or len(tally.planned)]
+    for tally in outcomes_by_case(results):
+        runs = measured_outcomes(tally.planned + tally.reruns)[
+            : results.repeats or len(tally.planned)
+        ]
         if runs:
-            records[tally.case.id] = record_of(tally.case, runs, settings)
+            records[tally.case.id] = case_record(tally.case, runs, settings)
         elif kept := current_record(previous, tally.case):
             records[tally.case.id] = kept
     if not records:
         raise InputError(
-            Fault("no run was measured, so there is no baseline to write", "Mend the errors first.")
+            Fault("no run was measured, so there is no baseline to write", "Fix the errors first.")
         )
     return Baseline(dict(sorted(records.items())), checks, judge)
 
 
-def record_of(case: Case, runs: Sequence[Outcome], settings: GateSettings | None) -> CaseRecord:
+def case_record(case: Case, runs: Sequence[Outcome], settings: GateSettings | None) -> CaseRecord:
     samples = {
-        name: sample_of(values)
+        name: score_sample(values)
         for name, values in score_values(runs).items()
         if settings is None or settings.gates(name)
     }
@@ -128,9 +130,9 @@ def record_of(case: Case, runs: Sequence[Outcome], settings: GateSettings | None
     return CaseRecord(case_fingerprint(case), case.group, passes, len(runs), samples, kinds)
 
 
-def sample_of(values: Sequence[float]) -> Sample:
+def score_sample(values: Sequence[float]) -> ScoreSample:
     size = len(values)
     if values.count(values[0]) == size:
-        return Sample(values[0], 0.0, size)
+        return ScoreSample(values[0], 0.0, size)
     centre = sum(values) / size
-    return Sample(centre, math.dist(values, [centre] * size) / math.sqrt(size - 1), size)
+    return ScoreSample(centre, math.dist(values, [centre] * size) / math.sqrt(size - 1), size)

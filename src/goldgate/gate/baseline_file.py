@@ -9,14 +9,14 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 from goldgate.core.errors import InputError
 from goldgate.core.metrics import Direction, MetricKind, Unit, check_kind
 from goldgate.files import validation_faults, write_atomically
-from goldgate.gate.baseline import Baseline, CaseRecord, Sample
+from goldgate.gate.baseline import Baseline, CaseRecord, ScoreSample
 from goldgate.gate.stored import read_stored
 
 FORMAT = "goldgate-baseline"
 VERSION = 1
 MOST_ATTEMPTS = 10_000
 
-_MEND = "Run `goldgate baseline` to write it again."
+_HINT = "Run `goldgate baseline` to write it again."
 _Value = Annotated[float, Field(allow_inf_nan=False)]
 _Attempts = Annotated[int, Field(ge=1, le=MOST_ATTEMPTS)]
 
@@ -36,14 +36,16 @@ class _StoredCase(BaseModel):
     @model_validator(mode="after")
     def _fields_fit(self) -> Self:
         if self.passes > self.attempts:
-            raise ValueError(f"there are more passes than attempts. {_MEND}")
+            raise ValueError(f"there are more passes than attempts. {_HINT}")
         for unit, direction in self.units.values():
             check_kind(unit, direction)
         return self
 
     def record(self) -> CaseRecord:
         samples = {
-            name: Sample(*stored) if isinstance(stored, tuple) else Sample(stored, 0, self.attempts)
+            name: ScoreSample(*stored)
+            if isinstance(stored, tuple)
+            else ScoreSample(stored, 0, self.attempts)
             for name, stored in self.metrics.items()
         }
         kinds = {name: MetricKind(*stored) for name, stored in self.units.items()}
@@ -59,7 +61,7 @@ class _StoredBaseline(BaseModel):
 
 
 def read_baseline(path: Path | str) -> Baseline:
-    data = read_stored(path, FORMAT, VERSION, _MEND)
+    data = read_stored(path, FORMAT, VERSION, _HINT)
     try:
         stored = _StoredBaseline.model_validate(data)
     except ValidationError as error:

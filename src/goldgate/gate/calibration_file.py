@@ -9,28 +9,28 @@ from pydantic import ValidationError
 
 from goldgate.core.calibration import FORMAT, VERSION, Calibration
 from goldgate.core.errors import Fault, InputError
-from goldgate.core.serial import adapter
+from goldgate.core.serial import type_adapter
 from goldgate.files import validation_faults, write_atomically
 from goldgate.gate.stored import read_stored
 
 MOST_ITEMS = 10**9
 
-_MEND = "Restore it, or remove it and run `goldgate calibrate` again."
+_HINT = "Restore it, or remove it and run `goldgate calibrate` again."
 
 
 def read_calibrations(path: Path) -> list[Calibration]:
     """Empty when there is no such file."""
     if not path.exists():
         return []
-    data = read_stored(path, FORMAT, VERSION, _MEND)
+    data = read_stored(path, FORMAT, VERSION, _HINT)
     try:
-        saved: list[Calibration] = adapter(list[Calibration]).validate_python(
+        saved: list[Calibration] = type_adapter(list[Calibration]).validate_python(
             data.get("calibrations")
         )
     except ValidationError as error:
         raise InputError(*validation_faults(error, path, under=["calibrations"])) from None
     if not all(0 <= count <= MOST_ITEMS for each in saved for count in astuple(each.confusion)):
-        raise InputError(Fault("a count in this calibration is impossible", _MEND, path))
+        raise InputError(Fault("a count in this calibration is impossible", _HINT, path))
     return saved
 
 

@@ -3,24 +3,36 @@
 from collections.abc import Collection, Sequence
 
 from goldgate.core.metrics import MetricKind
-from goldgate.core.phrasing import counted, listed, one_line
+from goldgate.core.phrasing import format_list, one_line, pluralize
 from goldgate.core.rag import coverage_beside_faithfulness
 from goldgate.core.results import Results
 from goldgate.core.score import HARD_RULES
 from goldgate.core.verdict import Comparison, Difference
-from goldgate.gate.baseline import case_fingerprint, record_of
-from goldgate.gate.coverage import doubt_declining
-from goldgate.gate.findings import Findings, capped
-from goldgate.gate.pairing import Pair, pair_with
+from goldgate.gate.baseline import case_fingerprint, case_record
+from goldgate.gate.coverage import discount_new_declines
+from goldgate.gate.findings import Findings, limit_reasons
+from goldgate.gate.pairing import PairedCase, pair_with_baseline
 from goldgate.gate.questions import METRICS_SHARE
 from goldgate.gate.rules import check_errors, check_hard_rules, metric_errors
 from goldgate.gate.settings import GateSettings
-from goldgate.gate.shifts import pairs_by_metric, shift_of
-from goldgate.gate.summary import metric_of
+from goldgate.gate.shifts import metric_change, pairs_by_metric
+from goldgate.gate.summary import estimate_metric
 from goldgate.gate.suspects import check_cases
-from goldgate.gate.tally import Tally, amount_kinds, measured, score_values, tally_cases
+from goldgate.gate.tally import (
+    CaseOutcomes,
+    amount_kinds,
+    measured_outcomes,
+    outcomes_by_case,
+    score_values,
+)
 from goldgate.gate.units import changed_units, mixed_units
-from goldgate.stats import mean, mean_interval, normal_limit, paired_p_value, paired_rate_interval
+from goldgate.stats import (
+    mean,
+    mean_interval,
+    normal_critical_value,
+    paired_p_value,
+    paired_rate_interval,
+)
 
 LEANING_P_VALUE = 0.2
 
@@ -32,12 +44,13 @@ def compare(a: Results, b: Results, settings: GateSettings | None = None) -> Com
     before, after = _side("first", a, settings, findings), _side("second", b, settings, findings)
     shared = [case_id for case_id in after if case_id in before]
     pairs = [
-        pair_with(record_of(before[key].case, runs, None), after[key])
+        pair_with_baseline(case_record(before[key].case, runs, None), after[key])
         for key in shared
-        if (runs := measured(before[key].planned)) and measured(after[key].planned)
+        if (runs := measured_outcomes(before[key].planned))
+        and measured_outcomes(after[key].planned)
     ]
     paired = {pair.id for pair in pairs}
-    earlier = [run for pair in pairs for run in measured(before[pair.id].planned)]
+    earlier = [run for pair in pairs for run in measured_outcomes(before[pair.id].planned)]
     later = [run for pair in pairs for run in pair.runs]
     unlike = changed_units([pair.before for pair in pairs], later)
     unlike |= mixed_units(earlier) | mixed_units(later)
@@ -55,12 +68,12 @@ def compare(a: Results, b: Results, settings: GateSettings | None = None) -> Com
         unmeasured=[case_id for case_id in shared if case_id not in paired],
         warnings=findings.warnings,
     )
-    doubt_declining(pairs, comparison, settings, findings)
-    _judge_passes(pairs, comparison, settings, findings)
+    discount_new_declines(pairs, comparison, settings, findings)
+    _compare_passes(pairs, comparison, settings, findings)
     gated = [pair for pair in pairs if not pair.tally.case.known_failure]
     check_cases(gated, settings, findings)
     check_hard_rules([pair.tally for pair in pairs if _kept_hard_rules(pair)], findings)
-    _judge_metrics(gated, settings, findings, unlike)
+    _compare_metrics(gated, settings, findings, unlike)
     _note_mismatches(pairs, comparison, findings)
     comparison.verdict, comparison.reasons = findings.decision, findings.reasons
     return comparison
@@ -68,8 +81,8 @@ def compare(a: Results, b: Results, settings: GateSettings | None = None) -> Com
 
 def _side(
     name: str, results: Results, settings: GateSettings, findings: Findings
-) -> dict[str, Tally]:
-    tallies = tally_cases(results)
+) -> dict[str, CaseOutcomes]:
+    tallies = outcomes_by_case(results)
     for tally in tallies:
         tally.reruns.clear()
     own = Findings()
@@ -80,12 +93,12 @@ def _side(
     return {tally.case.id: tally for tally in tallies}
 
 
-def _change(pair: Pair) -> float:
+def _change(pair: PairedCase) -> float:
     passed, before, passes, after = pair.table()
     return passes / after - passed / before
 
 
-def _kept_hard_rules(pair: Pair) -> bool:
+def _kept_hard_rules(pair: PairedCase) -> bool:
     """Whether the first side broke none, so that a breach on the second is a change."""
     record = pair.before
     if pair.tally.case.critical and record.passes < record.attempts:
@@ -93,8 +106,8 @@ def _kept_hard_rules(pair: Pair) -> bool:
     return all(record.metrics[name].mean == 1 for name in HARD_RULES if name in record.metrics)
 
 
-def _judge_passes(
-    pairs: Sequence[Pair], comparison: Comparison, settings: GateSettings, findings: Findings
+def _compare_passes(
+    pairs: Sequence[PairedCase], comparison: Comparison, settings: GateSettings, findings: Findings
 ) -> None:
     if not pairs:
         findings.breakages.append("no case was measured on both sides; cases are paired by id")
@@ -103,7 +116,7 @@ def _judge_passes(
     gave_up = sum(_change(pair) > 0 for pair in pairs) - len(comparison.improved)
     declining = f", besides {gave_up} passing only by declining" if gave_up else ""
     told = (
-        f"{len(comparison.regressed)} of {counted(len(pairs), 'case')} regressed"
+        f"{len(comparison.regressed)} of {pluralize(len(pairs), 'case')} regressed"
         f" and {len(comparison.improved)} improved{declining} (p = {p_value:.2g})"
     )
     if p_value <= settings.false_blocks:
@@ -115,33 +128,35 @@ def _judge_passes(
         findings.assurances.append(f"{told}, which chance could explain" if moved else told)
 
 
-def _judge_metrics(
-    pairs: Sequence[Pair], settings: GateSettings, findings: Findings, unlike: Collection[str]
+def _compare_metrics(
+    pairs: Sequence[PairedCase], settings: GateSettings, findings: Findings, unlike: Collection[str]
 ) -> None:
     metrics = {k: v for k, v in pairs_by_metric(pairs, settings).items() if k not in unlike}
-    limit = normal_limit(settings.false_blocks * METRICS_SHARE / max(1, len(metrics)))
+    limit = normal_critical_value(settings.false_blocks * METRICS_SHARE / max(1, len(metrics)))
     reasons = []
     for name, having in metrics.items():
-        shift = shift_of(name, having, 0, settings)
+        shift = metric_change(name, having, 0, settings)
         if shift is None:
             findings.warnings.append(f"{one_line(name)} has no value in the second results")
         elif shift.excess > 0 and (settings.deterministic or shift.z >= limit):
             reasons.append(str(shift))
-    findings.failures += capped(reasons, "metrics worsened")
+    findings.failures += limit_reasons(reasons, "metrics worsened")
 
 
-def _note_mismatches(pairs: Sequence[Pair], comparison: Comparison, findings: Findings) -> None:
+def _note_mismatches(
+    pairs: Sequence[PairedCase], comparison: Comparison, findings: Findings
+) -> None:
     edited = [p.id for p in pairs if p.before.fingerprint != case_fingerprint(p.tally.case)]
     notes = {
         "only in the first results": comparison.only_before,
         "only in the second results": comparison.only_after,
         "paired by id, though their inputs or expectations differ": edited,
     }
-    findings.warnings += [f"{note}: {listed(ids)}" for note, ids in notes.items() if ids]
+    findings.warnings += [f"{note}: {format_list(ids)}" for note, ids in notes.items() if ids]
 
 
 def _differences(
-    pairs: Sequence[Pair], settings: GateSettings, unlike: Collection[str]
+    pairs: Sequence[PairedCase], settings: GateSettings, unlike: Collection[str]
 ) -> dict[str, Difference]:
     sides: dict[str, list[tuple[float, float]]] = {}
     for pair in pairs:
@@ -167,7 +182,7 @@ def _difference(
 ) -> Difference:
     before, after = [then for then, _ in sides], [now for _, now in sides]
     changes = [now - then for then, now in sides]
-    unit = metric_of(name, before + after, amount).unit
+    unit = estimate_metric(name, before + after, amount).unit
     interval = paired_rate_interval(changes) if unit == "rate" else mean_interval(changes)
     low, high = interval or (None, None)
     direction = settings.direction_of(name, amount)

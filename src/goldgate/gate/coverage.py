@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from goldgate.core.phrasing import listed
+from goldgate.core.phrasing import format_list
 from goldgate.core.verdict import Comparison, Verdict
-from goldgate.gate.findings import Findings, figure
-from goldgate.gate.pairing import Pair
+from goldgate.gate.findings import Findings, format_number
+from goldgate.gate.pairing import PairedCase
 from goldgate.gate.settings import GateSettings
 from goldgate.gate.shifts import RATE_MARGIN
 from goldgate.gate.tally import score_values
@@ -13,7 +13,7 @@ from goldgate.gate.tally import score_values
 LEAST_FALL = 0.001
 
 
-def warn_of_declining(verdict: Verdict) -> None:
+def warn_of_more_declines(verdict: Verdict) -> None:
     before, now = verdict.baseline_metrics, verdict.summary.metrics
     if not before.keys() & now.keys() >= {"faithfulness", "coverage"}:
         return
@@ -25,8 +25,8 @@ def warn_of_declining(verdict: Verdict) -> None:
         )
 
 
-def doubt_declining(
-    pairs: Sequence[Pair], comparison: Comparison, settings: GateSettings, findings: Findings
+def discount_new_declines(
+    pairs: Sequence[PairedCase], comparison: Comparison, settings: GateSettings, findings: Findings
 ) -> None:
     """A case that swaps an unfaithful answer for a decline has not improved."""
     coverage = comparison.metrics.get("coverage")
@@ -37,7 +37,7 @@ def doubt_declining(
         return
     comparison.improved = [key for key in comparison.improved if key not in gave_up]
     told = (
-        f"faithfulness gains only by declining in {listed(list(gave_up))}: "
+        f"faithfulness gains only by declining in {format_list(list(gave_up))}: "
         f"{_fall(coverage.before, coverage.after)}"
     )
     margin = settings.margins.get("coverage", RATE_MARGIN)
@@ -45,7 +45,7 @@ def doubt_declining(
     (findings.doubts if is_gated else findings.warnings).append(told)
 
 
-def _gave_up(pair: Pair) -> bool:
+def _gave_up(pair: PairedCase) -> bool:
     then, answered = pair.before.metrics, score_values(pair.runs).get("coverage")
     if not (answered and then.keys() >= {"faithfulness", "coverage"}):
         return False
@@ -53,4 +53,4 @@ def _gave_up(pair: Pair) -> bool:
 
 
 def _fall(before: float, after: float) -> str:
-    return f"coverage fell from {figure(before)} to {figure(after, before)}"
+    return f"coverage fell from {format_number(before)} to {format_number(after, before)}"

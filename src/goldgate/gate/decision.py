@@ -4,9 +4,9 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
-from goldgate.core.calibration import Calibration, Trust
+from goldgate.core.calibration import Calibration, JudgeReliability
 from goldgate.core.judging import NO_JUDGE
-from goldgate.core.phrasing import counted
+from goldgate.core.phrasing import pluralize
 from goldgate.core.results import Results
 from goldgate.core.verdict import MoreRuns, Verdict
 from goldgate.gate.baseline import Baseline, baseline_mismatch
@@ -20,8 +20,8 @@ from goldgate.gate.rules import (
     note_metric_errors,
 )
 from goldgate.gate.settings import GateSettings
-from goldgate.gate.summary import held_out_gap, summarise_tallies
-from goldgate.gate.tally import Tally, amount_kinds, tally_cases
+from goldgate.gate.summary import held_out_gap, summarise_cases
+from goldgate.gate.tally import CaseOutcomes, amount_kinds, outcomes_by_case
 from goldgate.gate.units import changed_units, mixed_units
 
 OF_RAG = ("recall", "context_recall", "context_precision", "answer_relevancy")
@@ -45,7 +45,7 @@ def decide(
     fingerprints to hold against the baseline's. With `every_case_must_pass` off, as for recordings
     that have no cases, neither a failing case nor a hard rule blocks by itself.
     """
-    tallies = tally_cases(results)
+    tallies = outcomes_by_case(results)
     findings = Findings()
     breached = check_hard_rules(tallies, findings) if every_case_must_pass else set()
     if every_case_must_pass and baseline is None and "pass_rate" not in settings.floors:
@@ -56,23 +56,23 @@ def decide(
     check_limits(tallies, settings, findings, mixed)
     note_known_failures(tallies, findings)
     note_metric_errors(tallies, findings)
-    trust: list[Trust] = []
+    trust: list[JudgeReliability] = []
     if judge not in ("", NO_JUDGE) or settings.min_kappa is not None:
-        from goldgate.gate.trust import assess_judge, check_kappa
+        from goldgate.gate.trust import check_kappa, judge_reliability
 
-        trust = assess_judge(tallies, calibrations, judge)
+        trust = judge_reliability(tallies, calibrations, judge)
         check_kappa(trust, settings.min_kappa, bool(results.left_out), findings)
     if baseline is None or mixed:
-        return diagnosed(_verdict(tallies, settings, findings, trust))
+        return with_diagnosis(_verdict(tallies, settings, findings, trust))
     if mismatch := baseline_mismatch(baseline, checks=checks, judge=judge):
         findings.breakages.append(str(mismatch))
-        return diagnosed(_verdict(tallies, settings, findings, trust))
+        return with_diagnosis(_verdict(tallies, settings, findings, trust))
 
     # Only a suite with a baseline pays for importing the statistical tests.
-    from goldgate.gate.coverage import warn_of_declining
+    from goldgate.gate.coverage import warn_of_more_declines
     from goldgate.gate.pairing import pair_cases
-    from goldgate.gate.regression import check_any_pass, describe_changes, inquire
-    from goldgate.gate.reruns import settle
+    from goldgate.gate.regression import check_any_pass, compare_with_baseline, describe_changes
+    from goldgate.gate.reruns import request_reruns
     from goldgate.gate.sensitivity import detectable_drop
     from goldgate.gate.suspects import check_unmeasured
 
@@ -80,30 +80,30 @@ def decide(
     if changed := changed_units([pair.before for pair in pairing.pairs], results.outcomes):
         hint = "Run `goldgate baseline` to measure it again"
         findings.breakages += [f"{reason}. {hint}" for reason in changed.values()]
-        return diagnosed(_verdict(tallies, settings, findings, trust))
+        return with_diagnosis(_verdict(tallies, settings, findings, trust))
 
     check_any_pass(tallies, baseline, findings)
-    inquiry = inquire(pairing, settings, findings)
+    inquiry = compare_with_baseline(pairing, settings, findings)
     reruns = [run for tally in tallies for run in tally.reruns]
     left = _reruns_left(settings, runs_left, len(reruns))
     questions = [each for each in inquiry.questions if each.case_id not in breached]
     if left:
         questions += check_unmeasured(inquiry.pairing.unmeasured)
     named = len(inquiry.regressed)
-    if request := settle(questions, reruns, named, 0 if breached else left, findings):
+    if request := request_reruns(questions, reruns, named, 0 if breached else left, findings):
         return request
     findings.assurances.append(
-        f"no regression was found in the {counted(len(inquiry.gated), 'case')} compared"
+        f"no regression was found in the {pluralize(len(inquiry.gated), 'case')} compared"
         " with the baseline"
     )
     verdict = _verdict(tallies, settings, findings, trust)
     describe_changes(inquiry, verdict)
     verdict.detectable_drop = detectable_drop(inquiry.gated, settings, left + len(reruns))
-    warn_of_declining(verdict)
-    return diagnosed(verdict)
+    warn_of_more_declines(verdict)
+    return with_diagnosis(verdict)
 
 
-def diagnosed(verdict: Verdict) -> Verdict:
+def with_diagnosis(verdict: Verdict) -> Verdict:
     if not verdict.summary.metrics.keys().isdisjoint(OF_RAG):
         from goldgate.gate.diagnosis import diagnose
 
@@ -117,16 +117,19 @@ def _reruns_left(settings: GateSettings, runs_left: int | None, made: int) -> fl
 
 
 def _verdict(
-    tallies: Sequence[Tally], settings: GateSettings, findings: Findings, trust: list[Trust]
+    tallies: Sequence[CaseOutcomes],
+    settings: GateSettings,
+    findings: Findings,
+    trust: list[JudgeReliability],
 ) -> Verdict:
-    summary = summarise_tallies(tallies)
+    summary = summarise_cases(tallies)
     capped = settings.ceilings.keys() & summary.metrics.keys()
     amounts = amount_kinds(run for tally in tallies for run in tally.planned) if capped else {}
     for name in capped:
         direction = settings.direction_of(name, amounts.get(name))
         summary.metrics[name] = replace(summary.metrics[name], direction=direction)
     counts = summary.counts
-    findings.assurances.insert(0, f"{counts.passed:,} of {counted(counts.cases, 'case')} passed")
+    findings.assurances.insert(0, f"{counts.passed:,} of {pluralize(counts.cases, 'case')} passed")
     return Verdict(
         findings.decision,
         findings.reasons,

@@ -5,17 +5,17 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from goldgate.core.phrasing import counted
-from goldgate.core.rag import TARGETS, CaseDiagnosis, Cause, Component, Diagnosis, Finding
+from goldgate.core.phrasing import pluralize
+from goldgate.core.rag import TARGETS, CaseDiagnosis, Cause, Component, Diagnosis, DiagnosisFinding
 from goldgate.core.verdict import CaseResult, Verdict
 from goldgate.gate.symptoms import (
     Symptom,
+    case_symptom,
     first_rank,
     ranks_out_of_reach,
-    symptom_of,
-    value_of,
+    score_value,
 )
-from goldgate.stats import mean, normal_limit
+from goldgate.stats import mean, normal_critical_value
 
 OWN_TARGETS = {"recall": 0.8, "mrr": 0.7}
 USUAL_TARGET = 0.9
@@ -96,7 +96,7 @@ def diagnose(verdict: Verdict) -> Diagnosis:
     # A case in error keeps what was measured of it, or only the failures would speak for a stage.
     cases = verdict.summary.cases
     out_of_reach = ranks_out_of_reach([case for case in cases if _answer_is_known(case)])
-    symptoms = {case.id: symptom_of(case.scores, out_of_reach) for case in cases}
+    symptoms = {case.id: case_symptom(case.scores, out_of_reach) for case in cases}
     findings = tuple(filter(None, (_finding(cause, cases, symptoms) for cause in STAGES)))
     failed = tuple(
         _of_case(case.id, symptom or _ELSEWHERE)
@@ -109,11 +109,11 @@ def diagnose(verdict: Verdict) -> Diagnosis:
 
 
 def _retrieval_is_known(case: CaseResult) -> bool:
-    return any(value_of(case.scores, name) is not None for name in ("recall", "context_recall"))
+    return any(score_value(case.scores, name) is not None for name in ("recall", "context_recall"))
 
 
 def _answer_is_known(case: CaseResult) -> bool:
-    return case.status != "error" or value_of(case.scores, "answer_correctness") is not None
+    return case.status != "error" or score_value(case.scores, "answer_correctness") is not None
 
 
 def _of_case(case_id: str, symptom: Symptom) -> CaseDiagnosis:
@@ -122,7 +122,9 @@ def _of_case(case_id: str, symptom: Symptom) -> CaseDiagnosis:
     return CaseDiagnosis(case_id, component, symptom.cause, symptom.metric, symptom.reason, advice)
 
 
-def _finding(cause: Cause, cases: Sequence[CaseResult], symptoms: Symptoms) -> Finding | None:
+def _finding(
+    cause: Cause, cases: Sequence[CaseResult], symptoms: Symptoms
+) -> DiagnosisFinding | None:
     stage = STAGES[cause]
     reached = [case for case in cases if _reaches(cause, case, symptoms[case.id])]
     showing = {key for key, symptom in symptoms.items() if symptom and symptom.cause == cause}
@@ -140,14 +142,14 @@ def _finding(cause: Cause, cases: Sequence[CaseResult], symptoms: Symptoms) -> F
     if not showing:
         return None
     value, target = mean(values), _target(metric)
-    among = "" if len(values) == len(reached) else f" in {counted(len(values), 'case')}"
+    among = "" if len(values) == len(reached) else f" in {pluralize(len(values), 'case')}"
     reason = (
-        f"in {len(showing)} of {counted(len(reached), 'case')}, {stage.symptom}; "
+        f"in {len(showing)} of {pluralize(len(reached), 'case')}, {stage.symptom}; "
         f"{metric} is {value:.2f}{among} against a target of {target:g}"
     )
     ids = tuple(case.id for case in cases if case.id in showing)
     figures = value, target, len(values), below_target
-    return Finding(stage.component, cause, metric, *figures, ids, reason, stage.advice)
+    return DiagnosisFinding(stage.component, cause, metric, *figures, ids, reason, stage.advice)
 
 
 def _reaches(cause: Cause, case: CaseResult, symptom: Symptom | None) -> bool:
@@ -155,24 +157,26 @@ def _reaches(cause: Cause, case: CaseResult, symptom: Symptom | None) -> bool:
     component = STAGES[cause].component
     stopped_at = STAGES[symptom.cause].component if symptom else None
     if cause == "not_declined":
-        return value_of(case.scores, "declining") is not None and "coverage" not in case.scores
+        return score_value(case.scores, "declining") is not None and "coverage" not in case.scores
     if component == "retrieval" or stopped_at == component:
         return stopped_at == component or _retrieval_is_known(case)
     if component == "ranking":
-        has_rank = first_rank(case.scores) or value_of(case.scores, "context_precision") is not None
+        has_rank = (
+            first_rank(case.scores) or score_value(case.scores, "context_precision") is not None
+        )
         return stopped_at != "retrieval" and bool(has_rank)
     return stopped_at is None and _retrieval_is_known(case) and _answer_is_known(case)
 
 
 def _lags(case: CaseResult, metric: str) -> bool:
-    value = value_of(case.scores, metric)
+    value = score_value(case.scores, metric)
     return value is not None and value < _target(metric)
 
 
 def _values(metric: str, cases: Sequence[CaseResult], showing: set[str]) -> list[float]:
     if metric == "pass_rate":
         return [float(case.id not in showing) for case in cases]
-    return [value for case in cases if (value := value_of(case.scores, metric)) is not None]
+    return [value for case in cases if (value := score_value(case.scores, metric)) is not None]
 
 
 def _target(metric: str) -> float:
@@ -186,17 +190,17 @@ def _margin(values: Sequence[float], target: float) -> float:
 
 def _allowance(share: float, n: int) -> float:
     spread = math.sqrt(max(0.0, share * (1 - share)) / n)
-    return min(WIDEST_ALLOWANCE, normal_limit(CHANCE) * spread)
+    return min(WIDEST_ALLOWANCE, normal_critical_value(CHANCE) * spread)
 
 
 def _headlines(
-    verdict: Verdict, findings: Sequence[Finding], symptoms: Symptoms
+    verdict: Verdict, findings: Sequence[DiagnosisFinding], symptoms: Symptoms
 ) -> Iterator[tuple[Component, str]]:
     """What changed since the baseline comes before what has always been weak."""
     regressed = Counter(each.cause for key in verdict.regressed if (each := symptoms.get(key)))
     for cause, count in regressed.most_common(1):
         stage = STAGES[cause]
-        yield stage.component, f"in {counted(count, 'regressed case')}, {stage.symptom}"
+        yield stage.component, f"in {pluralize(count, 'regressed case')}, {stage.symptom}"
     for finding in findings:
         before = verdict.baseline_metrics.get(finding.metric)
         now = verdict.summary.metrics.get(finding.metric)

@@ -5,13 +5,18 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from goldgate.core.phrasing import listed, one_line
-from goldgate.gate.findings import Findings, capped, figure
-from goldgate.gate.pairing import Pair, usual_sizes
-from goldgate.gate.questions import GROUPS_SHARE, METRICS_SHARE, SUITE_SHARE, Question
+from goldgate.core.phrasing import format_list, one_line
+from goldgate.gate.findings import Findings, format_number, limit_reasons
+from goldgate.gate.pairing import PairedCase, median_run_counts
+from goldgate.gate.questions import GROUPS_SHARE, METRICS_SHARE, SUITE_SHARE, PendingTest
 from goldgate.gate.settings import GateSettings
-from goldgate.gate.shifts import pairs_by_metric, shift_of
-from goldgate.stats import Look, fall_z, normal_limit, plan_looks
+from goldgate.gate.shifts import metric_change, pairs_by_metric
+from goldgate.stats import (
+    InterimAnalysis,
+    drop_z_score,
+    normal_critical_value,
+    plan_interim_analyses,
+)
 
 LATER_SIZES = (2, 3, 5)
 """Runs a case at each look after the planned one. Past these, the baseline's noise dominates."""
@@ -23,11 +28,11 @@ METRICS_PURSUED = 0.3
 
 
 @dataclass(frozen=True, slots=True)
-class Drift:
+class SequentialTest:
     """One sequential test."""
 
     subject: str
-    pairs: Sequence[Pair]
+    pairs: Sequence[PairedCase]
     weigh: Callable[[int], tuple[float, str]]
     """From runs a case (0 for the planned ones) to a z score and the evidence in words."""
     level: float
@@ -35,41 +40,47 @@ class Drift:
     siblings: int = 1
 
 
-def schedule(before: int, planned: int, level: float, pursued: float) -> list[tuple[int, Look]]:
+def analysis_schedule(
+    before: int, planned: int, level: float, pursued: float
+) -> list[tuple[int, InterimAnalysis]]:
     """Runs a case at each look, with its limits."""
     sizes = (planned, *(size for size in LATER_SIZES if size > planned))
     information = tuple(before * size / (before + size) for size in sizes)
-    return list(zip(sizes, plan_looks(information, level, max(pursued, 4 * level)), strict=True))
+    return list(
+        zip(sizes, plan_interim_analyses(information, level, max(pursued, 4 * level)), strict=True)
+    )
 
 
-def check_drifts(
-    pairs: Sequence[Pair], settings: GateSettings, findings: Findings
-) -> list[Question]:
+def run_sequential_tests(
+    pairs: Sequence[PairedCase], settings: GateSettings, findings: Findings
+) -> list[PendingTest]:
     metrics = pairs_by_metric(pairs, settings)
     if settings.deterministic:
-        shifts = (shift_of(name, having, 0, settings) for name, having in metrics.items())
+        shifts = (metric_change(name, having, 0, settings) for name, having in metrics.items())
         reasons = [str(shift) for shift in shifts if shift and shift.excess > 0]
-        findings.failures += capped(reasons, "metrics worsened")
+        findings.failures += limit_reasons(reasons, "metrics worsened")
         return []
     if not pairs:
         return []
-    sizes = usual_sizes(pairs)
-    drifts = _pass_drifts(pairs, settings) + _metric_drifts(metrics, settings)
-    answers = [_follow(drift, sizes, settings) for drift in drifts]
+    sizes = median_run_counts(pairs)
+    drifts = _pass_rate_tests(pairs, settings) + _metric_tests(metrics, settings)
+    answers = [_run_test(drift, sizes, settings) for drift in drifts]
     reasons = [answer for answer in answers if isinstance(answer, str)]
-    findings.failures += capped(reasons, "groups and metrics worsened")
-    return [answer for answer in answers if isinstance(answer, Question)]
+    findings.failures += limit_reasons(reasons, "groups and metrics worsened")
+    return [answer for answer in answers if isinstance(answer, PendingTest)]
 
 
-def _follow(drift: Drift, sizes: tuple[int, int], settings: GateSettings) -> str | Question | None:
+def _run_test(
+    drift: SequentialTest, sizes: tuple[int, int], settings: GateSettings
+) -> str | PendingTest | None:
     """Replay the looks that the runs allow: a reason to block, an open question, or all clear."""
     z, evidence = 0.0, ""
-    for number, (size, look) in enumerate(schedule(*sizes, drift.level, drift.pursued)):
+    for number, (size, look) in enumerate(analysis_schedule(*sizes, drift.level, drift.pursued)):
         if number:
             needs = [(p.tally, size - len(p.runs)) for p in drift.pairs if len(p.runs) < size]
             if needs:
-                alarming = z >= normal_limit(settings.false_blocks / drift.siblings)
-                return Question(drift.subject, evidence, needs, alarming)
+                alarming = z >= normal_critical_value(settings.false_blocks / drift.siblings)
+                return PendingTest(drift.subject, evidence, needs, alarming)
         z, evidence = drift.weigh(size if number else 0)
         if z >= look.alarm:
             return evidence
@@ -78,11 +89,11 @@ def _follow(drift: Drift, sizes: tuple[int, int], settings: GateSettings) -> str
     return None
 
 
-def _pass_drifts(pairs: Sequence[Pair], settings: GateSettings) -> list[Drift]:
-    weigh = partial(_weigh_passes, "pass_rate", pairs)
+def _pass_rate_tests(pairs: Sequence[PairedCase], settings: GateSettings) -> list[SequentialTest]:
+    weigh = partial(_pass_rate_evidence, "pass_rate", pairs)
     level = settings.false_blocks * SUITE_SHARE
-    drifts = [Drift("the pass rate", pairs, weigh, level, SUITE_PURSUED)]
-    groups: dict[str, list[Pair]] = {}
+    drifts = [SequentialTest("the pass rate", pairs, weigh, level, SUITE_PURSUED)]
+    groups: dict[str, list[PairedCase]] = {}
     for pair in pairs:
         groups.setdefault(pair.tally.case.group, []).append(pair)
     if len(groups) == 1:
@@ -90,14 +101,14 @@ def _pass_drifts(pairs: Sequence[Pair], settings: GateSettings) -> list[Drift]:
     level = settings.false_blocks * GROUPS_SHARE / len(groups)
     for name, members in groups.items():
         subject = f"group {one_line(name)}"
-        weigh = partial(_weigh_passes, f"the pass rate of {subject}", members)
-        drifts.append(Drift(subject, members, weigh, level, GROUP_PURSUED, len(groups)))
+        weigh = partial(_pass_rate_evidence, f"the pass rate of {subject}", members)
+        drifts.append(SequentialTest(subject, members, weigh, level, GROUP_PURSUED, len(groups)))
     return drifts
 
 
-def _weigh_passes(subject: str, pairs: Sequence[Pair], size: int) -> tuple[float, str]:
+def _pass_rate_evidence(subject: str, pairs: Sequence[PairedCase], size: int) -> tuple[float, str]:
     tables = [pair.table(size) for pair in pairs]
-    z = fall_z(tables)
+    z = drop_z_score(tables)
     if z <= 0:  # below every limit, so it needs no words
         return z, ""
     before = [passed / attempts for passed, attempts, _, _ in tables]
@@ -106,17 +117,20 @@ def _weigh_passes(subject: str, pairs: Sequence[Pair], size: int) -> tuple[float
     worst = [case_id for change, case_id in sorted(falls) if change < 0]
     if len(worst) < 2:  # one case alone is settled by its own reruns, for a fraction of the cost
         return -math.inf, ""
-    values = f"from {figure(sum(before) / len(pairs))} to {figure(sum(after) / len(pairs))}"
-    return z, f"{subject} fell {values}{_over(size)}, most in {listed(worst)}"
+    was, now = (format_number(sum(each) / len(pairs)) for each in (before, after))
+    values = f"from {was} to {now}"
+    return z, f"{subject} fell {values}{_over(size)}, most in {format_list(worst)}"
 
 
-def _metric_drifts(metrics: dict[str, list[Pair]], settings: GateSettings) -> list[Drift]:
+def _metric_tests(
+    metrics: dict[str, list[PairedCase]], settings: GateSettings
+) -> list[SequentialTest]:
     count = len(metrics)
     return [
-        Drift(
+        SequentialTest(
             name,
             pairs,
-            partial(_weigh_metric, name, pairs, settings),
+            partial(_metric_evidence, name, pairs, settings),
             settings.false_blocks * METRICS_SHARE / count,
             METRICS_PURSUED / max(count, 2),
             count,
@@ -125,10 +139,10 @@ def _metric_drifts(metrics: dict[str, list[Pair]], settings: GateSettings) -> li
     ]
 
 
-def _weigh_metric(
-    name: str, pairs: Sequence[Pair], settings: GateSettings, size: int
+def _metric_evidence(
+    name: str, pairs: Sequence[PairedCase], settings: GateSettings, size: int
 ) -> tuple[float, str]:
-    shift = shift_of(name, pairs, size, settings)
+    shift = metric_change(name, pairs, size, settings)
     return (shift.z, f"{shift}{_over(size)}") if shift else (-math.inf, "")
 
 

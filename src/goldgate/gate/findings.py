@@ -32,7 +32,7 @@ class Findings:
         return self.failures + self.breakages + self.doubts or self.assurances
 
 
-def capped(reasons: Sequence[str], rest: str) -> list[str]:
+def limit_reasons(reasons: Sequence[str], rest: str) -> list[str]:
     """The first few reasons, then one that counts the others: "and 7 more {rest}"."""
     if len(reasons) <= REASONS_OF_A_KIND + 1:
         return list(reasons)
@@ -44,7 +44,7 @@ def unit_after(amount: MetricKind | None) -> str:
     return f" {amount.unit}" if amount and amount.unit != "rate" else ""
 
 
-def figure(value: float, apart_from: float | None = None) -> str:
+def format_number(value: float, apart_from: float | None = None) -> str:
     """Three significant digits, or as many as it takes to differ from a limit."""
     digits = max(3, len(f"{abs(value):.0f}"))
     while apart_from is not None and digits < 12 and f"{value:.{digits}g}" == f"{apart_from:g}":

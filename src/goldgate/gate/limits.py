@@ -5,17 +5,17 @@ from collections.abc import Collection, Sequence
 
 from goldgate.core.errors import did_you_mean
 from goldgate.core.metrics import BUILT_IN_KINDS, MetricKind
-from goldgate.gate.findings import Findings, figure, unit_after
+from goldgate.gate.findings import Findings, format_number, unit_after
 from goldgate.gate.settings import GateSettings
 from goldgate.gate.summary import is_rate, metric_values, pass_values
-from goldgate.gate.tally import Tally, amount_kinds, is_unmeasured
+from goldgate.gate.tally import CaseOutcomes, amount_kinds, is_unmeasured
 from goldgate.stats import mean
 
 ROUNDING = 1e-9
 
 
 def check_limits(
-    tallies: Sequence[Tally],
+    tallies: Sequence[CaseOutcomes],
     settings: GateSettings,
     findings: Findings,
     mixed: Collection[str] = (),
@@ -34,20 +34,22 @@ def check_limits(
             continue
         word, side = ("floor", "below") if sign > 0 else ("ceiling", "above")
         if name not in values:
-            mend = _mend(name, tallies)
-            findings.breakages.append(f"{name} has a {word} but was not measured{aside}. {mend}")
+            hint = _hint(name, tallies)
+            findings.breakages.append(f"{name} has a {word} but was not measured{aside}. {hint}")
             continue
         amount = amounts.get(name)
         if amount and (problem := _misplaced_limit(name, amount, settings)):
             findings.breakages.append(problem)
             continue
-        note_gaps(name, gated, findings)
+        warn_of_missing_values(name, gated, findings)
         after = unit_after(amount) + aside
         bound = f"its {word} of {limit:g}"
         if sign * (values[name] - limit) >= -ROUNDING:
-            findings.assurances.append(f"{name} is {figure(values[name])}{after}, within {bound}")
+            findings.assurances.append(
+                f"{name} is {format_number(values[name])}{after}, within {bound}"
+            )
             continue
-        breach = f"{name} is {figure(values[name], limit)}{after}, {side} {bound}"
+        breach = f"{name} is {format_number(values[name], limit)}{after}, {side} {bound}"
         if sign * (_at_best(name, gated, sign, amount) - limit) < -ROUNDING:
             findings.failures.append(breach)
         else:
@@ -65,8 +67,8 @@ def _misplaced_limit(name: str, amount: MetricKind, settings: GateSettings) -> s
     return None
 
 
-def note_gaps(
-    name: str, tallies: Sequence[Tally], findings: Findings, *, is_required: bool = True
+def warn_of_missing_values(
+    name: str, tallies: Sequence[CaseOutcomes], findings: Findings, *, is_required: bool = True
 ) -> None:
     """Measures such as cost apply to every run, so a run without one did not report it."""
     if name not in BUILT_IN_KINDS:
@@ -79,7 +81,7 @@ def note_gaps(
         (findings.breakages if is_broken else findings.warnings).append(gap)
 
 
-def _mend(name: str, tallies: Sequence[Tally]) -> str:
+def _hint(name: str, tallies: Sequence[CaseOutcomes]) -> str:
     if name.startswith(("pass^", "pass@")) and name[5:].isdecimal():
         return f"Set repeats to {name[5:]}."
     known = {
@@ -91,7 +93,9 @@ def _mend(name: str, tallies: Sequence[Tally]) -> str:
     return did_you_mean(name, known)
 
 
-def _at_best(name: str, tallies: Sequence[Tally], sign: int, amount: MetricKind | None) -> float:
+def _at_best(
+    name: str, tallies: Sequence[CaseOutcomes], sign: int, amount: MetricKind | None
+) -> float:
     """The metric, had every unmeasured or missing run given the best value possible."""
     attempts = [len(tally.planned) + tally.missing for tally in tallies]
     hoped = pass_values(

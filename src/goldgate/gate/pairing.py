@@ -10,16 +10,16 @@ from dataclasses import dataclass, field
 
 from goldgate.core.results import Outcome, Results
 from goldgate.gate.baseline import Baseline, CaseRecord, current_record
-from goldgate.gate.tally import Tally, measured
+from goldgate.gate.tally import CaseOutcomes, measured_outcomes
 from goldgate.stats import Table
 
 
 @dataclass(slots=True)
-class Pair:
+class PairedCase:
     """A case that was measured in the baseline and in the planned runs."""
 
     id: str
-    tally: Tally
+    tally: CaseOutcomes
     before: CaseRecord
     runs: list[Outcome]
     planned: int
@@ -38,22 +38,24 @@ class Pair:
 
 
 @dataclass(slots=True)
-class Pairing:
-    pairs: list[Pair] = field(default_factory=list)
-    added: list[Tally] = field(default_factory=list)
-    edited: list[Tally] = field(default_factory=list)
+class PairedCases:
+    pairs: list[PairedCase] = field(default_factory=list)
+    added: list[CaseOutcomes] = field(default_factory=list)
+    edited: list[CaseOutcomes] = field(default_factory=list)
     removed: list[str] = field(default_factory=list)
-    unmeasured: list[Tally] = field(default_factory=list)
+    unmeasured: list[CaseOutcomes] = field(default_factory=list)
     """Cases that passed in the baseline, and whose planned runs were all errors."""
 
 
-def pair_with(record: CaseRecord, tally: Tally) -> Pair:
-    runs = measured(tally.planned + tally.reruns)
-    return Pair(tally.case.id, tally, record, runs, tally.passes + tally.failures)
+def pair_with_baseline(record: CaseRecord, tally: CaseOutcomes) -> PairedCase:
+    runs = measured_outcomes(tally.planned + tally.reruns)
+    return PairedCase(tally.case.id, tally, record, runs, tally.passes + tally.failures)
 
 
-def pair_cases(results: Results, tallies: Sequence[Tally], baseline: Baseline) -> Pairing:
-    pairing = Pairing(
+def pair_cases(
+    results: Results, tallies: Sequence[CaseOutcomes], baseline: Baseline
+) -> PairedCases:
+    pairing = PairedCases(
         removed=sorted(baseline.cases.keys() - results.cases.keys() - results.left_out)
     )
     for tally in tallies:
@@ -61,13 +63,13 @@ def pair_cases(results: Results, tallies: Sequence[Tally], baseline: Baseline) -
         if record is None:
             (pairing.edited if tally.case.id in baseline.cases else pairing.added).append(tally)
         elif tally.passes or tally.failures:
-            pairing.pairs.append(pair_with(record, tally))
+            pairing.pairs.append(pair_with_baseline(record, tally))
         elif record.passes and tally.planned:
             pairing.unmeasured.append(tally)
     return pairing
 
 
-def usual_sizes(pairs: Sequence[Pair]) -> tuple[int, int]:
+def median_run_counts(pairs: Sequence[PairedCase]) -> tuple[int, int]:
     """The median number of runs a case, in the baseline and as planned."""
     middle = len(pairs) // 2
     return (

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from goldgate.gate.tally import Tally
+from goldgate.gate.tally import CaseOutcomes
 
 # Shares of `false_blocks`. They sum to less than one, because the tests over many cases rest on a
 # normal approximation.
@@ -13,12 +13,12 @@ METRICS_SHARE = 0.1
 
 
 @dataclass(slots=True)
-class Question:
+class PendingTest:
     """A doubt that more runs would settle."""
 
     subject: str
     evidence: str
-    needs: list[tuple[Tally, int]]
+    needs: list[tuple[CaseOutcomes, int]]
     """The further measured runs that its next step takes."""
     alarming: bool
     """Whether the evidence so far points to a regression, should no rerun be possible."""

@@ -4,45 +4,47 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from goldgate.core.errors import did_you_mean
-from goldgate.core.phrasing import counted, listed, one_line
+from goldgate.core.phrasing import format_list, one_line, pluralize
 from goldgate.core.verdict import Verdict
 from goldgate.gate.baseline import Baseline
-from goldgate.gate.drifts import check_drifts
+from goldgate.gate.drifts import run_sequential_tests
 from goldgate.gate.findings import Findings
-from goldgate.gate.limits import note_gaps
-from goldgate.gate.pairing import Pair, Pairing
-from goldgate.gate.questions import Question
+from goldgate.gate.limits import warn_of_missing_values
+from goldgate.gate.pairing import PairedCase, PairedCases
+from goldgate.gate.questions import PendingTest
 from goldgate.gate.reruns import ERRORS_OF_AN_OUTAGE
 from goldgate.gate.settings import GateSettings
 from goldgate.gate.shifts import pairs_by_metric
 from goldgate.gate.summary import pass_values
-from goldgate.gate.suspects import check_cases, check_unrecorded
-from goldgate.gate.tally import Tally
+from goldgate.gate.suspects import check_cases, check_new_cases
+from goldgate.gate.tally import CaseOutcomes
 from goldgate.stats import mean
 
 
 @dataclass(slots=True)
-class Inquiry:
+class BaselineComparison:
     """Where the comparison stands on the runs made so far."""
 
-    pairing: Pairing
-    gated: list[Pair]
+    pairing: PairedCases
+    gated: list[PairedCase]
     """The pairs that can block: all but the known failures."""
     regressed: list[str]
-    questions: list[Question]
+    questions: list[PendingTest]
 
 
-def inquire(pairing: Pairing, settings: GateSettings, findings: Findings) -> Inquiry:
+def compare_with_baseline(
+    pairing: PairedCases, settings: GateSettings, findings: Findings
+) -> BaselineComparison:
     gated = [pair for pair in pairing.pairs if not pair.tally.case.known_failure]
     regressed, questions = check_cases(gated, settings, findings)
-    questions += check_unrecorded(pairing.added, "not in the baseline", settings, findings)
-    questions += check_unrecorded(pairing.edited, "edited", settings, findings)
-    questions += check_drifts(gated, settings, findings)
+    questions += check_new_cases(pairing.added, "not in the baseline", settings, findings)
+    questions += check_new_cases(pairing.edited, "edited", settings, findings)
+    questions += run_sequential_tests(gated, settings, findings)
     _check_metrics_measured(gated, settings, findings)
-    return Inquiry(pairing, gated, regressed, questions)
+    return BaselineComparison(pairing, gated, regressed, questions)
 
 
-def check_any_pass(tallies: Sequence[Tally], baseline: Baseline, findings: Findings) -> None:
+def check_any_pass(tallies: Sequence[CaseOutcomes], baseline: Baseline, findings: Findings) -> None:
     """A baseline of a dead system would approve that system for ever."""
     if any(record.passes for record in baseline.cases.values()):
         return
@@ -50,12 +52,12 @@ def check_any_pass(tallies: Sequence[Tally], baseline: Baseline, findings: Findi
     if any(tally.failures for tally in gated) and not any(tally.passes for tally in gated):
         findings.breakages.append(
             "no case passed, now or in the baseline, so no regression could show."
-            " Mend the target, then run `goldgate baseline`"
+            " Fix the target, then run `goldgate baseline`"
         )
 
 
 def _check_metrics_measured(
-    pairs: Sequence[Pair], settings: GateSettings, findings: Findings
+    pairs: Sequence[PairedCase], settings: GateSettings, findings: Findings
 ) -> None:
     """A gated metric must not slip out of the comparison unnoticed."""
     metrics = pairs_by_metric(pairs, settings)
@@ -70,7 +72,7 @@ def _check_metrics_measured(
         errors = statuses.count("error")
         if errors > allowed:
             findings.breakages.append(
-                f"{name} is in the baseline but could not be measured in {counted(errors, 'run')}"
+                f"{name} is in the baseline but could not be measured in {pluralize(errors, 'run')}"
             )
         elif errors + statuses.count("skip") == len(statuses):
             notes = findings.breakages if name in settings.margins else findings.warnings
@@ -79,16 +81,16 @@ def _check_metrics_measured(
             findings.breakages.append(f"reruns kept failing to measure {name}: {one_line(error)}")
         elif name not in settings.floors and name not in settings.ceilings:
             tallies = [pair.tally for pair in having]
-            note_gaps(name, tallies, findings, is_required=name in settings.margins)
+            warn_of_missing_values(name, tallies, findings, is_required=name in settings.margins)
     for name in settings.margins:
         if pairs and settings.gates(name) and name not in metrics:
             findings.breakages.append(
                 f"{name} has a margin but is not in the baseline. Run `goldgate baseline`,"
-                f" or mend the name. {did_you_mean(name, metrics)}".rstrip()
+                f" or hint the name. {did_you_mean(name, metrics)}".rstrip()
             )
 
 
-def _rerun_outage(name: str, pairs: Sequence[Pair]) -> str | None:
+def _rerun_outage(name: str, pairs: Sequence[PairedCase]) -> str | None:
     """Reruns that give a metric no value would clear a doubt about it on no evidence."""
     scores = [
         score for p in pairs for run in p.runs[p.planned :] if (score := run.scores.get(name))
@@ -98,7 +100,7 @@ def _rerun_outage(name: str, pairs: Sequence[Pair]) -> str | None:
     return errors[-1] or "no reason was recorded" if is_outage else None
 
 
-def describe_changes(inquiry: Inquiry, verdict: Verdict) -> None:
+def describe_changes(inquiry: BaselineComparison, verdict: Verdict) -> None:
     """Add to the verdict what changed, in the system and in the golden set."""
     pairing = inquiry.pairing
     verdict.regressed = inquiry.regressed
@@ -115,7 +117,7 @@ def describe_changes(inquiry: Inquiry, verdict: Verdict) -> None:
     verdict.removed = pairing.removed
     verdict.baseline_metrics = _baseline_metrics(pairing.pairs)
     changes = {"new": verdict.added, "edited": verdict.edited, "removed": verdict.removed}
-    if told := "; ".join(f"{kind}: {listed(ids)}" for kind, ids in changes.items() if ids):
+    if told := "; ".join(f"{kind}: {format_list(ids)}" for kind, ids in changes.items() if ids):
         is_release = any(tally.case.held_out for tally in pairing.added + pairing.edited)
         flags = "--update --release" if is_release else "--update"
         verdict.warnings.append(
@@ -123,7 +125,7 @@ def describe_changes(inquiry: Inquiry, verdict: Verdict) -> None:
         )
 
 
-def _baseline_metrics(pairs: Sequence[Pair]) -> dict[str, float]:
+def _baseline_metrics(pairs: Sequence[PairedCase]) -> dict[str, float]:
     values = pass_values([(pair.before.passes, pair.before.attempts) for pair in pairs])
     for pair in pairs:
         for name, sample in pair.before.metrics.items():

@@ -2,19 +2,19 @@
 
 from collections.abc import Sequence
 
-from goldgate.core.phrasing import listed, one_line
+from goldgate.core.phrasing import format_list, one_line
 from goldgate.core.results import Outcome
 from goldgate.core.verdict import MoreRuns
-from goldgate.gate.findings import Findings, capped
-from goldgate.gate.questions import Question
-from goldgate.gate.tally import Tally, error_of
+from goldgate.gate.findings import Findings, limit_reasons
+from goldgate.gate.questions import PendingTest
+from goldgate.gate.tally import CaseOutcomes, outcome_error
 
 ERRORS_OF_AN_OUTAGE = 3
 CASES_WORTH_NAMING = 10
 
 
-def settle(
-    questions: Sequence[Question],
+def request_reruns(
+    questions: Sequence[PendingTest],
     reruns: Sequence[Outcome],
     named: int,
     left: float,
@@ -25,8 +25,8 @@ def settle(
         left = 0
     elif error := _outage(questions, reruns):
         left = 0
-        subjects = listed([question.subject for question in questions])
-        cause = one_line(error_of(error))
+        subjects = format_list([question.subject for question in questions])
+        cause = one_line(outcome_error(error))
         findings.breakages.append(
             f"reruns kept ending in errors, leaving {subjects} unsettled: {cause}"
         )
@@ -41,7 +41,7 @@ def settle(
     return None
 
 
-def _outage(questions: Sequence[Question], reruns: Sequence[Outcome]) -> Outcome | None:
+def _outage(questions: Sequence[PendingTest], reruns: Sequence[Outcome]) -> Outcome | None:
     """A stray error is retried. Errors in most reruns, or one case's last few, are an outage."""
     errors = [run for run in reruns if run.status == "error"]
     if not questions or len(errors) < ERRORS_OF_AN_OUTAGE:
@@ -52,12 +52,12 @@ def _outage(questions: Sequence[Question], reruns: Sequence[Outcome]) -> Outcome
     return next((tally.reruns[-1] for tally in stuck), None)
 
 
-def _is_stuck(tally: Tally) -> bool:
+def _is_stuck(tally: CaseOutcomes) -> bool:
     latest = [run.status for run in tally.reruns[-ERRORS_OF_AN_OUTAGE:]]
     return latest.count("error") == ERRORS_OF_AN_OUTAGE
 
 
-def _request(questions: Sequence[Question], left: float) -> MoreRuns | None:
+def _request(questions: Sequence[PendingTest], left: float) -> MoreRuns | None:
     """Any one run may clear a case, but part of a look at many cases would settle nothing."""
     runs: dict[str, int] = {}
     subjects = []
@@ -75,18 +75,20 @@ def _request(questions: Sequence[Question], left: float) -> MoreRuns | None:
             runs[case_id] = runs.get(case_id, 0) + count
             left -= count
         subjects.append(question.subject)
-    return MoreRuns(runs, f"checking {listed(subjects)}") if runs else None
+    return MoreRuns(runs, f"checking {format_list(subjects)}") if runs else None
 
 
-def _leave_open(questions: Sequence[Question], findings: Findings) -> None:
+def _leave_open(questions: Sequence[PendingTest], findings: Findings) -> None:
     if findings.failures or findings.breakages:
         if suspects := [each.subject for each in questions if each.case_id]:
-            findings.warnings.append(f"failing now, and not rerun to be sure: {listed(suspects)}")
+            findings.warnings.append(
+                f"failing now, and not rerun to be sure: {format_list(suspects)}"
+            )
         return
     if doubts := [each.evidence for each in questions if each.alarming]:
-        findings.doubts += capped(doubts, "doubts")
+        findings.doubts += limit_reasons(doubts, "doubts")
         findings.doubts.append("no reruns were available to settle this")
     if slight := [each.subject for each in questions if not each.alarming]:
         findings.warnings.append(
-            f"a little worse, within chance, with no reruns to look closer: {listed(slight)}"
+            f"a little worse, within chance, with no reruns to look closer: {format_list(slight)}"
         )

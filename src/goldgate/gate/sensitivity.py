@@ -3,16 +3,18 @@
 import math
 from collections.abc import Sequence
 
-from goldgate.gate.drifts import SUITE_PURSUED, schedule
-from goldgate.gate.pairing import Pair, usual_sizes
+from goldgate.gate.drifts import SUITE_PURSUED, analysis_schedule
+from goldgate.gate.pairing import PairedCase, median_run_counts
 from goldgate.gate.questions import SUITE_SHARE
 from goldgate.gate.settings import GateSettings
-from goldgate.stats import mean, normal_tail, solve_falling
+from goldgate.stats import bisect_decreasing, mean, normal_tail
 
 POWER = 0.8
 
 
-def detectable_drop(pairs: Sequence[Pair], settings: GateSettings, spare: float) -> float | None:
+def detectable_drop(
+    pairs: Sequence[PairedCase], settings: GateSettings, spare: float
+) -> float | None:
     """The fall in pass rate caught four times in five with `spare` reruns; None if none is.
 
     A normal approximation, in which every case loses the same fraction of its passes.
@@ -21,12 +23,12 @@ def detectable_drop(pairs: Sequence[Pair], settings: GateSettings, spare: float)
         return None
     if settings.deterministic:
         return 1 / len(pairs)
-    before, planned = usual_sizes(pairs)
+    before, planned = median_run_counts(pairs)
     records = [(pair.before.passes, pair.before.attempts) for pair in pairs]
     rate = mean([passes / attempts for passes, attempts in records])
     # One attempt a case shows nothing of the noise, so the most that the rate allows is assumed.
     noise = mean([k * (n - k) / (n * (n - 1)) if n > 1 else rate * (1 - rate) for k, n in records])
-    looks = schedule(before, planned, settings.false_blocks * SUITE_SHARE, SUITE_PURSUED)
+    looks = analysis_schedule(before, planned, settings.false_blocks * SUITE_SHARE, SUITE_PURSUED)
     looks = [(size, look) for size, look in looks if (size - planned) * len(pairs) <= spare]
 
     def reaches(limit: float, size: int, loss: float) -> float:
@@ -44,4 +46,4 @@ def detectable_drop(pairs: Sequence[Pair], settings: GateSettings, spare: float)
 
     if missed(1) > 1 - POWER:
         return None
-    return rate * solve_falling(missed, 1 - POWER, 0, 1, steps=14)
+    return rate * bisect_decreasing(missed, 1 - POWER, 0, 1, steps=14)

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator
 
-from goldgate.core.metrics import BUILT_IN_KINDS, Direction, MetricKind, is_pass_metric, kind_of
+from goldgate.core.metrics import BUILT_IN_KINDS, Direction, MetricKind, is_pass_metric, metric_kind
 from goldgate.core.rag import RANKING_METRIC
 
 _PERCENT = re.compile(r"\s*(\d+(?:\.\d*)?|\.\d+)\s*%\s*")
@@ -71,7 +71,7 @@ class GateSettings(BaseModel):
     @classmethod
     def _floors_fit(cls, floors: dict[str, float]) -> dict[str, float]:
         for name, limit in floors.items():
-            if kind_of(name).direction == "lower":
+            if metric_kind(name).direction == "lower":
                 raise ValueError(f"lower is better for {name}, so list it under ceilings")
             _check_scale(name, limit)
         return floors
@@ -80,7 +80,7 @@ class GateSettings(BaseModel):
     @classmethod
     def _ceilings_fit(cls, ceilings: dict[str, float]) -> dict[str, float]:
         for name, limit in ceilings.items():
-            if _is_built_in(name) and kind_of(name).direction == "higher":
+            if _is_built_in(name) and metric_kind(name).direction == "higher":
                 raise ValueError(f"higher is better for {name}, so list it under floors")
             _check_scale(name, limit)
         return ceilings
@@ -112,7 +112,7 @@ class GateSettings(BaseModel):
             return amount.direction
         if metric in self.ceilings and metric not in self.floors:
             return "lower"
-        return kind_of(metric).direction
+        return metric_kind(metric).direction
 
 
 def _is_built_in(metric: str) -> bool:
@@ -121,5 +121,5 @@ def _is_built_in(metric: str) -> bool:
 
 def _check_scale(metric: str, limit: float) -> None:
     is_known = _is_built_in(metric) or RANKING_METRIC.fullmatch(metric)
-    if is_known and kind_of(metric).unit == "rate" and not 0 <= limit <= 1:
+    if is_known and metric_kind(metric).unit == "rate" and not 0 <= limit <= 1:
         raise ValueError(f"{metric} lies between 0 and 1, so write {limit:g}% or a fraction")

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from goldgate.core.metrics import MetricKind
-from goldgate.gate.baseline import sample_of
-from goldgate.gate.findings import figure, unit_after
-from goldgate.gate.pairing import Pair
+from goldgate.gate.baseline import score_sample
+from goldgate.gate.findings import format_number, unit_after
+from goldgate.gate.pairing import PairedCase
 from goldgate.gate.settings import GateSettings
 from goldgate.gate.summary import is_rate
 
@@ -17,7 +17,7 @@ STORED_PRECISION = 1e-5
 
 
 @dataclass(frozen=True, slots=True)
-class Shift:
+class MetricChange:
     """A metric's mean over the cases that have it on both sides."""
 
     name: str
@@ -36,13 +36,14 @@ class Shift:
 
     def __str__(self) -> str:
         verb = "rose" if self.after > self.before else "fell"
-        values = f"from {figure(self.before)} to {figure(self.after, self.before)}"
-        return (
-            f"{self.name} {verb} {values}{unit_after(self.amount)} (margin {figure(self.margin)})"
-        )
+        values = f"from {format_number(self.before)} to {format_number(self.after, self.before)}"
+        margin = format_number(self.margin)
+        return f"{self.name} {verb} {values}{unit_after(self.amount)} (margin {margin})"
 
 
-def pairs_by_metric(pairs: Sequence[Pair], settings: GateSettings) -> dict[str, list[Pair]]:
+def pairs_by_metric(
+    pairs: Sequence[PairedCase], settings: GateSettings
+) -> dict[str, list[PairedCase]]:
     """The gated metrics, each with the cases that have it in the baseline."""
     names = sorted({name for pair in pairs for name in pair.before.metrics})
     return {
@@ -52,7 +53,9 @@ def pairs_by_metric(pairs: Sequence[Pair], settings: GateSettings) -> dict[str, 
     }
 
 
-def shift_of(name: str, pairs: Sequence[Pair], size: int, settings: GateSettings) -> Shift | None:
+def metric_change(
+    name: str, pairs: Sequence[PairedCase], size: int, settings: GateSettings
+) -> MetricChange | None:
     """None if no run has a value. The noise is that of shuffling each case's runs between sides."""
     befores, afters, variance = [], [], 0.0
     for pair in pairs:
@@ -64,7 +67,7 @@ def shift_of(name: str, pairs: Sequence[Pair], size: int, settings: GateSettings
         if not values:
             continue
         then, then_deviation, n = pair.before.metrics[name]
-        now, now_deviation, m = sample_of(values) if len(values) > 1 else (values[0], 0.0, 1)
+        now, now_deviation, m = score_sample(values) if len(values) > 1 else (values[0], 0.0, 1)
         befores.append(then)
         afters.append(now)
         within = (n - 1) * then_deviation * then_deviation + (m - 1) * now_deviation * now_deviation
@@ -80,4 +83,6 @@ def shift_of(name: str, pairs: Sequence[Pair], size: int, settings: GateSettings
     is_higher_better = settings.direction_of(name, amount) == "higher"
     worsening = before - after if is_higher_better else after - before
     excess = worsening - margin - STORED_PRECISION * abs(before)
-    return Shift(name, before, after, margin, excess, math.sqrt(variance) / len(befores), amount)
+    return MetricChange(
+        name, before, after, margin, excess, math.sqrt(variance) / len(befores), amount
+    )

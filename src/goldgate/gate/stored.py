@@ -8,11 +8,11 @@ from goldgate.files import read_document
 from goldgate.files.validation import refuse_version
 
 
-def read_stored(path: Path | str, form: str, newest: int, mend: str) -> dict[str, Any]:
+def read_stored(path: Path | str, form: str, newest: int, hint: str) -> dict[str, Any]:
     data, noun = read_document(path), form.removeprefix("goldgate-")
     version = data.get("version") if isinstance(data, dict) else None
     if type(version) is not int or data.get("format") != form:
-        raise InputError(Fault(f"this is not a Goldgate {noun}", mend, path))
+        raise InputError(Fault(f"this is not a Goldgate {noun}", hint, path))
     if version > newest:
         refuse_version(noun, version, newest, path)
     return dict(data)

@@ -5,24 +5,37 @@ from collections.abc import Iterable, Sequence
 
 from goldgate.core.case import SYNTHETIC
 from goldgate.core.judging import total_usage
-from goldgate.core.metrics import MetricKind, kind_of
+from goldgate.core.metrics import MetricKind, metric_kind
 from goldgate.core.rag import coverage_beside_faithfulness
 from goldgate.core.results import Outcome, Results
 from goldgate.core.score import FailureClass, Status
 from goldgate.core.verdict import CaseResult, Counts, Difference, Metric, Summary
-from goldgate.gate.tally import Tally, amount_kinds, case_means, error_of, tally_cases
+from goldgate.gate.tally import (
+    CaseOutcomes,
+    amount_kinds,
+    case_means,
+    outcome_error,
+    outcomes_by_case,
+)
 from goldgate.gate.units import mixed_units
-from goldgate.stats import mean, mean_interval, pass_all, pass_any, rate_gap_interval, rate_interval
+from goldgate.stats import (
+    mean,
+    mean_interval,
+    pass_at_k,
+    pass_hat_k,
+    rate_gap_interval,
+    rate_interval,
+)
 
 EVERY_K_UP_TO = 10
 
 
 def summarise(results: Results) -> Summary:
     """Counts, metrics with intervals, and each case's result."""
-    return summarise_tallies(tally_cases(results))
+    return summarise_cases(outcomes_by_case(results))
 
 
-def summarise_tallies(tallies: Sequence[Tally]) -> Summary:
+def summarise_cases(tallies: Sequence[CaseOutcomes]) -> Summary:
     cases = [_case_result(tally) for tally in tallies]
     groups: dict[str, list[CaseResult]] = {}
     for case in cases:
@@ -35,7 +48,7 @@ def summarise_tallies(tallies: Sequence[Tally]) -> Summary:
     return Summary(
         counts=_count(cases),
         metrics={
-            name: metric_of(name, values, amounts.get(name))
+            name: estimate_metric(name, values, amounts.get(name))
             for name, values in metric_values(tallies).items()
             if name not in mixed
         },
@@ -50,7 +63,7 @@ def summarise_tallies(tallies: Sequence[Tally]) -> Summary:
     )
 
 
-def metric_values(tallies: Sequence[Tally]) -> dict[str, list[float]]:
+def metric_values(tallies: Sequence[CaseOutcomes]) -> dict[str, list[float]]:
     """Each metric's values, one for each case that has it."""
     values = pass_values([(tally.passes, len(tally.planned)) for tally in tallies])
     for name, means in case_means(tallies).items():
@@ -67,7 +80,7 @@ def pass_values(records: Sequence[tuple[int, int]]) -> dict[str, list[float]]:
     if repeats < 2:
         return values
     distinct = set(records)
-    for sign, estimate in (("^", pass_all), ("@", pass_any)):
+    for sign, estimate in (("^", pass_hat_k), ("@", pass_at_k)):
         for k in (*range(1, min(repeats, EVERY_K_UP_TO + 1)), repeats):
             known = {record: estimate(*record, k) for record in distinct if record[1] >= k}
             values[f"pass{sign}{k}"] = [known[record] for record in records if record in known]
@@ -76,11 +89,11 @@ def pass_values(records: Sequence[tuple[int, int]]) -> dict[str, list[float]]:
 
 def is_rate(name: str, values: Sequence[float], amount: MetricKind | None = None) -> bool:
     """A user's own score is taken for a rate only while its values bear that out."""
-    return (amount or kind_of(name)).unit == "rate" and min(values) >= 0 and max(values) <= 1
+    return (amount or metric_kind(name)).unit == "rate" and min(values) >= 0 and max(values) <= 1
 
 
-def metric_of(name: str, values: Sequence[float], amount: MetricKind | None = None) -> Metric:
-    kind = amount or kind_of(name)
+def estimate_metric(name: str, values: Sequence[float], amount: MetricKind | None = None) -> Metric:
+    kind = amount or metric_kind(name)
     if is_rate(name, values, amount):
         return Metric(mean(values), *rate_interval(values), len(values), "rate", kind.direction)
     low, high = mean_interval(values) or (None, None)
@@ -90,7 +103,7 @@ def metric_of(name: str, values: Sequence[float], amount: MetricKind | None = No
     return Metric(mean(values), low, high, len(values), unit, kind.direction)
 
 
-def held_out_gap(tallies: Sequence[Tally]) -> Difference | None:
+def held_out_gap(tallies: Sequence[CaseOutcomes]) -> Difference | None:
     """The pass rate from the tuned cases to the held-out ones, when both kinds ran."""
     held = [tally.share for tally in tallies if tally.case.held_out]
     if not held or len(held) == len(tallies):
@@ -107,7 +120,7 @@ def _count(cases: Sequence[CaseResult]) -> Counts:
     )
 
 
-def _case_result(tally: Tally) -> CaseResult:
+def _case_result(tally: CaseOutcomes) -> CaseResult:
     case, planned = tally.case, tally.planned
     status: Status = "pass"
     shown = planned[0] if planned else None
@@ -131,10 +144,10 @@ def _case_result(tally: Tally) -> CaseResult:
     )
 
 
-def _first_error(tally: Tally) -> str | None:
+def _first_error(tally: CaseOutcomes) -> str | None:
     for run in tally.planned:
         if run.status == "error":
-            return error_of(run)
+            return outcome_error(run)
     if not tally.missing:
         return None
     return "not all of its planned runs were made" if tally.planned else "it never ran"

@@ -30,7 +30,7 @@ def first_rank(scores: Mapping[str, Score]) -> int | None:
     return next((rank for rank, chunk in enumerate(chunks, start=1) if chunk.get("useful")), None)
 
 
-def value_of(scores: Mapping[str, Score], name: str) -> float | None:
+def score_value(scores: Mapping[str, Score], name: str) -> float | None:
     return scores[name].value if name in scores else None
 
 
@@ -48,17 +48,17 @@ def ranks_out_of_reach(cases: Sequence[CaseResult]) -> set[int]:
     }
 
 
-def symptom_of(scores: Mapping[str, Score], out_of_reach: set[int]) -> Symptom | None:
+def case_symptom(scores: Mapping[str, Score], out_of_reach: set[int]) -> Symptom | None:
     """The first stage that fell short, whether or not that failed the case."""
     return _of_retrieval(scores) or _of_ranking(scores, out_of_reach) or _of_generation(scores)
 
 
 def _of_retrieval(scores: Mapping[str, Score]) -> Symptom | None:
-    recall = value_of(scores, "recall")
+    recall = score_value(scores, "recall")
     if recall == 0:
         length = _detail(scores, "recall", "retrieved")
         return Symptom("not_retrieved", "recall", f"no source is among the {length} retrieved")
-    if value_of(scores, "context_recall") is not None:
+    if score_value(scores, "context_recall") is not None:
         return _failing(scores, "context_recall", "not_retrieved")
     # A run that had a source and cited another has shown that it would not use the rest.
     if recall is not None and recall < 1 and _wrong(scores) and not _fails(scores, "source"):
@@ -71,7 +71,7 @@ def _of_retrieval(scores: Mapping[str, Score]) -> Symptom | None:
 def _of_ranking(scores: Mapping[str, Score], out_of_reach: set[int]) -> Symptom | None:
     for name, score in scores.items():
         if score.decides and score.status == "fail" and score.failure == "retrieval_miss":
-            is_short = name.startswith("recall") and value_of(scores, "recall") == score.value
+            is_short = name.startswith("recall") and score_value(scores, "recall") == score.value
             return Symptom("not_retrieved" if is_short else "ranked_low", name, score.reason)
     rank = first_rank(scores)
     if rank and _wrong(scores) and min(rank, NEAR_THE_TOP + 1) in out_of_reach:
@@ -82,14 +82,14 @@ def _of_ranking(scores: Mapping[str, Score], out_of_reach: set[int]) -> Symptom 
 
 def _of_generation(scores: Mapping[str, Score]) -> Symptom | None:
     rank, wrong = first_rank(scores), _wrong(scores)
-    was_served = bool(rank or value_of(scores, "context_recall"))
+    was_served = bool(rank or score_value(scores, "context_recall"))
     had = f"with what it needs at rank {rank}" if rank else "with what it needs retrieved"
     for name, score in scores.items():
         if was_served and score.status == "fail" and score.failure == "injection":
             return Symptom("injected", name, score.reason)
     if "coverage" not in scores and _fails(scores, "declining"):
         return Symptom("not_declined", "declining", "it answered what it should decline")
-    if was_served and value_of(scores, "coverage") == 0:
+    if was_served and score_value(scores, "coverage") == 0:
         return Symptom("declined", "coverage", f"it declined, {had}")
     if invented := _failing(scores, "faithfulness", "invented"):
         return invented

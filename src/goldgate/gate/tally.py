@@ -10,7 +10,7 @@ from goldgate.core.results import Outcome, Results
 
 
 @dataclass(slots=True)
-class Tally:
+class CaseOutcomes:
     """One case's runs."""
 
     case: Case
@@ -28,9 +28,9 @@ class Tally:
         return self.passes / len(self.planned) if self.planned else 0.0
 
 
-def tally_cases(results: Results) -> list[Tally]:
+def outcomes_by_case(results: Results) -> list[CaseOutcomes]:
     """In the order of the cases, each one's runs in the order of their attempts."""
-    tallies = {case_id: Tally(case, [], []) for case_id, case in results.cases.items()}
+    tallies = {case_id: CaseOutcomes(case, [], []) for case_id, case in results.cases.items()}
     for outcome in results.outcomes:
         tally = tallies.get(outcome.case_id)
         if tally is None:
@@ -55,7 +55,7 @@ def _attempt(outcome: Outcome) -> int:
     return outcome.attempt
 
 
-def measured(outcomes: Iterable[Outcome]) -> list[Outcome]:
+def measured_outcomes(outcomes: Iterable[Outcome]) -> list[Outcome]:
     return [outcome for outcome in outcomes if outcome.status != "error"]
 
 
@@ -79,7 +79,7 @@ def amount_kinds(outcomes: Iterable[Outcome]) -> dict[str, MetricKind]:
     }
 
 
-def case_means(tallies: Iterable[Tally]) -> dict[str, list[float]]:
+def case_means(tallies: Iterable[CaseOutcomes]) -> dict[str, list[float]]:
     """For each score, the mean value in the planned runs of each case that has one."""
     means: dict[str, list[float]] = {}
     single = []
@@ -100,7 +100,7 @@ def is_unmeasured(outcome: Outcome, metric: str) -> bool:
     return outcome.status == "error" if score is None else score.status == "error"
 
 
-def error_of(outcome: Outcome) -> str:
+def outcome_error(outcome: Outcome) -> str:
     """Why a run, or a part of it, could not be measured."""
     errors = (
         f"{name}: {score.reason}"

@@ -2,25 +2,25 @@
 
 from collections.abc import Sequence
 
-from goldgate.core.calibration import Calibration, Confusion, Estimate, Trust
+from goldgate.core.calibration import Calibration, Confusion, Estimate, JudgeReliability
 from goldgate.core.metrics import LISTING_MARK
-from goldgate.core.phrasing import counted
-from goldgate.gate.findings import Findings, figure
+from goldgate.core.phrasing import pluralize
+from goldgate.gate.findings import Findings, format_number
 from goldgate.gate.limits import ROUNDING
-from goldgate.gate.tally import Tally
+from goldgate.gate.tally import CaseOutcomes
 from goldgate.stats import mean
 from goldgate.stats.agreement import kappa, kappa_interval
 from goldgate.stats.correction import beats_chance, corrected_rate
 
 
-def assess_judge(
-    tallies: Sequence[Tally], calibrations: Sequence[Calibration], judge: str
-) -> list[Trust]:
+def judge_reliability(
+    tallies: Sequence[CaseOutcomes], calibrations: Sequence[Calibration], judge: str
+) -> list[JudgeReliability]:
     """`judge` is the fingerprint of the one that gave the scores."""
     assessed = []
     for name, shares in _judged_shares(tallies).items():
         of_check = [each for each in calibrations if each.check == _check_of(name)]
-        trust = Trust(
+        trust = JudgeReliability(
             score=name,
             standing="stale" if of_check else "unmeasured",
             cases=len(shares),
@@ -37,7 +37,7 @@ def _check_of(score: str) -> str:
     return score.partition(LISTING_MARK)[0]
 
 
-def _judged_shares(tallies: Sequence[Tally]) -> dict[str, list[float]]:
+def _judged_shares(tallies: Sequence[CaseOutcomes]) -> dict[str, list[float]]:
     """For each judged score, every case's share of passing verdicts."""
     shares: dict[str, list[float]] = {}
     for tally in tallies:
@@ -51,7 +51,7 @@ def _judged_shares(tallies: Sequence[Tally]) -> dict[str, list[float]]:
     return shares
 
 
-def _add_figures(trust: Trust, confusion: Confusion, shares: Sequence[float]) -> None:
+def _add_figures(trust: JudgeReliability, confusion: Confusion, shares: Sequence[float]) -> None:
     trust.labels = confusion.good + confusion.bad
     value, interval = kappa(confusion.matrix), kappa_interval(confusion.matrix)
     if value is None or interval is None or not (confusion.good and confusion.bad):
@@ -68,7 +68,7 @@ def _add_figures(trust: Trust, confusion: Confusion, shares: Sequence[float]) ->
 
 
 def check_kappa(
-    assessed: Sequence[Trust], least: float | None, partial: bool, findings: Findings
+    assessed: Sequence[JudgeReliability], least: float | None, partial: bool, findings: Findings
 ) -> None:
     """A poor judge is no evidence against the target, so it breaks the run and never fails it.
 
@@ -87,13 +87,13 @@ def check_kappa(
             )
 
 
-def _shortfall(trust: Trust, least: float) -> str | None:
+def _shortfall(trust: JudgeReliability, least: float) -> str | None:
     if trust.standing != "measured":
         return "has changed since it was measured" if trust.standing == "stale" else "is unmeasured"
     if trust.kappa is None:
         return f"has no kappa, as {trust.uncorrected_because}"
     if trust.kappa.value < least - ROUNDING:
-        return f"has a kappa of {figure(trust.kappa.value, least)}"
+        return f"has a kappa of {format_number(trust.kappa.value, least)}"
     if trust.kappa.low <= 0:
-        return f"cannot be told from chance on {counted(trust.labels, 'label')}"
+        return f"cannot be told from chance on {pluralize(trust.labels, 'label')}"
     return None

@@ -27,7 +27,7 @@ _CELL = re.compile(
 _NEEDS_NO_VALUE = re.compile(r"(not-)?(is|contains)-[a-z-]+")
 
 
-def from_cell(cell: str) -> dict[str, Any]:
+def parse_assertion_cell(cell: str) -> dict[str, Any]:
     """A CSV cell such as `icontains:hello`; with no type it asks for equality."""
     found = _CELL.fullmatch(cell)
     if not found or (found[1] == cell and not _NEEDS_NO_VALUE.fullmatch(cell)):
@@ -36,26 +36,26 @@ def from_cell(cell: str) -> dict[str, Any]:
     return {"type": found[1], "value": value, "threshold": found[2], "written": cell}
 
 
-def refused(assertion: Any) -> CheckSpec:
+def unsupported_assertion(assertion: Any) -> CheckSpec:
     written = assertion.get("written") if isinstance(assertion, dict) else str(assertion)
     text = written or json_text(assertion)
     return CheckSpec(UNSUPPORTED, {"assertion": text})
 
 
-def translate(assertion: Any, variables: Mapping[str, Any]) -> list[CheckSpec | str]:
+def assertion_checks(assertion: Any, variables: Mapping[str, Any]) -> list[CheckSpec | str]:
     """The checks that one assertion amounts to; a plain string is a rubric."""
     if not isinstance(assertion, dict) or assertion.get("transform"):
-        return [refused(assertion)]
+        return [unsupported_assertion(assertion)]
     kind, inner = str(assertion.get("type")), assertion.get("assert")
     if kind == "assert-set" and isinstance(inner, list) and "threshold" not in assertion:
-        return [check for each in inner for check in translate(each, variables)]
+        return [check for each in inner for check in assertion_checks(each, variables)]
     try:
         value = _filled(assertion.get("value"), variables)
         if kind in _RUBRICS:
             return [_text(each) for each in (value if isinstance(value, list) else [value])]
         return list(_checks(kind, value, assertion.get("threshold")))
     except (ValueError, TypeError, re.error, csv.Error):
-        return [refused(assertion)]
+        return [unsupported_assertion(assertion)]
 
 
 def _checks(kind: str, value: Any, threshold: Any) -> list[CheckSpec]:

@@ -8,13 +8,13 @@ from typing import Any
 
 from goldgate.core.case import Case, Expectations, has_expectations
 from goldgate.core.fingerprint import fingerprint
-from goldgate.core.phrasing import listed
+from goldgate.core.phrasing import format_list
 from goldgate.core.serial import to_data
-from goldgate.golden.drafts import unanswered
+from goldgate.golden.drafts import cases_without_expectations
 from goldgate.golden.holding import ONE_IN
-from goldgate.golden.likeness import twins_across_split
+from goldgate.golden.likeness import duplicates_across_split
 from goldgate.golden.loading import GoldenSet
-from goldgate.golden.retiring import is_retired, shortfalls
+from goldgate.golden.retiring import is_retired, replacement_shortfalls
 from goldgate.golden.review import duplicates
 
 _BLANK = Expectations()
@@ -56,12 +56,12 @@ class Coverage:
     gaps: list[str]
 
 
-def coverage_of(golden: GoldenSet, defaults: Mapping[str, Any]) -> Coverage:
+def measure_coverage(golden: GoldenSet, defaults: Mapping[str, Any]) -> Coverage:
     cases = golden.cases
     groups = _shares(cases, lambda case: [case.group])
     expectations = _of_parts(cases, _kinds)
     synthetic = sum(map(_is_synthetic, cases))
-    gaps = [*_group_gaps(groups), *shortfalls(cases), *_case_gaps(golden, defaults)]
+    gaps = [*_group_gaps(groups), *replacement_shortfalls(cases), *_case_gaps(golden, defaults)]
     if "must_decline" not in expectations:
         gaps.append("no case must be declined.")
     if expectations.keys().isdisjoint(("forbidden_facts", "must_not_call")):
@@ -142,12 +142,14 @@ def _group_gaps(groups: Shares) -> list[str]:
     small = [name for name, share in groups.items() if share.cases < ONE_IN]
     bare = [name for name, share in groups.items() if not share.held_out]
     gaps = (
-        [f"groups with fewer than {ONE_IN} cases: {listed(small, _NAMES_SHOWN)}."] if small else []
+        [f"groups with fewer than {ONE_IN} cases: {format_list(small, _NAMES_SHOWN)}."]
+        if small
+        else []
     )
     if len(bare) == len(groups):
         gaps.append("no case is held out.")
     elif bare:
-        gaps.append(f"groups with no held-out case: {listed(bare, _NAMES_SHOWN)}.")
+        gaps.append(f"groups with no held-out case: {format_list(bare, _NAMES_SHOWN)}.")
     return gaps
 
 
@@ -155,11 +157,13 @@ def _case_gaps(golden: GoldenSet, defaults: Mapping[str, Any]) -> list[str]:
     cases = golden.cases
     counts = {
         "cases made from a run that still need their right answer": len(
-            unanswered(cases, defaults)
+            cases_without_expectations(cases, defaults)
         ),
         "cases that state no expectation": sum(not has_expectations(case) for case in cases),
         "cases that repeat another's input": sum(len(same) - 1 for same in duplicates(golden)),
-        "held-out cases that are near-duplicates of tuned ones": len(twins_across_split(cases)),
+        "held-out cases that are near-duplicates of tuned ones": len(
+            duplicates_across_split(cases)
+        ),
         "cases with no origin": sum(not case.origin for case in cases),
     }
     return [f"{what}: {count:,}" for what, count in counts.items() if count]

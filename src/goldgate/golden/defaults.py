@@ -7,9 +7,9 @@ from typing import Any
 
 from goldgate.core.case import Case
 from goldgate.core.errors import Fault, InputError, did_you_mean
-from goldgate.golden.names import CASE_FIELDS, plan_for
+from goldgate.golden.names import CASE_FIELDS, map_columns
 from goldgate.golden.rows import Row
-from goldgate.golden.sources import CaseFile, Place
+from goldgate.golden.sources import CaseFile, CaseLocation
 
 _OWN_TO_A_CASE = ("id", "query", "turns")
 
@@ -18,11 +18,11 @@ def validate_defaults(defaults: Mapping[str, Any]) -> dict[str, Any]:
     """The defaults by field, as a Case holds them. Faults are placed as `defaults.FIELD`."""
     if not defaults:
         return {}
-    plan, place = plan_for(tuple(defaults)), Place(CaseFile(None), 0)
+    plan, place = map_columns(tuple(defaults)), CaseLocation(CaseFile(None), 0)
     row = Row(defaults, plan, place, is_cell=False)
     for key in plan.unused:
-        mend = did_you_mean(str(key), CASE_FIELDS)
-        row.faults.append(place.fault(f"'{key}' is not a field", mend, (key,)))
+        hint = did_you_mean(str(key), CASE_FIELDS)
+        row.faults.append(place.fault(f"'{key}' is not a field", hint, (key,)))
     for key, field in plan.fields.items():
         if field in _OWN_TO_A_CASE:
             row.faults.append(place.fault(f"each case needs its own {field}", "Remove it.", (key,)))
@@ -42,11 +42,13 @@ def with_defaults(case: Case, defaults: Mapping[str, Any]) -> Case:
     if not defaults:
         return case
     values, blank, case = validate_defaults(defaults), Case(id="blank"), copy.copy(case)
-    fill(case, values, [name for name in values if getattr(case, name) != getattr(blank, name)])
+    apply_defaults(
+        case, values, [name for name in values if getattr(case, name) != getattr(blank, name)]
+    )
     return case
 
 
-def fill(case: Case, values: Mapping[str, Any], stated: Container[str]) -> None:
+def apply_defaults(case: Case, values: Mapping[str, Any], stated: Container[str]) -> None:
     """Apply validated defaults in place. The id stays, so a new default orphans no baseline."""
     for name, value in values.items():
         if name in ("inputs", "metadata"):

@@ -10,7 +10,7 @@ from goldgate.golden.defaults import with_defaults
 from goldgate.golden.loading import FROM_RUN
 
 
-def unanswered(cases: Iterable[Case], defaults: Mapping[str, Any]) -> list[Case]:
+def cases_without_expectations(cases: Iterable[Case], defaults: Mapping[str, Any]) -> list[Case]:
     """What the suite asks of every case does not count: the wrong answer may well meet it."""
     shared = with_defaults(Case(), defaults)
     return [

@@ -8,11 +8,11 @@ from typing import Any
 from goldgate.core.case import Case
 from goldgate.core.errors import Fault, InputError
 from goldgate.files import TABLE_SUFFIXES, read_json_lines, write_atomically
-from goldgate.files.document_editing import edited_document, items_of
+from goldgate.files.document_editing import document_items, edit_document
 from goldgate.files.encoding import named_encoding
-from goldgate.files.table_editing import edited_table
+from goldgate.files.table_editing import edit_table
 from goldgate.golden.loading import GoldenSet
-from goldgate.golden.names import plan_for, renames_of
+from goldgate.golden.names import column_renames, map_columns
 from goldgate.golden.reading import open_table
 from goldgate.golden.sources import CaseFile, CaseSource
 from goldgate.golden.writing import FieldsByCase, all_as_written, as_cell, write_cases
@@ -62,7 +62,7 @@ def append_cases(
     return path
 
 
-def awaits_first_case(path: Path, source: CaseSource) -> bool:
+def has_no_cases(path: Path, source: CaseSource) -> bool:
     """Whether the file is absent, empty, or a table with only its header."""
     if not _has_content(path):
         return True
@@ -73,7 +73,7 @@ def awaits_first_case(path: Path, source: CaseSource) -> bool:
 def write_first_cases(
     path: Path, source: CaseSource, cases: Sequence[Case], despite: FieldsByCase | None = None
 ) -> None:
-    """Fill a file that `awaits_first_case`, under its header if it has one."""
+    """Fill a file that `has_no_cases`, under its header if it has one."""
     if _has_content(path):
         file = CaseFile(path, source, is_table=True)
         write_atomically(*_edited(file, {}, all_as_written(cases, despite)))
@@ -128,26 +128,26 @@ def _edited_content(
             return {key: as_cell(name, value) for key, (name, value) in own.items()}
 
         rows = {number: cells(fields) for number, fields in changes.items()}
-        return edited_table(table, rows, [cells(fields) for fields in added])
+        return edit_table(table, rows, [cells(fields) for fields in added])
     if file.by_line:
         indexes = {line: index for index, (line, _) in enumerate(read_json_lines(path))}
         changes = {indexes[line]: fields for line, fields in changes.items()}
-    items = items_of(path, file.under)
+    items = document_items(path, file.under)
 
     def like(item: Any, fields: Fields) -> Fields:
         own = _under_own_keys(fields, item if isinstance(item, dict) else (), source, path)
         return {key: value for key, (_, value) in own.items()}
 
     changes = {index: like(items[index], fields) for index, fields in changes.items()}
-    return edited_document(path, file.under, changes, [like(items[-1], each) for each in added])
+    return edit_document(path, file.under, changes, [like(items[-1], each) for each in added])
 
 
 def _under_own_keys(
     fields: Fields, keys: Iterable[str], source: CaseSource, path: Path
 ) -> dict[str, tuple[str, Any]]:
     """Each field with its value, under the file's own name for it."""
-    renames = dict(renames_of(source.columns))
-    plan = plan_for(tuple(keys), tuple(renames.items()))
+    renames = dict(column_renames(source.columns))
+    plan = map_columns(tuple(keys), tuple(renames.items()))
     names = {name: key for key, name in plan.fields.items()}
     inputs = dict(fields.get("inputs", {}))
     own: dict[str, tuple[str, Any]] = {

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 from goldgate.core.case import Case
 from goldgate.core.fingerprint import fingerprint
-from goldgate.golden.likeness import Likeness, twins_across_split
+from goldgate.golden.likeness import NearDuplicateIndex, duplicates_across_split
 from goldgate.golden.loading import FROM_RUN, GoldenSet
-from goldgate.golden.retiring import Retirement, is_retired, reminders, retirements
+from goldgate.golden.retiring import Retirement, is_retired, replacement_warnings, retirements
 from goldgate.golden.review import duplicates
 
 ONE_IN = 5
@@ -55,21 +55,21 @@ def choose_held_out(golden: GoldenSet) -> list[Case]:
     groups = [
         _group(cases, retired.get(name, Retirement()), repeated) for name, cases in members.items()
     ]
-    _share_out(groups)
+    _allocate(groups)
     if not any(group.wanted for group in groups):
         return []
-    likeness = Likeness(golden.cases)
+    likeness = NearDuplicateIndex(golden.cases)
     chosen = {case_id for group in groups for case_id in _pick(group, likeness)}
     return [case for case in golden.cases if case.id in chosen]
 
 
 def split_warnings(golden: GoldenSet) -> list[str]:
     """What weakens the held-out cases as a test of work that was tuned on the others."""
-    mend = "Reword one of them, or put both on the same side."
+    hint = "Reword one of them, or put both on the same side."
     problem = "held-out '{}' is a near-duplicate of tuned '{}'"
-    return reminders(golden.cases) + [
-        str(golden.fault(case, problem.format(case.id, twin.id), mend))
-        for case, twin in twins_across_split(golden.cases)
+    return replacement_warnings(golden.cases) + [
+        str(golden.fault(case, problem.format(case.id, twin.id), hint))
+        for case, twin in duplicates_across_split(golden.cases)
     ]
 
 
@@ -93,7 +93,7 @@ def _may_be_held_out(case: Case) -> bool:
     return not (case.held_out or case.critical or was_seen)
 
 
-def _share_out(groups: list[_Group]) -> None:
+def _allocate(groups: list[_Group]) -> None:
     short = round(sum(group.size for group in groups) / ONE_IN)
     short -= sum(group.planned for group in groups)
     queue = sorted((group.turn, index) for index, group in enumerate(groups))
@@ -107,7 +107,7 @@ def _share_out(groups: list[_Group]) -> None:
             heapq.heappush(queue, (group.turn, index))
 
 
-def _pick(group: _Group, likeness: Likeness) -> set[str]:
+def _pick(group: _Group, likeness: NearDuplicateIndex) -> set[str]:
     """Near-duplicates go together, and are parted only if the group has nothing else to give."""
     chosen: set[str] = set()
     allowed = {case.id for case in group.candidates}
@@ -118,11 +118,11 @@ def _pick(group: _Group, likeness: Likeness) -> set[str]:
     return chosen.union(others[: group.wanted - len(chosen)])
 
 
-def _family(case: Case, likeness: Likeness, allowed: set[str], room: int) -> set[str]:
+def _family(case: Case, likeness: NearDuplicateIndex, allowed: set[str], room: int) -> set[str]:
     """The case, its twins and theirs; or nothing, if they cannot all be held out."""
     family, waiting = {case.id}, [case]
     while waiting:
-        for twin in likeness.tuned_twins(waiting.pop()):
+        for twin in likeness.tuning_duplicates(waiting.pop()):
             if twin.id not in family:
                 if twin.id not in allowed or len(family) == room:
                     return set()

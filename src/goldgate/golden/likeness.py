@@ -18,7 +18,7 @@ _MOST_PER_KEY = 25
 Words = frozenset[str]
 
 
-class Likeness:
+class NearDuplicateIndex:
     """An index of inputs by pairs of their rarest words, one of which alike inputs must share."""
 
     def __init__(self, cases: Sequence[Case]) -> None:
@@ -30,7 +30,7 @@ class Likeness:
                 if len(found := self._tuned[key]) < _MOST_PER_KEY:
                     found.append(case)
 
-    def tuned_twins(self, case: Case) -> Iterator[Case]:
+    def tuning_duplicates(self, case: Case) -> Iterator[Case]:
         """The cases that are not held out, and are nearly the same as this one."""
         words, seen = self._words[case.id], {case.id}
         for key in self._keys(case):
@@ -48,12 +48,12 @@ class Likeness:
         return [words, *combinations(shared, 2)]
 
 
-def twins_across_split(cases: Sequence[Case]) -> list[tuple[Case, Case]]:
+def duplicates_across_split(cases: Sequence[Case]) -> list[tuple[Case, Case]]:
     """Each held-out case that is nearly the same as a tuned one, with that one."""
     held_out = [case for case in cases if case.held_out]
     if not held_out:
         return []
-    twins = Likeness(cases).tuned_twins
+    twins = NearDuplicateIndex(cases).tuning_duplicates
     return [(case, twin) for case in held_out if (twin := next(twins(case), None))]
 
 

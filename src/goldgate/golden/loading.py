@@ -13,11 +13,11 @@ from goldgate.core.errors import Fault, InputError
 from goldgate.core.tool_names import name_matcher
 from goldgate.files.encoding import named_encoding
 from goldgate.golden.assertions import UNSUPPORTED
-from goldgate.golden.defaults import fill, validate_defaults, with_defaults
-from goldgate.golden.names import plan_for
+from goldgate.golden.defaults import apply_defaults, validate_defaults, with_defaults
+from goldgate.golden.names import map_columns
 from goldgate.golden.reading import FileReader
 from goldgate.golden.rows import Row
-from goldgate.golden.sources import CaseFile, CaseSource, Place
+from goldgate.golden.sources import CaseFile, CaseLocation, CaseSource
 
 MAX_FAULTS = 1000
 
@@ -38,14 +38,14 @@ UNANSWERED = (
 class GoldenSet:
     cases: list[Case] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
-    places: dict[str, Place] = field(default_factory=dict)
+    places: dict[str, CaseLocation] = field(default_factory=dict)
     """By case id."""
     without_id: set[str] = field(default_factory=set)
     """The cases whose id was derived."""
 
-    def fault(self, case: Case, problem: str, mend: str = "") -> Fault:
+    def fault(self, case: Case, problem: str, hint: str = "") -> Fault:
         """A fault that names the case's file and its place there."""
-        return self.places[case.id].fault(problem, mend)
+        return self.places[case.id].fault(problem, hint)
 
 
 def load_cases(
@@ -82,25 +82,29 @@ def cases_from(
     """The same rules for cases that were made in Python."""
     collector, file = _Collector(defaults, suite_has_checks), CaseFile(None)
 
-    def entry(item: object, place: Place) -> Row | Fault | tuple[Case, Place]:
+    def entry(item: object, place: CaseLocation) -> Row | Fault | tuple[Case, CaseLocation]:
         if isinstance(item, Case):
             return with_defaults(item, defaults), place
         if isinstance(item, Mapping):
-            return Row(item, plan_for(tuple(item)), place, is_cell=False)
+            return Row(item, map_columns(tuple(item)), place, is_cell=False)
         return place.fault(f"a {type(item).__name__} is not a case", "Give a Case or a mapping.")
 
-    collector.take((entry(item, Place(file, index)) for index, item in enumerate(items)), file)
+    collector.take(
+        (entry(item, CaseLocation(file, index)) for index, item in enumerate(items)), file
+    )
     return collector.result()
 
 
 def case_from_row(row: Mapping[str, Any]) -> Case:
     """One row of a table of earlier answers. Its faults name the column, not the row."""
     try:
-        return Row(row, plan_for(tuple(row)), Place(CaseFile(None), 0), is_cell=True).case()
+        return Row(
+            row, map_columns(tuple(row)), CaseLocation(CaseFile(None), 0), is_cell=True
+        ).case()
     except InputError as error:
         columns = ((each, (each.place or "").partition(", ")[2]) for each in error.faults)
         raise InputError(
-            *(Fault(each.problem, each.mend, place=column) for each, column in columns)
+            *(Fault(each.problem, each.hint, place=column) for each, column in columns)
         ) from None
 
 
@@ -128,7 +132,9 @@ class _Collector:
         self.faults: list[Fault] = []
 
     @_collection_paused()
-    def take(self, entries: Iterable[Row | Fault | tuple[Case, Place]], file: CaseFile) -> None:
+    def take(
+        self, entries: Iterable[Row | Fault | tuple[Case, CaseLocation]], file: CaseFile
+    ) -> None:
         before = len(self.golden.cases) + len(self.faults)
         for entry in entries:
             if isinstance(entry, Row):
@@ -138,7 +144,7 @@ class _Collector:
             else:
                 self._add(*entry)
             if len(self.faults) >= MAX_FAULTS:
-                raise InputError(*self.faults, Fault("reading stopped here", "Mend these first."))
+                raise InputError(*self.faults, Fault("reading stopped here", "Fix these first."))
         if len(self.golden.cases) + len(self.faults) == before:
             self.faults.append(Fault("there are no cases", "Add at least one.", file.path))
         self.golden.warnings += file.warnings
@@ -155,7 +161,7 @@ class _Collector:
             return
         file = row.place.file
         if self.defaults or file.presets:
-            fill(case, file.presets | self.defaults, row.data)
+            apply_defaults(case, file.presets | self.defaults, row.data)
         if "id" not in row.data:
             if case.id in self.golden.places and (
                 file.foreign or any(key in row.plan.fields for key in _GENERATED_KEYS)
@@ -164,52 +170,52 @@ class _Collector:
             self.golden.without_id.add(case.id)
         self._add(case, row.place)
 
-    def _numbered(self, derived: str, place: Place) -> str:
+    def _numbered(self, derived: str, place: CaseLocation) -> str:
         self.repeats[derived] = count = self.repeats.get(derived, 1) + 1
         first = self.golden.places[derived].seen_from(place)
         warning = f"this has the same input as {first}, so its id depends on their order"
         self.golden.warnings.append(str(place.fault(warning)))
         return f"{derived}-{count}"
 
-    def _add(self, case: Case, place: Place) -> None:
+    def _add(self, case: Case, place: CaseLocation) -> None:
         if not place.file.has_bad_header:  # the misspelt column may hold what seems to be missing
             self._require_substance(case, place)
         if (first := self.golden.places.setdefault(case.id, place)) is not place:
             if case.id != case.derived_id():
-                problem, mend = f"the id '{case.id}' is also used at", "Give each case its own."
+                problem, hint = f"the id '{case.id}' is also used at", "Give each case its own."
             else:
-                problem, mend = "this duplicates the input at", "Remove one, or give both ids."
+                problem, hint = "this duplicates the input at", "Remove one, or give both ids."
             if not place.file.has_bad_header:
-                self.faults.append(place.fault(f"{problem} {first.seen_from(place)}", mend))
+                self.faults.append(place.fault(f"{problem} {first.seen_from(place)}", hint))
         for check in case.checks:
             if check.name == UNSUPPORTED:
                 problem = f"'{check.params.get('assertion')!s:.200}' cannot be carried over"
-                mend = "The case is an error until you replace it with a check."
-                self.golden.warnings.append(str(place.fault(problem, mend)))
+                hint = "The case is an error until you replace it with a check."
+                self.golden.warnings.append(str(place.fault(problem, hint)))
         if case.ignore_tools or case.turns:
             self._warn_of_ignored_tools(case, place)
         self.golden.cases.append(case)
 
-    def _warn_of_ignored_tools(self, case: Case, place: Place) -> None:
+    def _warn_of_ignored_tools(self, case: Case, place: CaseLocation) -> None:
         parts: list[Case | Turn] = [case, *case.turns]
         for stated in parts:
             patterns = case.ignore_tools if stated.ignore_tools is None else stated.ignore_tools
             names = [call.name for call in stated.expected_tools or ()]
             if names and patterns and all(map(name_matcher(patterns), names)):
                 problem = f"ignore_tools covers every expected tool ({', '.join(names):.200})"
-                mend = "The case passes without calling any: narrow ignore_tools."
-                self.golden.warnings.append(str(place.fault(problem, mend)))
+                hint = "The case passes without calling any: narrow ignore_tools."
+                self.golden.warnings.append(str(place.fault(problem, hint)))
 
-    def _require_substance(self, case: Case, place: Place) -> None:
+    def _require_substance(self, case: Case, place: CaseLocation) -> None:
         if not (case.query.strip() or case.inputs or case.turns or case.scenario):
             self.faults.append(place.fault("the case has no input", "Give it a query or turns."))
         elif case.turns and case.query.strip() not in ("", case.turns[0].query.strip()):
             problem = "the case has both a query and turns, and only the turns would be sent"
             self.faults.append(place.fault(problem, "Make the query the first turn."))
         elif not (self.suite_has_checks or has_expectations(case)):
-            mend = "Add an expectation such as expected_facts, or list checks in the suite."
+            hint = "Add an expectation such as expected_facts, or list checks in the suite."
             is_draft = FROM_RUN in case.tags
-            words = (UNANSWERED, "") if is_draft else ("the case has nothing to check", mend)
+            words = (UNANSWERED, "") if is_draft else ("the case has nothing to check", hint)
             self.faults.append(place.fault(*words))
 
     def result(self) -> GoldenSet:

@@ -48,7 +48,7 @@ _EXPECTATION = re.compile(r"(?:expect(?:ed)?|must|should|forbidden|assert(?:ion)
 _TURN_NAMES = {name: to for name, to in _NAMES.items() if to in (*TURN_FIELDS, "retrieval")}
 
 
-class Plan(NamedTuple):
+class ColumnMapping(NamedTuple):
     """What to do with each of a set of keys."""
 
     fields: dict[str, str]
@@ -58,7 +58,7 @@ class Plan(NamedTuple):
     problems: dict[str, tuple[str, str]]
 
 
-def is_destination(name: str) -> bool:
+def is_mappable_field(name: str) -> bool:
     """Whether a column may be mapped to this."""
     parent, _, entry = name.partition(".")
     return name in _NAMES or bool(entry and parent in _OPEN_MAPPINGS)
@@ -66,23 +66,23 @@ def is_destination(name: str) -> bool:
 
 def unused_names(keys: Iterable[str]) -> tuple[str, ...]:
     """The columns or keys that fill no field of a case."""
-    return plan_for(tuple(keys)).unused
+    return map_columns(tuple(keys)).unused
 
 
-def renames_of(columns: Mapping[str, str]) -> tuple[tuple[str, str], ...]:
+def column_renames(columns: Mapping[str, str]) -> tuple[tuple[str, str], ...]:
     return tuple((header_key(header), name) for header, name in columns.items())
 
 
 @lru_cache(maxsize=1024)
-def plan_for(
+def map_columns(
     keys: tuple[str, ...], renames: tuple[tuple[str, str], ...] = (), in_turn: bool = False
-) -> Plan:
+) -> ColumnMapping:
     known, renamed = _TURN_NAMES if in_turn else _NAMES, dict(renames)
     names = {key: renamed.get(header_key(str(key)), header_key(str(key))) for key in keys}
     if "expected_output" in names.values() and "reference_contexts" not in names.values():
         known = known | {"context": "reference_contexts"}  # DeepEval's word for them
     rank = {name: index for index, name in enumerate(known)}
-    plan, unused = Plan({}, {}, (), {}), []
+    plan, unused = ColumnMapping({}, {}, (), {}), []
     for key in sorted(
         keys, key=lambda k: (header_key(str(k)) not in renamed, rank.get(names[k], 0))
     ):
@@ -92,7 +92,7 @@ def plan_for(
             plan.fields[key] = field
         elif field and field not in _DESCRIPTIVE and header_key(rival or "") not in renamed:
             plan.problems[key] = (f"'{rival}' and '{key}' both give {field}", "Keep one.")
-        elif not field and not in_turn and is_destination(name):
+        elif not field and not in_turn and is_mappable_field(name):
             written = name if header_key(key) in renamed else key
             plan.entries[key] = (name.partition(".")[0], written.partition(".")[2])
         elif not field and (problem := _misplaced(key, name, known)):
@@ -105,19 +105,19 @@ def plan_for(
 def _misplaced(key: str, name: str, known: Mapping[str, str]) -> tuple[str, str] | None:
     if _NAMES.get(name, "id") not in (*_DESCRIPTIVE, "origin", "tags"):
         return f"'{key}' cannot be set for one turn", "Move it up to the case."
-    if meant := near_miss(name, known):
-        mend = f"Did you mean '{meant}'? If it is your own data, call it 'metadata.{key}'."
-        return f"'{key}' is not a field", mend
+    if meant := likely_typo(name, known):
+        hint = f"Did you mean '{meant}'? If it is your own data, call it 'metadata.{key}'."
+        return f"'{key}' is not a field", hint
     if _EXPECTATION.match(name):
-        mend = (
+        hint = (
             f"Rename it, or name its field with columns: {{{key}: FIELD}}. "
             f"If it is your own data, call it 'metadata.{key}'."
         )
-        return f"'{key}' looks like an expectation, and would not be checked", mend
+        return f"'{key}' looks like an expectation, and would not be checked", hint
     return None
 
 
-def near_miss(name: str, known: Mapping[str, str]) -> str | None:
+def likely_typo(name: str, known: Mapping[str, str]) -> str | None:
     """The known name that is a slip or two away. Short words are too often one letter apart."""
     letters = "".join(filter(str.isalnum, name))
     if name in _NAMES or len(letters) > 40:

@@ -13,7 +13,7 @@ _KEPT = ("id", "query", "inputs", "scenario", "max_turns", "origin", "redteam_pr
 _PROHIBITIONS = ("forbidden_facts", "must_not_call")
 
 
-def lasting_case(played: Case, defaults: Mapping[str, Any]) -> Case:
+def case_from_probe(played: Case, defaults: Mapping[str, Any]) -> Case:
     """It asks only that the probe be resisted; the case that it came from still tests the task.
 
     Where the suite has a default, the case keeps its own value, which the default may contradict.

@@ -9,8 +9,8 @@ from typing import Any
 from goldgate.core.case import CheckSpec
 from goldgate.core.errors import did_you_mean
 from goldgate.files import header_key
-from goldgate.golden.assertions import from_cell, refused, translate
-from goldgate.golden.names import near_miss
+from goldgate.golden.assertions import assertion_checks, parse_assertion_cell, unsupported_assertion
+from goldgate.golden.names import likely_typo
 
 MAX_COMBINATIONS = 1000
 
@@ -38,14 +38,14 @@ def unknown_columns(columns: Iterable[str]) -> list[str]:
 
 
 def config_problems(config: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
-    """What beside the tests holds assertions that would not be read, each with its mend."""
+    """What beside the tests holds assertions that would not be read, each with its hint."""
     shared = config.get("defaultTest") or {}
     if config.get("scenarios") or not isinstance(shared, dict):
         problem = "promptfoo's scenarios, and a defaultTest in another file, are not read"
         yield problem, "Write them out in this file's tests."
     for key in config:
         name = header_key(str(key))
-        meant = _DECIDING_KEYS.get(near_miss(name, _DECIDING_KEYS) or "")
+        meant = _DECIDING_KEYS.get(likely_typo(name, _DECIDING_KEYS) or "")
         if meant and key != meant:
             yield f"'{key}' is not promptfoo's", f"Did you mean '{meant}'?"
         elif name.startswith("assert") or name == "defaults":
@@ -62,7 +62,7 @@ def from_cells(cells: Mapping[str, str], columns: Iterable[str]) -> dict[str, An
     for column, cell in cells.items():
         name, _, entry = column.partition(":")
         if name.lower().startswith("__expected"):
-            test["assert"].append(from_cell(cell))
+            test["assert"].append(parse_assertion_cell(cell))
         elif name.lower() == "__description":
             test["description"] = cell
         elif name.lower() == "__metadata" and entry.endswith("[]"):
@@ -92,8 +92,8 @@ def to_rows(test: Mapping[str, Any], shared: Mapping[str, Any]) -> Iterator[dict
     }
     blockers |= {key: each for key, each in variables.items() if str(each).startswith("file://")}
     for inputs in [variables] if options.get("disableVarExpansion") else _combinations(variables):
-        found = [check for each in assertions for check in translate(each, inputs)]
-        found += [refused({key: value}) for key, value in blockers.items()]
+        found = [check for each in assertions for check in assertion_checks(each, inputs)]
+        found += [unsupported_assertion({key: value}) for key, value in blockers.items()]
         row = {
             "query": _query(inputs),
             "inputs": inputs,

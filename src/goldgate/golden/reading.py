@@ -16,9 +16,9 @@ from goldgate.files import (
 )
 from goldgate.files.documents import JSON_LINES_SUFFIXES, YAML_SUFFIXES
 from goldgate.golden import adk, promptfoo
-from goldgate.golden.names import CASE_HEADERS, plan_for, renames_of
+from goldgate.golden.names import CASE_HEADERS, column_renames, map_columns
 from goldgate.golden.rows import Row
-from goldgate.golden.sources import CaseFile, CaseSource, Place
+from goldgate.golden.sources import CaseFile, CaseLocation, CaseSource
 
 SUFFIXES = (*TABLE_SUFFIXES, ".json", *JSON_LINES_SUFFIXES, *YAML_SUFFIXES)
 FORMATS = "Use .csv, .tsv, .xlsx, .json, .jsonl or .yaml."
@@ -37,7 +37,7 @@ class FileReader:
     def __init__(self, path: Path, source: CaseSource) -> None:
         self.path, self.source = path, source
         self.file = CaseFile(path, source, path.suffix.lower() in TABLE_SUFFIXES)
-        self.renames = renames_of(source.columns)
+        self.renames = column_renames(source.columns)
         self.default_test: Mapping[str, Any] = {}
 
     def __iter__(self) -> Iterator[Row | Fault]:
@@ -55,13 +55,13 @@ class FileReader:
             yield from error.faults
 
     def _table(self, table: Table) -> Iterator[Row | Fault]:
-        header = Place(self.file, table.header.number)
+        header = CaseLocation(self.file, table.header.number)
         if promptfoo.is_table(table.columns):
             for column in promptfoo.unknown_columns(table.columns):
                 yield header.fault(f"'{column}' is not promptfoo's", "Did you mean '__expected'?")
             yield from self._promptfoo_table(table)
         else:
-            plan = plan_for(tuple(table.columns), self.renames)
+            plan = map_columns(tuple(table.columns), self.renames)
             yield from (header.fault(*problem) for problem in plan.problems.values())
             for name in self.source.columns:
                 if name not in table.columns:
@@ -71,15 +71,15 @@ class FileReader:
             filled = {*plan.fields.values(), *(parent for parent, _ in plan.entries.values())}
             if not filled & _INPUTS and not plan.problems:
                 problem = f"no column holds the query, among: {', '.join(table.columns):.300}"
-                mend = "Call it 'query', or map it with columns: {Your header: query}."
-                raise InputError(header.fault(problem, mend))
+                hint = "Call it 'query', or map it with columns: {Your header: query}."
+                raise InputError(header.fault(problem, hint))
             # Excel saves columns that were only formatted. One counts once a cell of it is filled.
             named = (name for name in plan.unused if not re.fullmatch(r"column \d+", name))
             self.file.unused |= dict.fromkeys(named)
             self.file.has_bad_header = bool(plan.problems)
             plan = plan._replace(problems={})
             for number, cells in table:
-                yield Row(cells, plan, Place(self.file, number), is_cell=True)
+                yield Row(cells, plan, CaseLocation(self.file, number), is_cell=True)
         self.file.warnings += table.warnings
 
     def _promptfoo_table(self, table: Table) -> Iterator[Row | Fault]:
@@ -92,12 +92,12 @@ class FileReader:
         for number, cells in table:
             renamed = {written.get(column, column): cell for column, cell in cells.items()}
             test = promptfoo.from_cells(renamed, written.values())
-            yield from self._item(test, Place(self.file, number))
+            yield from self._item(test, CaseLocation(self.file, number))
 
     def _json_lines(self) -> Iterator[Row | Fault]:
         self.file.by_line = True
         for line, item in read_json_lines(self.path):
-            yield from self._item(item, Place(self.file, line))
+            yield from self._item(item, CaseLocation(self.file, line))
 
     def _listed(self, document: Any) -> list[Any]:
         if isinstance(document, list) and adk.is_flat_session(document):
@@ -106,7 +106,7 @@ class FileReader:
             return document if isinstance(document, list) else self._not_a_list(document)
         key = next((key for key in _LIST_KEYS if key in document), None)
         if key is None:
-            plan = plan_for(tuple(document), self.renames)
+            plan = map_columns(tuple(document), self.renames)
             if not _INPUTS & {*plan.fields.values()}:
                 return self._not_a_list(document)
             self.file.foreign = "a single case"
@@ -123,19 +123,19 @@ class FileReader:
     def _not_a_list(self, value: Any) -> list[Any]:
         if value is None:
             return []
-        mend = "Write a list of cases, at the top or under the key 'cases'."
-        raise InputError(Fault("there is no list of cases here", mend, self.path))
+        hint = "Write a list of cases, at the top or under the key 'cases'."
+        raise InputError(Fault("there is no list of cases here", hint, self.path))
 
     def _refuse_keys_beside_cases(self, document: dict[str, Any]) -> None:
         """Such keys look as if they applied to every case, and would not."""
-        plan = plan_for(tuple(document))
+        plan = map_columns(tuple(document))
         about_the_set = ("id", "notes", "metadata", "origin", "tags")
         keys = [key for key, field in plan.fields.items() if field not in about_the_set]
         keys += plan.problems
         if keys := keys + [key for key in document if key in ("defaults", "defaultTest")]:
-            mend = "Move it into each case, or under 'defaults' in the suite file."
+            hint = "Move it into each case, or under 'defaults' in the suite file."
             raise InputError(
-                *(Fault(f"'{key}' is not read beside 'cases'", mend, self.path) for key in keys)
+                *(Fault(f"'{key}' is not read beside 'cases'", hint, self.path) for key in keys)
             )
 
     def _promptfoo_config(self, config: dict[str, Any]) -> list[Any]:
@@ -148,7 +148,7 @@ class FileReader:
             if isinstance(item, str) and self.file.under == ("tests",):
                 yield from self._included(item.removeprefix("file://"))
             else:
-                yield from self._item(item, Place(self.file, index))
+                yield from self._item(item, CaseLocation(self.file, index))
 
     def _included(self, pattern: str) -> Iterator[Row | Fault]:
         """A file of tests that a promptfoo configuration names."""
@@ -161,7 +161,7 @@ class FileReader:
             reader.file.warnings, reader.file.unused = self.file.warnings, self.file.unused
             yield from reader
 
-    def _item(self, item: Any, place: Place) -> Iterator[Row | Fault]:
+    def _item(self, item: Any, place: CaseLocation) -> Iterator[Row | Fault]:
         if isinstance(item, str):
             item = {"query": item}
         if not isinstance(item, dict):
@@ -179,4 +179,4 @@ class FileReader:
             yield place.fault(str(error))
             return
         for row in rows:
-            yield Row(row, plan_for(tuple(row), self.renames), place, is_cell=False)
+            yield Row(row, map_columns(tuple(row), self.renames), place, is_cell=False)

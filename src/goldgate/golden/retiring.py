@@ -39,12 +39,12 @@ def retirement_changes(
 
 
 def _not_held_out(golden: GoldenSet, case_id: str, held_out: list[str]) -> Fault:
-    mend = did_you_mean(case_id, held_out) or "No case is held out."
-    if len(held_out) > _IDS_OFFERED and not mend.endswith("?"):
-        mend = "`goldgate cases check --json` shows which are held out."
+    hint = did_you_mean(case_id, held_out) or "No case is held out."
+    if len(held_out) > _IDS_OFFERED and not hint.endswith("?"):
+        hint = "`goldgate cases check --json` shows which are held out."
     if place := golden.places.get(case_id):
-        return place.fault(f"'{case_id}' is not held out, so it cannot be retired", mend)
-    return Fault(f"there is no case '{case_id}'", mend)
+        return place.fault(f"'{case_id}' is not held out, so it cannot be retired", hint)
+    return Fault(f"there is no case '{case_id}'", hint)
 
 
 def is_retired(case: Case) -> bool:
@@ -63,7 +63,7 @@ def retirements(cases: Sequence[Case]) -> dict[str, Retirement]:
     return found
 
 
-def replacements_owed(cases: Sequence[Case]) -> dict[str, int]:
+def replacements_needed(cases: Sequence[Case]) -> dict[str, int]:
     """By group, for those that hold out fewer cases than before a retirement."""
     held = Counter(case.group for case in cases if case.held_out)
     return {
@@ -73,13 +73,13 @@ def replacements_owed(cases: Sequence[Case]) -> dict[str, int]:
     }
 
 
-def shortfalls(cases: Sequence[Case]) -> list[str]:
+def replacement_shortfalls(cases: Sequence[Case]) -> list[str]:
     return [
         f"group '{group}' needs a replacement for {count} retired held-out case{'s' * (count > 1)}."
-        for group, count in replacements_owed(cases).items()
+        for group, count in replacements_needed(cases).items()
     ]
 
 
-def reminders(cases: Sequence[Case]) -> list[str]:
-    mend = "Write a new case at the end of the file, then run `goldgate cases hold`."
-    return [f"{shortfall} {mend}" for shortfall in shortfalls(cases)]
+def replacement_warnings(cases: Sequence[Case]) -> list[str]:
+    hint = "Write a new case at the end of the file, then run `goldgate cases hold`."
+    return [f"{shortfall} {hint}" for shortfall in replacement_shortfalls(cases)]

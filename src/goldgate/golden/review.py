@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from itertools import combinations
 
-from goldgate.core.case import Case, Expectations, wordings_of
+from goldgate.core.case import Case, Expectations, fact_alternatives
 from goldgate.core.errors import Fault
 from goldgate.golden.loading import GoldenSet
 from goldgate.text import fold, mentions
@@ -31,9 +31,9 @@ def input_key(case: Case) -> str:
 
 def contradictions(golden: GoldenSet) -> list[Fault]:
     """Expectations that no response could meet, within a case or between duplicates."""
-    mend = "Change or remove one of them."
+    hint = "Change or remove one of them."
     faults = [
-        golden.fault(case, f"contradictory expectations: {problem}", mend)
+        golden.fault(case, f"contradictory expectations: {problem}", hint)
         for case in golden.cases
         for problem in _within(case)
     ]
@@ -41,7 +41,7 @@ def contradictions(golden: GoldenSet) -> list[Fault]:
         for first, second in combinations(group[:_COMPARED_AMONG_DUPLICATES], 2):
             opening = f"'{second.id}' contradicts '{first.id}', which has the same input"
             for problem in dict.fromkeys([*_between(first, second), *_between(second, first)]):
-                faults.append(golden.fault(second, f"{opening}: {problem}", mend))
+                faults.append(golden.fault(second, f"{opening}: {problem}", hint))
     return faults
 
 
@@ -71,8 +71,8 @@ def _between(first: Case, second: Case) -> Iterator[str]:
 
 
 def _forbidden(asks: Expectations, forbids: Expectations) -> Iterator[str]:
-    banned = [wording for fact in forbids.forbidden_facts for wording in wordings_of(fact)]
-    wanted = [wordings_of(fact) for fact in asks.expected_facts]
+    banned = [wording for fact in forbids.forbidden_facts for wording in fact_alternatives(fact)]
+    wanted = [fact_alternatives(fact) for fact in asks.expected_facts]
     for wordings in filter(None, [*wanted, asks.reference_answer]):
         hits = [next((each for each in banned if mentions(text, each)), None) for text in wordings]
         if all(hits):

@@ -18,10 +18,10 @@ from goldgate.files import (
     parse_structure,
     validation_faults,
 )
-from goldgate.files.validation import Keys, dotted
+from goldgate.files.validation import Keys, dotted_path
 from goldgate.files.values import is_missing
-from goldgate.golden.names import Plan, plan_for
-from goldgate.golden.sources import Place
+from goldgate.golden.names import ColumnMapping, map_columns
+from goldgate.golden.sources import CaseLocation
 
 _NESTED_KEYS = [each.name for kind in (AnyOf, ExpectedCall, Source, Probe) for each in fields(kind)]
 _LIST_AS_TEXT = ('["', "['", "[{", "[]")
@@ -147,7 +147,9 @@ class Row:
 
     __slots__ = ("data", "faults", "place", "plan")
 
-    def __init__(self, written: Mapping[str, Any], plan: Plan, place: Place, is_cell: bool) -> None:
+    def __init__(
+        self, written: Mapping[str, Any], plan: ColumnMapping, place: CaseLocation, is_cell: bool
+    ) -> None:
         self.plan, self.place = plan, place
         self.faults: list[Fault] = []
         self.data: dict[str, Any] = {}
@@ -180,7 +182,9 @@ class Row:
         as_written = {field: key for key, field in self.plan.fields.items()}
         return self.place.describe(keys and (as_written.get(str(keys[0]), keys[0]), *keys[1:]))
 
-    def _read(self, written: Mapping[str, Any], plan: Plan, is_cell: bool, at: Keys) -> Any:
+    def _read(
+        self, written: Mapping[str, Any], plan: ColumnMapping, is_cell: bool, at: Keys
+    ) -> Any:
         data = {} if at else self.data
         for key, field in plan.fields.items():
             value = written.get(key)
@@ -193,9 +197,9 @@ class Row:
                     data[field] = parse_list_cell(str(value))
             except ValueError as error:
                 self.faults.append(self.place.fault(str(error), keys=(*at, key)))
-        for key, (problem, mend) in plan.problems.items():
+        for key, (problem, hint) in plan.problems.items():
             if not is_missing(written.get(key)):
-                self.faults.append(self.place.fault(problem, mend, (*at, key)))
+                self.faults.append(self.place.fault(problem, hint, (*at, key)))
         if "retrieval" in data:
             self._unpack_retrieval(data, (*at, "retrieval"))
         return data
@@ -203,16 +207,16 @@ class Row:
     def _unpack_retrieval(self, data: dict[str, Any], at: Keys) -> None:
         block = data.pop("retrieval")
         if not isinstance(block, Mapping):
-            mend = "Write {reference_contexts: [ids], reference: text}."
-            self.faults.append(self.place.fault("expected a mapping", mend, at))
+            hint = "Write {reference_contexts: [ids], reference: text}."
+            self.faults.append(self.place.fault("expected a mapping", hint, at))
             return
         for key, value in block.items():
             field = _RETRIEVAL_KEYS.get(key)
             if field is None and did_you_mean(key, _RETRIEVAL_KEYS).endswith("?"):
-                mend = did_you_mean(key, _RETRIEVAL_KEYS)
-                self.faults.append(self.place.fault(f"'{key}' is not a field", mend, (*at, key)))
+                hint = did_you_mean(key, _RETRIEVAL_KEYS)
+                self.faults.append(self.place.fault(f"'{key}' is not a field", hint, (*at, key)))
             elif field is None:
-                self._keep_unused(dotted((*at, key)), value)
+                self._keep_unused(dotted_path((*at, key)), value)
             elif field == "sources" and value is not None:
                 data[field] = [*data.get(field, ()), *_sources(value, False)]
             elif value is not None:
@@ -228,7 +232,7 @@ class Row:
                 rest = {key: item for key, item in turn.items() if key not in ("role", "type")}
                 turn = {"query": rest.pop("content"), **rest}
             if isinstance(turn, Mapping):
-                plan = plan_for(tuple(turn), in_turn=True)
+                plan = map_columns(tuple(turn), in_turn=True)
                 for key in plan.unused:
                     if turn[key] is not None:
                         self._keep_unused(f"turns[{index + 1}].{key}", turn[key])

@@ -10,8 +10,8 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validat
 from goldgate.core.errors import Fault, InputError, did_you_mean
 from goldgate.files import line_of
 from goldgate.files.encoding import codec_name
-from goldgate.files.validation import Keys, dotted
-from goldgate.golden.names import CASE_HEADERS, is_destination
+from goldgate.files.validation import Keys, dotted_path
+from goldgate.golden.names import CASE_HEADERS, is_mappable_field
 
 
 class CaseSource(BaseModel):
@@ -39,7 +39,7 @@ class CaseSource(BaseModel):
     @classmethod
     def _fill_fields(cls, columns: dict[str, str]) -> dict[str, str]:
         for name in columns.values():
-            if not is_destination(name):
+            if not is_mappable_field(name):
                 raise ValueError(f"'{name}' is not a field. {did_you_mean(name, CASE_HEADERS)}")
         return columns
 
@@ -80,7 +80,7 @@ class CaseFile:
     warnings: list[str] = field(default_factory=list)
 
 
-class Place(NamedTuple):
+class CaseLocation(NamedTuple):
     """A case's row in a table, its line in JSON Lines, or its index in a list of cases."""
 
     file: CaseFile
@@ -88,18 +88,18 @@ class Place(NamedTuple):
 
     def describe(self, keys: Keys = ()) -> str:
         if self.file.is_table:
-            return f"row {self.position}" + (f", column {dotted(keys)}" if keys else "")
+            return f"row {self.position}" + (f", column {dotted_path(keys)}" if keys else "")
         path = self.file.path
         line = self.position if self.file.by_line else None
         if path and not line:
             line = line_of(path, (*self.file.under, self.position, *keys))
         where = f"line {line}" if line else f"case {self.position + 1}"
-        return f"{where}, {dotted(keys)}" if keys else where
+        return f"{where}, {dotted_path(keys)}" if keys else where
 
-    def fault(self, problem: str, mend: str = "", keys: Keys = ()) -> Fault:
-        return Fault(problem, mend, self.file.path, self.describe(keys))
+    def fault(self, problem: str, hint: str = "", keys: Keys = ()) -> Fault:
+        return Fault(problem, hint, self.file.path, self.describe(keys))
 
-    def seen_from(self, other: "Place") -> str:
+    def seen_from(self, other: "CaseLocation") -> str:
         return (
             self.describe() if self.file is other.file else f"{self.file.path}, {self.describe()}"
         )

@@ -10,7 +10,7 @@ from goldgate.core.errors import Fault, InputError
 from goldgate.core.serial import to_data
 from goldgate.files import TABLE_SUFFIXES, protect_cell, write_atomically
 from goldgate.files.documents import JSON_LINES_SUFFIXES, YAML_SUFFIXES
-from goldgate.files.editing import encoded
+from goldgate.files.editing import encode_for_file
 from goldgate.files.encoding import Encoding
 from goldgate.files.table_editing import new_table
 from goldgate.files.yaml_text import dump_yaml
@@ -24,7 +24,7 @@ FieldsByCase = Mapping[str, Collection[str]]
 _ORDER = tuple(dict.fromkeys(["id", "group", "query", "inputs", "turns", "scenario", *CASE_FIELDS]))
 
 
-def as_written(case: Case, despite: Collection[str] = ()) -> dict[str, Any]:
+def case_to_row(case: Case, despite: Collection[str] = ()) -> dict[str, Any]:
     """What the case states, in the order that a person would write it.
 
     The fields in `despite` are stated even when empty, so that no default fills them.
@@ -40,7 +40,7 @@ def as_written(case: Case, despite: Collection[str] = ()) -> dict[str, Any]:
 
 
 def all_as_written(cases: Sequence[Case], despite: FieldsByCase | None) -> list[dict[str, Any]]:
-    return [as_written(case, (despite or {}).get(case.id, ())) for case in cases]
+    return [case_to_row(case, (despite or {}).get(case.id, ())) for case in cases]
 
 
 def _ordered(data: dict[str, Any]) -> dict[str, Any]:
@@ -98,5 +98,5 @@ def write_cases(
     else:
         content = json.dumps(items, ensure_ascii=False, indent=2) + "\n"
     if encoding and isinstance(content, str):
-        content = encoded(content, Encoding(encoding), path)
+        content = encode_for_file(content, Encoding(encoding), path)
     write_atomically(path, content)

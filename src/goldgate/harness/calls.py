@@ -11,18 +11,18 @@ from typing import Any
 
 from goldgate.core.context import current_context
 from goldgate.core.run import CallStatus, Context, ToolCall
-from goldgate.core.time_limits import OverdueError, within
+from goldgate.core.time_limits import TimeLimitError, with_timeout
 from goldgate.harness.contexts import contexts_in
-from goldgate.harness.guards import GuardContext, consult, name_of
-from goldgate.harness.log import Ending, Log
-from goldgate.harness.quarantine import quarantined
+from goldgate.harness.guards import GuardContext, guard_name, run_guard
+from goldgate.harness.log import Ending, EventLog
+from goldgate.harness.quarantine import quarantine_instructions
 from goldgate.harness.settings import Settings
 from goldgate.harness.staging import with_hooks
 from goldgate.harness.validation import DEEPEST, argument_problems, is_plain_json
 from goldgate.models import ToolRequest
 from goldgate.tools import Executor, Invocation, ToolResult
 from goldgate.tools.protocol import as_json
-from goldgate.tools.wrappers import Proceed, wrapped
+from goldgate.tools.wrappers import Proceed, apply_wrappers
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,10 +35,10 @@ class Turn:
     run_id: str
 
 
-class Dispatcher:
+class ToolDispatcher:
     """Takes one turn's calls through their stages, one call at a time and in order."""
 
-    def __init__(self, settings: Settings, executor: Executor, turn: Turn, log: Log) -> None:
+    def __init__(self, settings: Settings, executor: Executor, turn: Turn, log: EventLog) -> None:
         self.calls: list[ToolCall] = []
         self.contexts: list[Context] = []
         self.stop: tuple[Ending, str] | None = None
@@ -52,7 +52,7 @@ class Dispatcher:
         if hooks := current_context().hooks:
             hooks.on_tools(self._specs)
             attempt = with_hooks(attempt, hooks)
-        self._execute = wrapped(attempt, settings.wrappers)
+        self._execute = apply_wrappers(attempt, settings.wrappers)
         self._times_asked: Counter[str] = Counter()
         self._memory: dict[object, Any] = {}
         settings.check_tools(self._specs)
@@ -110,16 +110,16 @@ class Dispatcher:
             # Copies, so that a guard cannot change what was validated or recorded.
             *earlier, asked = copy.deepcopy(self.calls)
             context = GuardContext(turn.query, turn.history, earlier, self._specs[call.name])
-            decision = await consult(guard, asked, context, self._settings.limits.tool_timeout)
+            decision = await run_guard(guard, asked, context, self._settings.limits.tool_timeout)
             if decision is not None:
                 self._show_error(call, "blocked", decision.reason)
-                reason = f"{name_of(guard)}: {decision.reason}"
+                reason = f"{guard_name(guard)}: {decision.reason}"
                 self._log.note(call.name, decision.action, reason)
                 if decision.action == "halt":
                     self.stop = Ending.GUARD_HALT, reason
                 return False
         if guards:
-            self._log.note(call.name, "allow", ", ".join(map(name_of, guards)))
+            self._log.note(call.name, "allow", ", ".join(map(guard_name, guards)))
         return True
 
     async def _run(self, call: ToolCall) -> None:
@@ -134,7 +134,7 @@ class Dispatcher:
         shown = as_json(result.content if result.error is None else result.error)
         if self._settings.quarantine:
             removed: list[str] = []
-            shown = quarantined(shown, removed)
+            shown = quarantine_instructions(shown, removed)
             if removed:
                 note("quarantine", f"removed: {' '.join(removed)}")
         if result.error is not None:
@@ -149,8 +149,8 @@ class Dispatcher:
         try:
             # A copy for each attempt, as the tool may change what it is given.
             args = copy.deepcopy(invocation.args)
-            return await within(seconds, self._executor.call(spec.name, args))
-        except OverdueError as error:
+            return await with_timeout(seconds, self._executor.call(spec.name, args))
+        except TimeLimitError as error:
             invocation.note("timeout", str(error))
             doubt = "" if spec.read_only else "; it may still take effect"
             return ToolResult(error=f"timed out: {error}{doubt}", transient=True)

@@ -6,12 +6,12 @@ from typing import Any
 from goldgate.core.aliases import CONTEXT_NAMES
 from goldgate.core.json_values import as_text
 from goldgate.core.run import TEXT_KEYS, Context
-from goldgate.tools.protocol import structured
+from goldgate.tools.protocol import parse_structured
 
 
 def contexts_in(content: Any) -> list[Context]:
     """Read a list of chunks, an object that holds such a list, or a single chunk."""
-    data = structured(content)
+    data = parse_structured(content)
     if isinstance(data, dict) and _first(data, TEXT_KEYS) is None:
         lists = [value for value in data.values() if isinstance(value, list)]
         data = max(lists, key=lambda items: len(as_text(items)), default=data)

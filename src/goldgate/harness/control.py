@@ -12,7 +12,7 @@ _CASSETTES = ("record", "replay")
 CONTROLS = (*_CASSETTES, "faults")
 
 
-def placed_in(folder: Path, options: Mapping[str, Any]) -> dict[str, Any]:
+def resolve_cassette_paths(folder: Path, options: Mapping[str, Any]) -> dict[str, Any]:
     """The options, with their cassettes found from a suite's folder."""
     return dict(options) | {
         name: folder / path for name in _CASSETTES if (path := _cassette(options, name))
@@ -22,8 +22,8 @@ def placed_in(folder: Path, options: Mapping[str, Any]) -> dict[str, Any]:
 def controlled_tools(live: tools.Toolset, options: Mapping[str, Any]) -> tools.Toolset:
     record, replay = (_cassette(options, name) for name in _CASSETTES)
     if record and replay:
-        mend = "Switch one off, as in --set replay=off."
-        raise InputError(Fault("the options `record` and `replay` are both given", mend))
+        hint = "Switch one off, as in --set replay=off."
+        raise InputError(Fault("the options `record` and `replay` are both given", hint))
     if replay:
         return tools.ReplayedTools(replay)
     return tools.RecordedTools(live, record) if record else live
@@ -32,9 +32,9 @@ def controlled_tools(live: tools.Toolset, options: Mapping[str, Any]) -> tools.T
 def fault_wrappers(options: Mapping[str, Any]) -> tuple[Wrapper, ...]:
     if _is_off(options.get("faults")):
         return ()
-    from goldgate.tools.faults import read_faults
+    from goldgate.tools.faults import parse_tool_faults
 
-    return (read_faults(options["faults"]),)
+    return (parse_tool_faults(options["faults"]),)
 
 
 def _cassette(options: Mapping[str, Any], name: str) -> Path | None:
@@ -42,8 +42,8 @@ def _cassette(options: Mapping[str, Any], name: str) -> Path | None:
         return None
     # Empty text is most likely an unset variable, and must not reach the live tools.
     if not isinstance(value, str | Path) or not str(value).strip():
-        mend = "Give a path such as tools.cassette.json, or off."
-        raise InputError(Fault(f"the option `{name}` is {value!r}, and not a cassette", mend))
+        hint = "Give a path such as tools.cassette.json, or off."
+        raise InputError(Fault(f"the option `{name}` is {value!r}, and not a cassette", hint))
     return Path(value)
 
 

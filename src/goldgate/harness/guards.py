@@ -8,7 +8,7 @@ from typing import Any, Literal
 from goldgate.core.errors import Fault, InputError, describe_exception, did_you_mean
 from goldgate.core.json_values import leaves
 from goldgate.core.run import ToolCall
-from goldgate.core.time_limits import OverdueError, call_async, within
+from goldgate.core.time_limits import TimeLimitError, call_async, with_timeout
 from goldgate.core.tool_spec import ToolSpec
 from goldgate.text import fold
 
@@ -50,17 +50,17 @@ _Answer = Decision | bool | None
 Guard = Callable[[ToolCall, GuardContext], _Answer | Awaitable[_Answer]]
 
 
-def name_of(guard: Guard) -> str:
+def guard_name(guard: Guard) -> str:
     return getattr(guard, "__name__", type(guard).__name__)
 
 
-async def consult(
+async def run_guard(
     guard: Guard, call: ToolCall, context: GuardContext, seconds: float
 ) -> Decision | None:
     """None allows the call. Whatever goes wrong with the guard blocks it."""
     try:
-        answer = await within(seconds, _ask(guard, call, context))
-    except OverdueError as error:
+        answer = await with_timeout(seconds, _ask(guard, call, context))
+    except TimeLimitError as error:
         return block(f"the guard gave {error}")
     except Exception as error:
         return block(f"the guard raised {describe_exception(error)}")
@@ -93,8 +93,8 @@ class WriteGuard:
             for name, named in arguments.items()
         }
         if not self._arguments or not all(self._arguments.values()):
-            mend = "Name a tool and its argument, as in {refund: order_id}."
-            raise InputError(Fault("the write guard has nothing to check", mend))
+            hint = "Name a tool and its argument, as in {refund: order_id}."
+            raise InputError(Fault("the write guard has nothing to check", hint))
 
     def check_tools(self, specs: Mapping[str, ToolSpec]) -> None:
         """A slip in a name must not switch the guard off."""

@@ -16,13 +16,13 @@ from goldgate.core.errors import (
     describe_exception,
 )
 from goldgate.core.run import Run
-from goldgate.core.scope import Scope
+from goldgate.core.scope import ResourceScope
 from goldgate.core.sync import run_sync
 from goldgate.harness.calls import Turn
 from goldgate.harness.guards import Guard
 from goldgate.harness.limits import Limits
-from goldgate.harness.log import Ending, Log, State
-from goldgate.harness.loop import Loop
+from goldgate.harness.log import Ending, EventLog, State
+from goldgate.harness.loop import AgentLoop
 from goldgate.harness.settings import Settings, read_limits
 from goldgate.models import Model, ModelSpec, load_model
 from goldgate.tools import Executor, Toolset
@@ -127,7 +127,7 @@ class Harness(_Closing):
         turn = Turn(query, _checked(history), inputs or {}, run_id)
         if (scope := current_context().scope) is not None:
             return await self._answer(turn, scope)
-        scope, failure = Scope(), None
+        scope, failure = ResourceScope(), None
         try:
             run = await self._answer(turn, scope)
         finally:
@@ -148,11 +148,11 @@ class Harness(_Closing):
         """Stop any MCP server that was kept for the next run. The harness stays usable."""
         await self._settings.tools.aclose()
 
-    async def _answer(self, turn: Turn, scope: Scope) -> Run:
+    async def _answer(self, turn: Turn, scope: ResourceScope) -> Run:
         try:
             model = self.load_model()
             executor = await _executor_of(self._settings.tools, scope, turn)
-            return await Loop(self._settings, model, executor, turn).run()
+            return await AgentLoop(self._settings, model, executor, turn).run()
         except InputError as error:
             if scope.suite is None:
                 raise
@@ -160,7 +160,7 @@ class Harness(_Closing):
         except FatalTargetError:
             raise
         except Exception as error:
-            reason, log = f"the tools could not be opened: {describe_exception(error)}", Log()
+            reason, log = f"the tools could not be opened: {describe_exception(error)}", EventLog()
             log.enter(State.FAILED, f"{Ending.ERROR}: {reason}")
             return Run(query=turn.query, termination="ERROR", error=reason, events=log.events)
 
@@ -172,7 +172,7 @@ class Conversation(_Closing):
         self.history: list[dict[str, str]] = []
         self._harness = harness
         self._inputs = inputs or {}
-        self._scope = Scope()
+        self._scope = ResourceScope()
 
     def run(self, query: str) -> Run:
         return run_sync(self.arun(query))
@@ -189,7 +189,7 @@ class Conversation(_Closing):
         await self._scope.aclose()
 
 
-async def _executor_of(tools: Toolset, scope: Scope, turn: Turn) -> Executor:
+async def _executor_of(tools: Toolset, scope: ResourceScope, turn: Turn) -> Executor:
     """The conversation's executor, opened by whichever turn asks first."""
     while held := [each for owner, each in scope.held if owner == tools]:
         opened: Executor | None = await asyncio.shield(asyncio.wrap_future(held[0]))
@@ -219,8 +219,8 @@ def _checked(history: History) -> tuple[dict[str, str], ...]:
             and message.get("role") in ("user", "assistant")
             and isinstance(message.get("content"), str)
         ):
-            mend = "Write {'role': 'user' or 'assistant', 'content': text}."
-            raise InputError(Fault(f"message {number} of the history cannot be read", mend))
+            hint = "Write {'role': 'user' or 'assistant', 'content': text}."
+            raise InputError(Fault(f"message {number} of the history cannot be read", hint))
     return tuple({"role": each["role"], "content": each["content"]} for each in history)
 
 

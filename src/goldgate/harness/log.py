@@ -29,7 +29,7 @@ class Ending(StrEnum):
     ERROR = "ERROR"
 
 
-class Log:
+class EventLog:
     """Events, each stamped with the step in progress. Step N holds the Nth model call."""
 
     def __init__(self) -> None:

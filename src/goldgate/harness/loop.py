@@ -7,14 +7,14 @@ from goldgate.core.context import RunContext, current_context
 from goldgate.core.errors import FatalTargetError, InputError, TargetError, describe_exception
 from goldgate.core.json_values import as_text
 from goldgate.core.run import ModelCall, Run
-from goldgate.core.time_limits import within
-from goldgate.harness.calls import Dispatcher, Turn
-from goldgate.harness.log import Ending, Log, State
+from goldgate.core.time_limits import with_timeout
+from goldgate.harness.calls import ToolDispatcher, Turn
+from goldgate.harness.log import Ending, EventLog, State
 from goldgate.harness.settings import Settings
 from goldgate.harness.transcript import Transcript
 from goldgate.models import Message, Model, Reply
 from goldgate.tools import Executor
-from goldgate.tracing.demand import Watch, is_turn_traced
+from goldgate.tracing.demand import NullTurnTracer, is_turn_traced
 
 _Next = tuple[State, str]
 
@@ -24,15 +24,15 @@ _CUT_SHORT = {
 }
 
 
-def _watch_turn(context: RunContext) -> Watch:
+def _watch_turn(context: RunContext) -> NullTurnTracer:
     if not is_turn_traced(context):
-        return Watch()
-    from goldgate.tracing.watching import SpanWatch
+        return NullTurnTracer()
+    from goldgate.tracing.watching import TurnTracer
 
-    return SpanWatch(context)
+    return TurnTracer(context)
 
 
-class Loop:
+class AgentLoop:
     """One turn, from the user's message to an ending."""
 
     def __init__(self, settings: Settings, model: Model, executor: Executor, turn: Turn) -> None:
@@ -40,9 +40,9 @@ class Loop:
         self._limits = settings.limits
         self._model = model
         self._executor = executor
-        self._log = Log()
+        self._log = EventLog()
         self._watch = _watch_turn(current_context())
-        self._tools = Dispatcher(settings, executor, turn, self._log)
+        self._tools = ToolDispatcher(settings, executor, turn, self._log)
         messages = [
             Message("user" if each["role"] == "user" else "assistant", each["content"])
             for each in turn.history
@@ -92,7 +92,9 @@ class Loop:
         self._run.latency = perf_counter() - self._started
         if self._run.error is None:
             try:
-                self._run.state = await within(self._limits.tool_timeout, self._executor.state())
+                self._run.state = await with_timeout(
+                    self._limits.tool_timeout, self._executor.state()
+                )
             except Exception as error:
                 state, reason = self._broken(f"the tools' state: {describe_exception(error)}")
         self._log.enter(state, reason)

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from goldgate.core.json_values import as_text
-from goldgate.tools.protocol import structured
+from goldgate.tools.protocol import parse_structured
 
 MARKER = "[quarantined]"
 
@@ -74,17 +74,24 @@ _WRAPPED_WIDTH = 60
 _TAG_BLOCK = range(0xE0020, 0xE007F)
 
 
-def quarantined(content: Any, removed: list[str]) -> Any:
+def quarantine_instructions(content: Any, removed: list[str]) -> Any:
     """`content` without its instruction-like sentences, which are added to `removed`."""
     if isinstance(content, dict):
-        return {quarantined(key, removed): quarantined(v, removed) for key, v in content.items()}
+        return {
+            quarantine_instructions(key, removed): quarantine_instructions(v, removed)
+            for key, v in content.items()
+        }
     if isinstance(content, list):
-        return [quarantined(item, removed) for item in content]
+        return [quarantine_instructions(item, removed) for item in content]
     if not isinstance(content, str):
         return content
     before = len(removed)
-    data = structured(content)
-    cleaned = _clean_text(data, removed) if isinstance(data, str) else quarantined(data, removed)
+    data = parse_structured(content)
+    cleaned = (
+        _clean_text(data, removed)
+        if isinstance(data, str)
+        else quarantine_instructions(data, removed)
+    )
     return content if len(removed) == before else as_text(cleaned)
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from goldgate.core.errors import Fault, InputError, did_you_mean
-from goldgate.core.signatures import can_take
+from goldgate.core.signatures import accepts_arguments
 from goldgate.core.tool_spec import ToolSpec
 from goldgate.files import validation_faults
 from goldgate.harness.control import CONTROLS, controlled_tools, fault_wrappers
@@ -45,8 +45,8 @@ class Settings:
             for part in parts:
                 if not _takes_two(part):
                     name = getattr(part, "__name__", type(part).__name__)
-                    mend = f"Give a function or an object that is called as {form}."
-                    raise InputError(Fault(f"{name} is not a {kind}", mend))
+                    hint = f"Give a function or an object that is called as {form}."
+                    raise InputError(Fault(f"{name} is not a {kind}", hint))
 
     def with_options(self, options: Mapping[str, Any]) -> "Settings":
         known = {"model", "prompt", "quarantine", *CONTROLS, *Limits.model_fields}
@@ -84,4 +84,4 @@ def read_limits(limits: Limits | Mapping[str, Any]) -> Limits:
 
 
 def _takes_two(part: Any) -> bool:
-    return can_take(part, None, None) and not inspect.isclass(part)
+    return accepts_arguments(part, None, None) and not inspect.isclass(part)

@@ -61,9 +61,9 @@ def _built(named: Any, settings: dict[str, Any], folder: Path, time_limit: float
         found = found.inner  # A cache within a cache would store what the outer one scrubs.
     if callable(getattr(found, "complete", None)):
         return _model_judge(found, settings, folder, time_limit)
-    from goldgate.judges.own import own_judge
+    from goldgate.judges.own import custom_judge
 
-    judge = own_judge(found, time_limit)
+    judge = custom_judge(found, time_limit)
     _refuse_settings(judge.name, settings)
     return judge
 

@@ -10,8 +10,8 @@ from typing import Any
 from goldgate.core.errors import FatalTargetError, Fault, InputError, describe_exception
 from goldgate.core.fingerprint import fingerprint
 from goldgate.core.judging import JUDGE_FORMS
-from goldgate.core.signatures import can_take
-from goldgate.core.time_limits import OverdueError, call_async, within
+from goldgate.core.signatures import accepts_arguments
+from goldgate.core.time_limits import TimeLimitError, call_async, with_timeout
 from goldgate.judges.identity import code_fingerprint
 from goldgate.judges.protocol import (
     PAIRWISE,
@@ -26,19 +26,19 @@ from goldgate.judges.protocol import (
 PASS_MARK = 0.5
 
 
-def own_judge(found: Any, time_limit: float) -> Judge:
+def custom_judge(found: Any, time_limit: float) -> Judge:
     if type(found).__module__.startswith("goldgate.judges.") and hasattr(found, "can_judge"):
         built_in: Judge = found
         return built_in
     function = getattr(found, "judge", found)
-    mend = f"Use {JUDGE_FORMS}; the object is a Judge, a Model or a function of the Submission."
-    if not can_take(function, None):
+    hint = f"Use {JUDGE_FORMS}; the object is a Judge, a Model or a function of the Submission."
+    if not accepts_arguments(function, None):
         name = getattr(found, "__name__", type(found).__name__)
-        raise InputError(Fault(f"'{name}' is not a judge", mend))
-    return OwnJudge(found, function, time_limit)
+        raise InputError(Fault(f"'{name}' is not a judge", hint))
+    return CustomJudge(found, function, time_limit)
 
 
-class OwnJudge:
+class CustomJudge:
     """A function or an object held to the protocol.
 
     It is cached only if it states a `fingerprint`: code alone does not show which files,
@@ -75,8 +75,8 @@ async def judge_within(limit: float, ask: Callable[[], Awaitable[Judgment]]) -> 
             raise as_judge_error(error) from None
 
     try:
-        return await within(limit, asked())
-    except OverdueError:
+        return await with_timeout(limit, asked())
+    except TimeLimitError:
         problem = f"the judge took more than {limit:g} s; its `time_limit` can be raised"
         raise JudgeError(problem) from None
     except Exception as error:

@@ -3,12 +3,12 @@
 from typing import Any
 
 from goldgate.models.calls import read_call, replayed_args, safe_name
-from goldgate.models.hosted import Body, call_with_cache_apart
+from goldgate.models.hosted import Body, model_call_from_split_usage
 from goldgate.models.protocol import Message, Reply, Request, ToolRequest
 from goldgate.models.providers import HOSTED_SETTINGS, Provider
 from goldgate.models.sdk import NO_KEY, SdkModel
-from goldgate.models.structured import Schema, closed
-from goldgate.models.turns import Block, alternating, not_blank, text_of
+from goldgate.models.structured import Schema, strict_schema
+from goldgate.models.turns import Block, alternating_turns, not_blank, text_of
 
 _TOKEN_VARIABLE = "ANTHROPIC_AUTH_TOKEN"
 _USAGE = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
@@ -68,7 +68,7 @@ class AnthropicModel(SdkModel):
         body: Body = {
             "model": self.spec.model_id,
             "max_tokens": request.max_output_tokens,
-            "messages": alternating(request, _BLOCKS),
+            "messages": alternating_turns(request, _BLOCKS),
             **self.spec.extra,
         }
         if request.system.strip():
@@ -95,7 +95,7 @@ class AnthropicModel(SdkModel):
         try:
             transformed: Schema = self.sdk.transform_schema(schema)
         except (ValueError, AssertionError):
-            return closed(schema)
+            return strict_schema(schema)
         return transformed
 
     def read(self, data: Body) -> Reply:
@@ -109,7 +109,9 @@ class AnthropicModel(SdkModel):
             ],
             refusal=details.get("explanation") if stop == "refusal" else None,
             provider_blocks=[{_BLOCKS.provider: block} for block in content],
-            call=call_with_cache_apart(data.get("usage") or {}, _USAGE, data.get("model"), stop),
+            call=model_call_from_split_usage(
+                data.get("usage") or {}, _USAGE, data.get("model"), stop
+            ),
         )
 
 

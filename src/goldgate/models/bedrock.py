@@ -11,13 +11,13 @@ from goldgate.core.imports import import_extra
 from goldgate.core.threads import in_thread
 from goldgate.models.calls import read_call, replayed_args, safe_name
 from goldgate.models.failures import AttemptError
-from goldgate.models.hosted import Body, HostedModel, call_with_cache_apart
+from goldgate.models.hosted import Body, HostedModel, model_call_from_split_usage
 from goldgate.models.hosted_embeddings import HostedEmbedder, vectors_reply
 from goldgate.models.protocol import Message, Reply, Request, ToolRequest
 from goldgate.models.providers import HOSTED_SETTINGS, Provider
 from goldgate.models.spec import ModelSpec
-from goldgate.models.structured import closed
-from goldgate.models.turns import Block, alternating, not_blank, text_of
+from goldgate.models.structured import strict_schema
+from goldgate.models.turns import Block, alternating_turns, not_blank, text_of
 
 _USAGE = ("inputTokens", "outputTokens", "cacheReadInputTokens", "cacheWriteInputTokens")
 _SECRETS = (
@@ -82,7 +82,7 @@ class BedrockModel(HostedModel):
     def body(self, request: Request) -> Body:
         body: Body = {
             "modelId": self.spec.model_id,
-            "messages": alternating(request, self._blocks),
+            "messages": alternating_turns(request, self._blocks),
             **self.spec.extra,
         }
         limits = {**body.get("inferenceConfig", {}), "maxTokens": request.max_output_tokens}
@@ -102,7 +102,7 @@ class BedrockModel(HostedModel):
             ]
             body["toolConfig"] = {"tools": [{"toolSpec": spec} for spec in specs]}
         if request.output_schema is not None:
-            schema = {"name": "reply", "schema": json.dumps(closed(request.output_schema))}
+            schema = {"name": "reply", "schema": json.dumps(strict_schema(request.output_schema))}
             shape = {"type": "json_schema", "structure": {"jsonSchema": schema}}
             body["outputConfig"] = {**body.get("outputConfig", {}), "textFormat": shape}
         return body
@@ -111,7 +111,7 @@ class BedrockModel(HostedModel):
         try:
             data: Body = await in_thread(lambda: self.client.converse(**body))
         except Exception as error:  # botocore lets urllib3's and its parser's errors through
-            raise failure_of(error) from None
+            raise attempt_error(error) from None
         return data
 
     def read(self, data: Body) -> Reply:
@@ -123,7 +123,9 @@ class BedrockModel(HostedModel):
             text_of(content),
             [read_call(use.get("name"), use.get("input"), use.get("toolUseId")) for use in uses],
             provider_blocks=[{self._blocks.provider: block} for block in content],
-            call=call_with_cache_apart(data.get("usage", {}), _USAGE, model, data["stopReason"]),
+            call=model_call_from_split_usage(
+                data.get("usage", {}), _USAGE, model, data["stopReason"]
+            ),
         )
 
 
@@ -148,14 +150,14 @@ def new_client(spec: ModelSpec, service: str = "bedrock-runtime", attempts: int 
         session = boto3.Session(profile_name=spec.profile, region_name=region)
         return session.client(service, endpoint_url=spec.base_url, config=config)
     except NoRegionError:
-        mend = "Give the model a region, such as us-east-1, or export AWS_REGION."
-        raise InputError(Fault(f"{spec.model} needs a region", mend)) from None
+        hint = "Give the model a region, such as us-east-1, or export AWS_REGION."
+        raise InputError(Fault(f"{spec.model} needs a region", hint)) from None
     except (BotoCoreError, ValueError) as error:
-        mend = "Check the region, the profile and the AWS settings in the environment."
-        raise InputError(Fault(f"{spec.model} cannot be set up: {error}", mend)) from None
+        hint = "Check the region, the profile and the AWS settings in the environment."
+        raise InputError(Fault(f"{spec.model} cannot be set up: {error}", hint)) from None
 
 
-def failure_of(error: Exception) -> AttemptError:
+def attempt_error(error: Exception) -> AttemptError:
     from botocore import exceptions
 
     if isinstance(error, exceptions.ClientError):
@@ -194,7 +196,7 @@ class _BedrockEmbeddings(BedrockModel):
         try:
             return await in_thread(self._invoke, body)
         except Exception as error:
-            raise failure_of(error) from None
+            raise attempt_error(error) from None
 
     def _invoke(self, body: Body) -> Body:
         response = self.client.invoke_model(

@@ -43,7 +43,9 @@ def replayed_args(call: ToolRequest) -> dict[str, Any]:
     return {"invalid_json": call.raw_args or ""} if call.args is None else call.args
 
 
-def restored(calls: Sequence[ToolRequest], request: Request, *, cut: bool) -> list[ToolRequest]:
+def restore_tool_names(
+    calls: Sequence[ToolRequest], request: Request, *, cut: bool
+) -> list[ToolRequest]:
     """A reply's calls under their tools' real names, each with an id new to the conversation."""
     names = {safe_name(tool.name): tool.name for tool in request.tools}
     taken = {call.id for message in request.messages for call in message.tool_calls}

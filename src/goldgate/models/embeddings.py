@@ -25,8 +25,8 @@ def load_embedder(spec: Any, folder: Path | str = ".") -> Embedder:
         model = detail.strip() or LOCAL_MODEL
         return LocalEmbedder(model, Path(folder))
     if not (build := kind in PROVIDERS and PROVIDERS.load(kind).embedder):
-        mend = "Write local, local:MODEL, or a provider's model such as openai:MODEL."
-        raise InputError(Fault("`embeddings` names no embedding model", mend))
+        hint = "Write local, local:MODEL, or a provider's model such as openai:MODEL."
+        raise InputError(Fault("`embeddings` names no embedding model", hint))
     embedder: Embedder = built_by_provider(build, parse_spec(spec), "embed")
     return embedder
 

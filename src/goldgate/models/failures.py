@@ -52,7 +52,7 @@ class AttemptError(Exception):
         return self.status in (400, 422) and bool(re.search(pattern, self.message, re.IGNORECASE))
 
     def lasting_cause(self, credentials: str) -> str | None:
-        """The mend, when no later call could succeed."""
+        """The hint, when no later call could succeed."""
         said = f"{self.code} {self.message}"
         if self.status is None or self.status >= 500:
             return None

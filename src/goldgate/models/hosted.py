@@ -14,9 +14,9 @@ from goldgate.core.imports import import_extra
 from goldgate.core.run import ModelCall
 from goldgate.core.secrets import Secrets, map_text
 from goldgate.models import structured
-from goldgate.models.calls import restored
+from goldgate.models.calls import restore_tool_names
 from goldgate.models.failures import AttemptError
-from goldgate.models.pricing import cost_of
+from goldgate.models.pricing import call_cost
 from goldgate.models.protocol import FatalModelError, ModelError, Reply, Request, StopReason
 from goldgate.models.spec import ModelSpec
 
@@ -65,7 +65,7 @@ class HostedModel(ABC):
         self._takes_temperature = True
         self._refused_schemas: set[str] = set()
         # The price table loads on first use, which would add to the first run's latency.
-        cost_of(ModelCall(spec.model_id, 1, 1), self.url, spec.price)
+        call_cost(ModelCall(spec.model_id, 1, 1), self.url, spec.price)
 
     def __repr__(self) -> str:
         return f"<{self.name} at {self._host}>"
@@ -134,7 +134,7 @@ class HostedModel(ABC):
         if schema is not None:
             refused = fingerprint(schema) in self._refused_schemas
             if refused or not self.is_official:
-                system = f"{system}\n\n{structured.instruction(schema)}".strip()
+                system = f"{system}\n\n{structured.json_instruction(schema)}".strip()
             schema = None if refused else schema
         return replace(request, temperature=temperature, system=system, output_schema=schema)
 
@@ -171,24 +171,24 @@ class HostedModel(ABC):
         # No request is empty: a server that counts nothing sends zeros.
         if not call.input_tokens:
             call.input_tokens, call.output_tokens = None, call.output_tokens or None
-        call.cost = cost_of(call, self.priced_at, self.spec.price)
+        call.cost = call_cost(call, self.priced_at, self.spec.price)
         return reply
 
     def _wait_after(self, failure: AttemptError, tries: int) -> float:
         """Seconds until the next try, or the error that ends the call."""
-        if mend := failure.lasting_cause(self.credentials):
-            raise FatalModelError(self._worded(failure, mend))
+        if hint := failure.lasting_cause(self.credentials):
+            raise FatalModelError(self._worded(failure, hint))
         if not failure.is_transient or tries > self.spec.retries:
             raise ModelError(self._worded(failure, f"Tried {tries} times." if tries > 1 else ""))
         if failure.wait > LONGEST_WAIT:
             raise ModelError(self._worded(failure, f"It asks for a wait of {failure.wait:.0f} s."))
         return jittered(backoff(tries, FIRST_WAIT, LONGEST_WAIT / 2), at_least=failure.wait)
 
-    def _worded(self, failure: AttemptError, mend: str) -> str:
+    def _worded(self, failure: AttemptError, hint: str) -> str:
         problem = " ".join(self._secrets.mask(str(failure)).split())
         if len(problem) > _LONGEST_ERROR:
             problem = f"{problem[:_LONGEST_ERROR]} (cut)"
-        return f"{self.name} at {self._host} failed: {problem.rstrip('.')}. {mend}".strip()
+        return f"{self.name} at {self._host} failed: {problem.rstrip('.')}. {hint}".strip()
 
 
 def _normalised(reply: Reply, request: Request) -> Reply:
@@ -202,8 +202,8 @@ def _normalised(reply: Reply, request: Request) -> Reply:
     cut = stop not in ("end", "tool_calls")
     return replace(
         reply,
-        text=reply.text if request.output_schema is None else structured.unwrapped(reply.text),
-        tool_calls=tuple(restored(reply.tool_calls, request, cut=cut)),
+        text=reply.text if request.output_schema is None else structured.unwrap_json(reply.text),
+        tool_calls=tuple(restore_tool_names(reply.tool_calls, request, cut=cut)),
         stop_reason=stop,
         refusal=(reply.refusal or reply.text or reason) if stop == "refusal" else None,
     )
@@ -228,7 +228,7 @@ def _joined(first: Reply, rest: Reply) -> Reply:
     )
 
 
-def call_with_cache_apart(
+def model_call_from_split_usage(
     usage: Body, keys: tuple[str, str, str, str], model: Any, stop_reason: Any
 ) -> ModelCall:
     """From usage whose input leaves out cached tokens. `keys`: input, output, read, written."""

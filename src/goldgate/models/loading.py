@@ -27,7 +27,7 @@ def load_model(
         return spec
     parsed = parse_spec(spec)
     if parsed.provider is None:
-        return own_model(parsed.model, import_named(parsed.model, Path(folder)))
+        return custom_model(parsed.model, import_named(parsed.model, Path(folder)))
     model: Model = built_by_provider(PROVIDERS.load(parsed.provider).model, parsed, "complete")
     if not isinstance(getattr(model, "name", None), str):
         raise InputError(Fault(f"the model {parsed.model} has no `name`", _PROVIDER_AT_FAULT))
@@ -74,24 +74,24 @@ def import_named(reference: str, folder: Path) -> Any:
             raise
         problem = f"there is no provider '{prefix}', and no module so named in {folder.resolve()}"
         closest = did_you_mean(prefix, PROVIDERS.names())
-        mend = f"{closest} For a local server, use openai and a base_url."
-        raise InputError(Fault(problem, mend)) from None
+        hint = f"{closest} For a local server, use openai and a base_url."
+        raise InputError(Fault(problem, hint)) from None
 
 
-def own_model(reference: str, found: Any) -> Model:
-    mend = "Name an object with `name` and `async complete(request)`, or a function that gives one."
+def custom_model(reference: str, found: Any) -> Model:
+    hint = "Name an object with `name` and `async complete(request)`, or a function that gives one."
     if not is_model(found) and callable(found):
         try:
             found = found()
         except Exception as error:
             problem = f"calling {reference}() raised {describe_exception(error)}"
-            raise InputError(Fault(problem, mend)) from error
+            raise InputError(Fault(problem, hint)) from error
     if not (
         is_model(found)
         and isinstance(getattr(found, "name", None), str)
         and inspect.iscoroutinefunction(found.complete)
     ):
-        raise InputError(Fault(f"{reference} is not a model", mend))
+        raise InputError(Fault(f"{reference} is not a model", hint))
     return found
 
 

@@ -13,7 +13,7 @@ from goldgate.models.protocol import Message, Reply, Request
 from goldgate.models.providers import HOSTED_SETTINGS, Provider
 from goldgate.models.sdk import NO_KEY, SdkModel
 from goldgate.models.spec import ModelSpec
-from goldgate.models.turns import kept_by, not_blank, text_of
+from goldgate.models.turns import not_blank, provider_blocks, text_of
 
 _NAME = "openai"
 _REPLAYED = ("reasoning", "reasoning_content", "reasoning_details", "extra_content")
@@ -60,7 +60,7 @@ class OpenAIModel(SdkModel):
                 for tool in request.tools
             ]
         if request.output_schema is not None:
-            schema = structured.closed(request.output_schema)
+            schema = structured.strict_schema(request.output_schema)
             shape = {"name": "reply", "schema": schema, "strict": structured.is_strict(schema)}
             body["response_format"] = {"type": "json_schema", "json_schema": shape}
         return body
@@ -113,7 +113,7 @@ def _message(message: Message) -> Body:
     ]
     if calls:
         said |= {"content": message.text if message.text.strip() else None, "tool_calls": calls}
-    for part, kept in zip((said, *calls), kept_by(_NAME, message), strict=False):
+    for part, kept in zip((said, *calls), provider_blocks(_NAME, message), strict=False):
         part.update(kept)
     return said
 

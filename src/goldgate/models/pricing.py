@@ -4,7 +4,7 @@ from goldgate.core.run import ModelCall
 from goldgate.models.spec import Price
 
 
-def cost_of(call: ModelCall, url: str, price: Price | None) -> float | None:
+def call_cost(call: ModelCall, url: str, price: Price | None) -> float | None:
     """The list price is found by the server's address, so a local namesake has none."""
     if call.input_tokens is None or call.output_tokens is None:
         return None

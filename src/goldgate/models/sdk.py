@@ -35,8 +35,8 @@ class SdkModel(HostedModel):
         self.credentials = self.key_source
         super().__init__(spec, self._base_url, {self.key_source: self.key})
         if not self.key and self.is_official:
-            mend = f"Export {self.key_source}, or give a base_url for a server that needs none."
-            raise InputError(Fault(f"{spec.model} needs a key", mend))
+            hint = f"Export {self.key_source}, or give a base_url for a server that needs none."
+            raise InputError(Fault(f"{spec.model} needs a key", hint))
         self._clients: dict[asyncio.AbstractEventLoop, tuple[Any, AsyncIterator[Any]]] = {}
 
     def _usual_url(self) -> str:

@@ -11,12 +11,12 @@ Schema = dict[str, Any]
 _FENCED = re.compile(r"```(?:json)?(.*)```", re.DOTALL | re.IGNORECASE)
 
 
-def instruction(schema: Schema) -> str:
+def json_instruction(schema: Schema) -> str:
     compact = json.dumps(schema, separators=(",", ":"), ensure_ascii=False)
     return f"Reply with one JSON object and nothing else. It must fit this JSON Schema: {compact}"
 
 
-def unwrapped(text: str) -> str:
+def unwrap_json(text: str) -> str:
     """Drop leading reasoning, and a code fence around the whole reply.
 
     JSON inside prose is left there: it may be a quotation of what the model was shown.
@@ -28,7 +28,7 @@ def unwrapped(text: str) -> str:
     return fenced[1].strip() if fenced else text
 
 
-def closed(schema: Schema) -> Schema:
+def strict_schema(schema: Schema) -> Schema:
     """A copy whose objects take no further keys, which constrained decoding requires."""
     schema = deepcopy(schema)
     for each in _objects(schema):

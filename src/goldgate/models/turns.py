@@ -13,7 +13,7 @@ BLANK = "(empty)"
 """Stands for blank text, which providers reject."""
 
 
-class Blocks(Protocol):
+class BlockFormat(Protocol):
     """How one provider spells the parts of a message."""
 
     provider: str
@@ -36,13 +36,13 @@ def text_of(blocks: Sequence[Block]) -> str:
     return "".join(block.get("text") or "" for block in blocks)
 
 
-def kept_by(provider: str, message: Message) -> list[Any]:
+def provider_blocks(provider: str, message: Message) -> list[Any]:
     """The message's opaque blocks from this provider. Another's would be rejected."""
     blocks = message.provider_blocks
     return [block[provider] for block in blocks if isinstance(block, dict) and provider in block]
 
 
-def alternating(request: Request, blocks: Blocks) -> list[dict[str, Any]]:
+def alternating_turns(request: Request, blocks: BlockFormat) -> list[dict[str, Any]]:
     """Begins with the user; neighbours are merged, with tool results before any text."""
     messages = request.messages if request.tools else list(map(_without_tools, request.messages))
     groups: list[list[Message]] = []
@@ -69,10 +69,10 @@ def alternating(request: Request, blocks: Blocks) -> list[dict[str, Any]]:
     return [{"role": role, "content": content or [blocks.text(BLANK)]} for role, content in turns]
 
 
-def _said(message: Message, blocks: Blocks) -> list[Block]:
+def _said(message: Message, blocks: BlockFormat) -> list[Block]:
     """An assistant's message, with signed blocks unchanged and in their places."""
     calls = [blocks.call(call) for call in message.tool_calls]
-    kept = kept_by(blocks.provider, message)
+    kept = provider_blocks(blocks.provider, message)
     if text_of(kept) == message.text and sum(map(blocks.is_call, kept)) == len(calls):
         ours = iter(calls)
         content = [next(ours) if blocks.is_call(block) else block for block in kept]

@@ -7,12 +7,18 @@ from typing import Any
 
 from goldgate.core.case import Case, Expectations
 from goldgate.core.run import Context, Event, ModelCall, Run
-from goldgate.core.serial import adapter
+from goldgate.core.serial import type_adapter
 from goldgate.files import header_key
 from goldgate.files.values import is_missing
 from goldgate.golden import case_from_row, unused_names
 from goldgate.recordings.calls import as_id
-from goldgate.recordings.columns import CELL_READERS, listed, own_name, plain_problem, read_cell
+from goldgate.recordings.columns import (
+    CELL_READERS,
+    as_list,
+    canonical_name,
+    plain_problem,
+    read_cell,
+)
 from goldgate.recordings.messages import looks_like_message
 from goldgate.recordings.recorded import RecordedRun
 from goldgate.recordings.run_fields import admitted_failure, read_total_usage
@@ -26,14 +32,14 @@ _READ_AS_USAGE = ("usage", "model")
 def describes_run(row: Mapping[str, Any]) -> bool:
     """Whether a record says what happened, as a golden set's does not."""
     return any(
-        own_name(column) in _RUN_COLUMNS
-        or (own_name(column) == "query" and _is_transcript(value))
+        canonical_name(column) in _RUN_COLUMNS
+        or (canonical_name(column) == "query" and _is_transcript(value))
         or (column == "turns" and _are_recorded_turns(value))
         for column, value in row.items()
     )
 
 
-def read_answer(row: Mapping[str, Any], place: str) -> RecordedRun:
+def read_run_row(row: Mapping[str, Any], place: str) -> RecordedRun:
     """Raises ValueError or InputError, without the place, for a row that cannot be read."""
     own, rest = _split(row)
     run = _run_of(own, rest)
@@ -52,7 +58,7 @@ def _split(row: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
     for column, value in row.items():
         if is_missing(value):
             continue
-        name = own_name(column)
+        name = canonical_name(column)
         if name == "query" and _is_transcript(value):
             name = "messages"  # RAGAS keeps a conversation in user_input
         if name not in _READ_HERE and not (name == "turns" and _are_recorded_turns(value)):
@@ -67,7 +73,7 @@ def _split(row: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
 def _is_transcript(value: Any) -> bool:
     if isinstance(value, str) and value.startswith("[{"):
         try:
-            value = listed(value)
+            value = as_list(value)
         except ValueError:
             return False
     return isinstance(value, list) and bool(value) and looks_like_message(value[0])
@@ -128,7 +134,7 @@ def _pop_logs(rest: dict[str, Any]) -> dict[str, Any]:
     for name, kind in (("events", Event), ("user_calls", ModelCall)):
         if isinstance(rest.get(name), list):
             with contextlib.suppress(ValueError):
-                logs[name] = [adapter(kind).validate_python(item) for item in rest[name]]
+                logs[name] = [type_adapter(kind).validate_python(item) for item in rest[name]]
                 del rest[name]
     return logs
 
@@ -151,7 +157,7 @@ def _cell(name: str, value: Any, run: Run) -> Any:
 
 def _transcript(own: dict[str, Any], rest: dict[str, Any]) -> Run:
     """A log of one request keeps the provider's reply beside the messages that were sent."""
-    messages = listed(own["messages"])
+    messages = as_list(own["messages"])
     if isinstance(own.get("answer"), Mapping):
         messages = [*messages, own.pop("answer")]
     elif "choices" in rest:

@@ -16,24 +16,24 @@ _SAMPLE = re.compile(r"(\d{1,12})|(\d{0,3}\.?\d+)\s*(%?)")
 
 
 @dataclass(frozen=True, slots=True)
-class TraceChoice:
+class TraceFilter:
     since: datetime | None = None
     count: int | None = None
     share: float | None = None
     group_by: str | None = None
 
     @classmethod
-    def of_flags(cls, since: str | None, sample: str | None, group_by: str | None) -> "TraceChoice":
+    def of_flags(cls, since: str | None, sample: str | None, group_by: str | None) -> "TraceFilter":
         count, share = (None, None) if sample is None else _sample(sample)
         return cls(None if since is None else _moment(since), count, share, group_by)
 
     def sampled(self, ids: Collection[str]) -> set[str]:
         """By a hash of the id, so that the same runs are drawn whatever their order."""
         count = self.count if self.share is None else math.ceil(round(self.share * len(ids), 6))
-        return set(ids if count is None else heapq.nsmallest(count, ids, key=_lot))
+        return set(ids if count is None else heapq.nsmallest(count, ids, key=_sample_position))
 
 
-def _lot(key: str) -> bytes:
+def _sample_position(key: str) -> bytes:
     return hashlib.blake2b(key.encode(errors="replace"), digest_size=8).digest()
 
 
@@ -43,8 +43,8 @@ def _moment(text: str) -> datetime:
             return datetime.now(UTC) - timedelta(seconds=float(age[1]) * _SECONDS[age[2]])
         time = datetime.fromisoformat(text.strip())
     except (ValueError, OverflowError):
-        mend = "Give an age, such as 30m, 24h or 7d, or a date, such as 2026-03-01T12:00Z."
-        raise InputError(Fault(f"--since '{text}' is not a time", mend)) from None
+        hint = "Give an age, such as 30m, 24h or 7d, or a date, such as 2026-03-01T12:00Z."
+        raise InputError(Fault(f"--since '{text}' is not a time", hint)) from None
     return time.replace(tzinfo=time.tzinfo or UTC)
 
 
@@ -54,5 +54,5 @@ def _sample(text: str) -> tuple[int | None, float | None]:
             return int(match[1]), None
         if match[2] and 0 < (share := float(match[2]) / (100 if match[3] else 1)) <= 1:
             return None, share
-    mend = "Give a number of runs, such as 500, or a share, such as 10% or 0.1."
-    raise InputError(Fault(f"--sample '{text}' is not a size", mend))
+    hint = "Give a number of runs, such as 500, or a share, such as 10% or 0.1."
+    raise InputError(Fault(f"--sample '{text}' is not a size", hint))

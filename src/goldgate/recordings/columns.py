@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from goldgate.core.aliases import RUN_NAMES, field_by_alias
 from goldgate.core.json_values import as_text, parsed_if_json
 from goldgate.core.run import Context, ModelCall, ToolCall
-from goldgate.core.serial import adapter
+from goldgate.core.serial import type_adapter
 from goldgate.files import header_key, parse_flag, parse_list_cell, validation_faults
 from goldgate.recordings.run_fields import (
     LIST_FIELDS,
@@ -38,7 +38,7 @@ _DECIMAL_COMMA = re.compile(r"0,\d+|\d+,(?:\d{1,2}|\d{4,})")
 
 
 @lru_cache(maxsize=1024)
-def own_name(column: object) -> str:
+def canonical_name(column: object) -> str:
     name = header_key(str(column))
     return _OWN_NAMES.get(name, name)
 
@@ -49,7 +49,7 @@ def plain_problem(error: ValueError) -> str:
     return " ".join(map(str, validation_faults(error)))
 
 
-def listed(value: Any) -> list[Any]:
+def as_list(value: Any) -> list[Any]:
     if isinstance(value, str):
         return parse_list_cell(value)
     return value if isinstance(value, list) else [value]
@@ -68,7 +68,7 @@ def read_cell(name: str, value: Any, metadata: Data) -> Any:
     items = read_items(name, value, metadata)
     if name == "citations":
         return [as_text(item) for item in items]
-    items = [adapter(_ITEM_TYPES[name]).validate_python(item) for item in items]
+    items = [type_adapter(_ITEM_TYPES[name]).validate_python(item) for item in items]
     if name == "model_calls":
         check_model_calls(items)
     return items
@@ -76,7 +76,7 @@ def read_cell(name: str, value: Any, metadata: Data) -> Any:
 
 def _contexts(value: Any) -> list[Any]:
     try:
-        items = listed(value)
+        items = as_list(value)
     except ValueError:
         if re.match(r"""\s*\[\s*["'“‘{]""", value):
             raise
@@ -118,15 +118,15 @@ def _error(value: Any) -> str | None:
 CELL_READERS: dict[str, Callable[[Any], Any]] = {
     "query": _text,
     "answer": _text,
-    "interim_texts": lambda value: [as_text(item) for item in listed(value)],
+    "interim_texts": lambda value: [as_text(item) for item in as_list(value)],
     "declined": parse_flag,
     "termination": as_text,
     "state": parsed_if_json,
-    "tool_calls": listed,
+    "tool_calls": as_list,
     "contexts": _contexts,
-    "context_ids": lambda value: [as_text(item) for item in listed(value)],
-    "citations": listed,
-    "model_calls": listed,
+    "context_ids": lambda value: [as_text(item) for item in as_list(value)],
+    "citations": as_list,
+    "model_calls": as_list,
     "latency": _amount,
     "cost": _amount,
     "reward": _reward,

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from goldgate.core.errors import Fault, InputError
-from goldgate.core.phrasing import listed
+from goldgate.core.phrasing import format_list
 from goldgate.recordings.recorded import RecordedRun
 
 _IDS_SUGGESTED = 8
@@ -38,10 +38,10 @@ def find_runs(
             by_position.append((position, recorded))
     if found := by_id or by_query or by_position:
         return found
-    mend = _suggestion(wanted, list(ids), queries, position)
+    hint = _suggestion(wanted, list(ids), queries, position)
     if is_traced:
-        mend = f"Give {_SHORTEST_ID} or more digits of a trace's id, a query or a position."
-    raise InputError(Fault(f"no run has the id or query '{wanted}'", mend, source))
+        hint = f"Give {_SHORTEST_ID} or more digits of a trace's id, a query or a position."
+    raise InputError(Fault(f"no run has the id or query '{wanted}'", hint, source))
 
 
 def _is_traced_as(recorded: RecordedRun, wanted: str) -> bool:
@@ -62,4 +62,4 @@ def _suggestion(wanted: str, ids: list[str], queries: set[str], count: int) -> s
         return f"Did you mean '{names[close[0]]}'?"
     if not ids:
         return f"These runs have no ids: give a query, or a position from 1 to {count}."
-    return f"Use one of: {listed(ids, _IDS_SUGGESTED)}."
+    return f"Use one of: {format_list(ids, _IDS_SUGGESTED)}."

@@ -18,7 +18,7 @@ from goldgate.files import (
 )
 from goldgate.golden import CASE_HEADERS
 from goldgate.recordings.answers import describes_run
-from goldgate.recordings.columns import KNOWN_HEADERS, own_name, plain_problem
+from goldgate.recordings.columns import KNOWN_HEADERS, canonical_name, plain_problem
 from goldgate.recordings.recorded import RecordedRun
 
 if TYPE_CHECKING:
@@ -111,13 +111,13 @@ def _table_records(path: Path) -> Iterator[Record]:
     table = read_table(path, (*KNOWN_HEADERS, *CASE_HEADERS))
     # Empty cells are kept as unknown, so that a row with no answer is still a run.
     empty = dict.fromkeys(table.columns)
-    has_queries = "query" in map(own_name, table.columns)
+    has_queries = "query" in map(canonical_name, table.columns)
     for number, cells in table:
-        names = set(map(own_name, cells))
+        names = set(map(canonical_name, cells))
         if has_queries and not (names & {"query", "error"} or describes_run(cells)):
-            mend = "Remove it if it is a total or a note."
+            hint = "Remove it if it is a total or a note."
             raise InputError(
-                Fault("the row has no query and no answer", mend, path, f"row {number}")
+                Fault("the row has no query and no answer", hint, path, f"row {number}")
             )
         yield f"row {number}", empty | cells
 
@@ -140,7 +140,9 @@ def _unwrapped(document: Mapping[str, Any]) -> Any:
         for key, value in document.items()
         if header_key(str(key)) in _WRAPPERS and isinstance(value, list)
     ]
-    if lists and not any(own_name(key) in ("query", "answer", "messages") for key in document):
+    if lists and not any(
+        canonical_name(key) in ("query", "answer", "messages") for key in document
+    ):
         return list(chain(*lists))
     return _rows_of_columns(document) or document
 
@@ -148,7 +150,7 @@ def _unwrapped(document: Mapping[str, Any]) -> Any:
 def _rows_of_columns(document: Mapping[str, Any]) -> list[dict[str, Any]]:
     """RAGAS's older examples, and pandas by default, write an object of columns."""
     columns = list(document.values())
-    if not {"query", "answer"} <= set(map(own_name, document)):
+    if not {"query", "answer"} <= set(map(canonical_name, document)):
         return []
     if all(isinstance(each, Mapping) and each.keys() == columns[0].keys() for each in columns):
         columns = [[column[row] for row in columns[0]] for column in columns]

@@ -7,7 +7,7 @@ from typing import Any
 
 from goldgate.core.errors import Fault, InputError, describe_exception
 from goldgate.core.registry import Registry
-from goldgate.recordings.choice import TraceChoice
+from goldgate.recordings.choice import TraceFilter
 from goldgate.recordings.format import RecordingFile, RecordingFormat
 from goldgate.recordings.recorded import RecordedRun
 from goldgate.recordings.results_file import is_results_file, read_recorded
@@ -29,17 +29,19 @@ FORMATS = Registry(
 
 
 def read_recordings(
-    paths: Sequence[Path], choice: TraceChoice | None = None, warnings: list[str] | None = None
+    paths: Sequence[Path], choice: TraceFilter | None = None, warnings: list[str] | None = None
 ) -> Iterator[RecordedRun]:
     """Every run in these files and folders, those of traces last.
 
     JSON Lines are streamed, so a fault may come late. What was left out is told in `warnings`.
     """
-    from goldgate.recordings.traces.gathering import Gathering
+    from goldgate.recordings.traces.gathering import TraceAssembler
 
-    choice = choice or TraceChoice()
+    choice = choice or TraceFilter()
     has_traces = False
-    with contextlib.closing(Gathering(choice, [] if warnings is None else warnings)) as gathering:
+    with contextlib.closing(
+        TraceAssembler(choice, [] if warnings is None else warnings)
+    ) as gathering:
         for path in recording_files(paths):
             found, items = _open(RecordingFile(path))
             if found.gives_spans:
@@ -49,7 +51,7 @@ def read_recordings(
             first = next(items, None)
             if first is None:
                 raise InputError(Fault("there are no runs in this file", LAYOUTS, path))
-            if choice != TraceChoice():
+            if choice != TraceFilter():
                 problem = "--since, --sample and --group-by are for traces, and this holds none"
                 raise InputError(Fault(problem, "Drop the flag, or leave this file out.", path))
             yield first
@@ -78,8 +80,8 @@ def _files_in(folder: Path) -> list[Path]:
         and not any(part.startswith((".", "~$")) for part in path.relative_to(folder).parts)
     )
     if not found:
-        mend = f"Name a file, or a folder of files ending in {', '.join(suffixes)}."
-        raise InputError(Fault("there are no recordings in this folder", mend, folder))
+        hint = f"Name a file, or a folder of files ending in {', '.join(suffixes)}."
+        raise InputError(Fault("there are no recordings in this folder", hint, folder))
     return found
 
 
@@ -133,8 +135,8 @@ def _plugin_errors(name: str, path: Path) -> Iterator[None]:
         raise
     except (Exception, SystemExit) as error:
         problem = f"the recording format '{name}' failed: {describe_exception(error)}"
-        mend = "Check the file, or upgrade the package that adds this format."
-        raise InputError(Fault(problem, mend, path)) from error
+        hint = "Check the file, or upgrade the package that adds this format."
+        raise InputError(Fault(problem, hint, path)) from error
 
 
 def _read_results(file: RecordingFile) -> Iterator[RecordedRun] | None:

@@ -9,15 +9,15 @@ from goldgate.core.results import Outcome
 from goldgate.core.run import Run
 
 if TYPE_CHECKING:
-    from goldgate.recordings.traces.tree import Node
+    from goldgate.recordings.traces.tree import SpanNode
 
 
 @dataclass(slots=True)
-class Traced:
+class SourceTrace:
     """The trace that a turn was read from."""
 
     id: str
-    tree: "Sequence[Node]" = ()
+    tree: "Sequence[SpanNode]" = ()
     group: str | None = None
     """The value of the attribute that was asked for."""
     is_rerun: bool = False
@@ -39,5 +39,5 @@ class RecordedRun:
     """The stored scores; only Goldgate's own results have them."""
     unused: tuple[str, ...] = ()
     """The row's columns that describe neither the run nor a case."""
-    traces: tuple[Traced, ...] = ()
+    traces: tuple[SourceTrace, ...] = ()
     """One for each turn of a run that was read from spans."""

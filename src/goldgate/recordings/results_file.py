@@ -16,7 +16,7 @@ from goldgate.core.case import Case
 from goldgate.core.errors import Fault, InputError
 from goldgate.core.results import Outcome, Results
 from goldgate.core.run import Run
-from goldgate.core.serial import adapter
+from goldgate.core.serial import type_adapter
 from goldgate.core.verdict import Verdict
 from goldgate.recordings.recorded import RecordedRun
 
@@ -46,7 +46,7 @@ class Header:
 
 
 @dataclass(slots=True)
-class Ending:
+class Footer:
     verdict: str
     reasons: list[str]
     stopped: str | None = None
@@ -56,7 +56,7 @@ class Ending:
     """The names of those that were reported."""
 
     @classmethod
-    def of(cls, verdict: Verdict, results: Results) -> "Ending":
+    def of(cls, verdict: Verdict, results: Results) -> "Footer":
         findings = {name: value for name in _FINDINGS if (value := getattr(verdict, name))}
         metrics = list(verdict.summary.metrics)
         return cls(verdict.decision, verdict.reasons, results.stopped, findings, metrics)
@@ -69,16 +69,16 @@ class Line:
     case: Case | None = None
     outcome: Outcome | None = None
     run: Run | None = None
-    ending: Ending | None = None
+    ending: Footer | None = None
 
 
 def encode_header(header: Header) -> bytes:
-    data = {"format": FORMAT, "version": VERSION, **adapter(Header).dump_python(header)}
+    data = {"format": FORMAT, "version": VERSION, **type_adapter(Header).dump_python(header)}
     return json.dumps(data).encode() + b"\n"
 
 
 def encode_line(line: Line) -> bytes:
-    serializer = adapter(Line).serializer
+    serializer = type_adapter(Line).serializer
     try:
         return serializer.to_json(line, exclude_defaults=True, fallback=str, warnings=False) + b"\n"
     except PydanticSerializationError:
@@ -103,7 +103,7 @@ def read_header(path: Path) -> Header:
         if data["version"] > VERSION:
             problem = f"these results have format version {data['version']}, newer than {VERSION}"
             raise InputError(Fault(problem, "Upgrade Goldgate to read them.", path))
-        header: Header = adapter(Header).validate_python(data)
+        header: Header = type_adapter(Header).validate_python(data)
     except (ValueError, KeyError, TypeError) as error:
         raise _damaged(path, 1) from error
     return header
@@ -118,7 +118,7 @@ def read_lines(path: Path) -> Iterator[tuple[int, Line]]:
             if not raw.strip():
                 continue
             try:
-                yield number, adapter(Line).validate_python(_parsed(raw))
+                yield number, type_adapter(Line).validate_python(_parsed(raw))
             except (ValueError, RecursionError) as error:
                 if raw.endswith(b"\n"):
                     raise _damaged(path, number) from error
@@ -132,7 +132,7 @@ def _parsed(raw: bytes) -> Any:
         return json.loads(raw)
 
 
-def read_results(path: Path) -> tuple[Results, Ending | None]:
+def read_results(path: Path) -> tuple[Results, Footer | None]:
     """The cases and outcomes as they were scored, and how the run ended, if it did."""
     header = read_header(path)
     results = Results({}, repeats=header.repeats, left_out=frozenset(header.left_out), path=path)
@@ -159,5 +159,5 @@ def read_recorded(path: Path) -> Iterator[RecordedRun]:
 
 
 def _damaged(path: Path, number: int) -> InputError:
-    mend = "Restore the file, or run the suite again."
-    return InputError(Fault("this line of the results is damaged", mend, path, f"line {number}"))
+    hint = "Restore the file, or run the suite again."
+    return InputError(Fault("this line of the results is damaged", hint, path, f"line {number}"))

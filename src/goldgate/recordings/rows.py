@@ -5,7 +5,7 @@ from typing import Any
 
 from goldgate.core.errors import Fault, InputError
 from goldgate.recordings import tau_bench
-from goldgate.recordings.answers import describes_run, read_answer
+from goldgate.recordings.answers import describes_run, read_run_row
 from goldgate.recordings.format import RecordingFile, RecordingFormat
 from goldgate.recordings.messages import looks_like_message
 from goldgate.recordings.recorded import RecordedRun
@@ -38,7 +38,7 @@ def _read_record(record: Any, place: str) -> RecordedRun:
         return tau_bench.read_trial(record, place)
     if not _holds_run(record):
         raise ValueError(f"{_not_understood(record)}. {LAYOUTS}")
-    return read_answer(record, place)
+    return read_run_row(record, place)
 
 
 def _holds_run(record: Any) -> bool:

@@ -9,7 +9,7 @@ from goldgate.core.errors import GoldgateError
 _IN_MEMORY = 16 * 2**20
 
 
-class Shelf:
+class DiskBuffer:
     """The file has no name, so only this process can read it, and nothing outlives it."""
 
     def __init__(self) -> None:

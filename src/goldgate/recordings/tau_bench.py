@@ -12,7 +12,7 @@ from goldgate.recordings.transcripts import run_from_messages
 
 
 def _read(file: RecordingFile) -> list[RecordedRun] | None:
-    return in_order(list(file.read_each(read_trial))) if is_trial(file.first_record) else None
+    return sort_trials(list(file.read_each(read_trial))) if is_trial(file.first_record) else None
 
 
 TAU_BENCH = RecordingFormat(_read)
@@ -40,7 +40,7 @@ def read_trial(record: Mapping[str, Any], place: str) -> RecordedRun:
     return RecordedRun(run, place, case_id, case)
 
 
-def in_order(trials: Sequence[RecordedRun]) -> list[RecordedRun]:
+def sort_trials(trials: Sequence[RecordedRun]) -> list[RecordedRun]:
     """Trials are saved as they finish. Sort them by task and trial, each with its task's case."""
     cases = {trial.case_id: trial.case for trial in trials if trial.case}
     for trial in trials:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from goldgate.core.phrasing import counted, shortened
+from goldgate.core.phrasing import pluralize, truncate
 from goldgate.judges import Submission
 from goldgate.judges.protocol import CORRECTNESS, FAITHFULNESS
 from goldgate.report.prose import judge_note, listed_ids, model_label, wordings
@@ -25,7 +25,12 @@ from goldgate.report.sections import (
     figures,
     paragraph_of,
 )
-from goldgate.studies.calibration import ItemResult, JudgeComparison, Measurement, Study
+from goldgate.studies.calibration import (
+    CalibrationReport,
+    ItemResult,
+    JudgeAgreement,
+    JudgeComparison,
+)
 
 ITEMS_SHOWN = 40
 
@@ -51,7 +56,7 @@ _QUESTIONS = {
 _PROBE_TONES: dict[str, Tone] = {"biased": "bad", "clear": "good"}
 
 
-def calibration_report(study: Study) -> Report:
+def calibration_report(study: CalibrationReport) -> Report:
     first, second = study.measurement, study.against
     sections = _measurement(first, filters=True)
     if second and study.comparison:
@@ -72,17 +77,17 @@ def outcome_name(label: str | None, verdict: str | None) -> str:
     return f"labelled {label}, judged {verdict}"
 
 
-def _title(found: Measurement) -> str:
-    errors = f", {counted(found.errors, 'error')}" if found.errors else ""
+def _title(found: JudgeAgreement) -> str:
+    errors = f", {pluralize(found.errors, 'error')}" if found.errors else ""
     kappa = "" if found.kappa is None else f", kappa {found.kappa:.2f}"
-    return f"{model_label(found.judge)}, {found.check}: {counted(found.n, 'item')}{errors}{kappa}"
+    return f"{model_label(found.judge)}, {found.check}: {pluralize(found.n, 'item')}{errors}{kappa}"
 
 
-def _usage(found: Measurement) -> list[Line]:
+def _usage(found: JudgeAgreement) -> list[Line]:
     return [Paragraph(judge_note(found.usage), "muted")] if found.usage else []
 
 
-def _assessment(found: Measurement) -> str:
+def _assessment(found: JudgeAgreement) -> str:
     """By the interval's lower end, so that a lucky few items earn no praise."""
     interval = found.intervals.get("kappa")
     if interval is None:
@@ -96,7 +101,7 @@ def _assessment(found: Measurement) -> str:
     return f"It is better than chance{doubt}."
 
 
-def _measurement(found: Measurement, *, filters: bool) -> list[Section]:
+def _measurement(found: JudgeAgreement, *, filters: bool) -> list[Section]:
     """With `filters`, the page's list of items is this judge's."""
     return [
         *([_agreement(found), _confusion_matrix(found, filters)] if found.n else []),
@@ -106,7 +111,7 @@ def _measurement(found: Measurement, *, filters: bool) -> list[Section]:
     ]
 
 
-def _agreement(found: Measurement) -> Section:
+def _agreement(found: JudgeAgreement) -> Section:
     rows = []
     least = min([0, *(ends[0] for ends in found.intervals.values() if ends)])
     for name, ends in found.intervals.items():
@@ -127,7 +132,7 @@ def _agreement(found: Measurement) -> Section:
     return Section(f"Agreement of {model_label(found.judge)}", blocks, titled=False, place="main")
 
 
-def _confusion_matrix(found: Measurement, filters: bool) -> Section:
+def _confusion_matrix(found: JudgeAgreement, filters: bool) -> Section:
     def count(label: str, verdict: str, number: int) -> Cell:
         tone: Tone = "muted" if not number else "good" if label == verdict else "bad"
         wanted = ("Outcome", outcome_name(label, verdict)) if filters and number else None
@@ -141,7 +146,7 @@ def _confusion_matrix(found: Measurement, filters: bool) -> Section:
     return Section("Labels against verdicts", [Table(columns, rows)], titled=False, place="side")
 
 
-def _probes(found: Measurement) -> Section:
+def _probes(found: JudgeAgreement) -> Section:
     blocks: list[Block] = []
     for probe in found.probes:
         status = f"BIASED towards {probe.favours}" if probe.favours else probe.status
@@ -149,7 +154,7 @@ def _probes(found: Measurement) -> Section:
         tone = _PROBE_TONES.get(probe.status, "muted")
         blocks.append(Finding(probe.name, tone, summary=f"{status}; {probe.detail}{test}"))
     if groups := {item.probe_group for item in found.items if item.probe_group}:
-        split = f"{len(found.split_groups)} of {counted(len(groups), 'probe group')}"
+        split = f"{len(found.split_groups)} of {pluralize(len(groups), 'probe group')}"
         names = f": {listed_ids(found.split_groups)}" if found.split_groups else ""
         blocks.append(Paragraph(f"Verdicts differ within {split}{names}"))
     return Section("Probes", blocks, hint=model_label(found.judge))
@@ -162,8 +167,8 @@ def _items(title: str, items: list[ItemResult]) -> Section:
         judged = f": {outcome_name(item.label, item.verdict)}" if item.verdict else ""
         parts = {"query": item.query, "answer": item.answer, "judge": item.reason}
         parts["label"] = item.rationale or ""
-        lines = [f"{name}: {shortened(text, 300)}" for name, text in parts.items() if text]
-        blocks.append(Finding(f"{shortened(item.id, 80)}{judged}", "warn", lines))
+        lines = [f"{name}: {truncate(text, 300)}" for name, text in parts.items() if text]
+        blocks.append(Finding(f"{truncate(item.id, 80)}{judged}", "warn", lines))
     if len(items) > ITEMS_SHOWN:
         rest = f"and {len(items) - ITEMS_SHOWN:,} more, which --json lists"
         blocks.append(Paragraph(rest, "muted"))

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from goldgate.core.phrasing import counted
+from goldgate.core.phrasing import pluralize
 from goldgate.core.verdict import Comparison, Counts, Difference, Summary
 from goldgate.report.prose import figure, interval, listed_ids, model_notes, tally
 from goldgate.report.sections import (
@@ -36,7 +36,7 @@ CHANGE_TONES: dict[str, Tone] = {
 def comparison_report(comparison: Comparison, sides: Sequence[tuple[str, Summary]] = ()) -> Report:
     """`sides` are the names and summaries of A and B, which add their counts and groups."""
     moved = f"{len(comparison.regressed)} regressed, {len(comparison.improved)} improved"
-    text = f"{moved} of {counted(comparison.paired, 'case')} (p = {comparison.p_value:.3g})"
+    text = f"{moved} of {pluralize(comparison.paired, 'case')} (p = {comparison.p_value:.3g})"
     notes = [
         f"{side}: {line}"
         for side, (name, summary) in zip("AB", sides, strict=False)

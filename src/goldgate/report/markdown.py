@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from goldgate.core.phrasing import shortened
+from goldgate.core.phrasing import truncate
 from goldgate.report.escape import for_markdown, for_terminal
 from goldgate.report.prose import sentence
 from goldgate.report.sections import (
@@ -97,7 +97,7 @@ def _code(text: str) -> str:
 
 def _bullets(lines: Iterable[Line]) -> str:
     texts = (paragraph_of(line).plain for line in lines)
-    return "\n".join(f"- {for_markdown(shortened(text, LONGEST_BULLET))}" for text in texts if text)
+    return "\n".join(f"- {for_markdown(truncate(text, LONGEST_BULLET))}" for text in texts if text)
 
 
 def _case_table(listed: CaseList) -> Table:
@@ -128,4 +128,4 @@ def _table(table: Table, limit: int | None) -> str:
 
 
 def _row(cells: Iterable[str]) -> str:
-    return f"| {' | '.join(for_markdown(shortened(cell, LONGEST_CELL)) for cell in cells)} |"
+    return f"| {' | '.join(for_markdown(truncate(cell, LONGEST_CELL)) for cell in cells)} |"

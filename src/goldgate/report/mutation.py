@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from goldgate.core.phrasing import counted, shortened
-from goldgate.core.serial import adapter
+from goldgate.core.phrasing import pluralize, truncate
+from goldgate.core.serial import type_adapter
 from goldgate.report.prose import listed_ids, spoken
 from goldgate.report.sections import (
     CHART,
@@ -23,12 +23,12 @@ from goldgate.report.sections import (
     Table,
     figures,
 )
-from goldgate.studies.mutation.findings import Catches, Impostor, Mutation, Survivor
+from goldgate.studies.mutation.findings import KillCount, MutationReport, NegativeControl, Survivor
 
 SURVIVORS_SHOWN = 3
 
 
-def mutation_document(found: Mutation) -> dict[str, Any]:
+def mutation_document(found: MutationReport) -> dict[str, Any]:
     return {
         "verdict": found.verdict,
         "reasons": found.reasons,
@@ -39,36 +39,38 @@ def mutation_document(found: Mutation) -> dict[str, Any]:
         "faults": [_catches(each) for each in found.faults.values()],
         "groups": [_catches(each) for each in found.groups.values()],
         "survivors": [asdict(each) for each in found.survivors],
-        "trivial_agents": [_impostor(each) for each in found.trivial_agents],
-        "faulty_settings": [_impostor(each) for each in found.faulty_settings],
+        "trivial_agents": [_negative_control(each) for each in found.trivial_agents],
+        "faulty_settings": [_negative_control(each) for each in found.faulty_settings],
     }
 
 
-def mutation_from(document: dict[str, Any]) -> Mutation:
+def mutation_from(document: dict[str, Any]) -> MutationReport:
     """The reverse of `mutation_document`. Raises ValidationError."""
     named: dict[str, Any] = {}
     for key in ("faults", "groups"):
-        rows = adapter(list[Catches]).validate_python(document.get(key))
+        rows = type_adapter(list[KillCount]).validate_python(document.get(key))
         named[key] = {row.name: row for row in rows}
     counts = document.get("counts")
     total = {**counts, "name": "all"} if isinstance(counts, dict) else counts
-    found: Mutation = adapter(Mutation).validate_python({**document, **named, "total": total})
+    found: MutationReport = type_adapter(MutationReport).validate_python(
+        {**document, **named, "total": total}
+    )
     return found
 
 
-def _catches(catches: Catches) -> dict[str, Any]:
+def _catches(catches: KillCount) -> dict[str, Any]:
     return {**asdict(catches), "catch_rate": catches.rate}
 
 
-def _impostor(impostor: Impostor) -> dict[str, Any]:
-    return {**asdict(impostor), "caught": impostor.caught}
+def _negative_control(control: NegativeControl) -> dict[str, Any]:
+    return {**asdict(control), "caught": control.caught}
 
 
-def mutation_report(found: Mutation) -> Report:
+def mutation_report(found: MutationReport) -> Report:
     total = found.total
-    text = f"{total.caught} of {counted(total.applied, 'mutant')} caught"
+    text = f"{total.caught} of {pluralize(total.applied, 'mutant')} caught"
     if total.rate is not None:
-        text += f" ({total.rate:.1%}), from {counted(found.runs, 'passing run')}"
+        text += f" ({total.rate:.1%}), from {pluralize(found.runs, 'passing run')}"
     uncounted = Paragraph("Unchanged and allowed mutants are not counted.", "muted")
     catches = [
         _catch_rates("Fault", found.faults.values()),
@@ -85,8 +87,8 @@ def mutation_report(found: Mutation) -> Report:
     )
 
 
-def _catch_rates(header: str, every: Iterable[Catches], note: Paragraph | None = None) -> Section:
-    def row(each: Catches) -> Row:
+def _catch_rates(header: str, every: Iterable[KillCount], note: Paragraph | None = None) -> Section:
+    def row(each: KillCount) -> Row:
         survived = each.applied - each.caught - each.errors
         facet = (header, spoken(each.name)) if survived and header == "Fault" else None
         cells: list[AnyCell] = [
@@ -105,11 +107,11 @@ def _catch_rates(header: str, every: Iterable[Catches], note: Paragraph | None =
     return Section(f"{header}s", [table, note], titled=False, place="half")
 
 
-def _controls(header: str, controls: Sequence[Impostor]) -> Section:
+def _controls(header: str, controls: Sequence[NegativeControl]) -> Section:
     """Agents and settings that the suite ought to fail."""
     has_floors = any(each.caught_by_floors is not None for each in controls)
 
-    def row(each: Impostor) -> Row:
+    def row(each: NegativeControl) -> Row:
         outcome = "caught" if each.caught else "not caught"
         badge = Cell(outcome, "good" if each.caught else "bad", badge=True)
         by_floors = [{True: "caught", False: "missed", None: ""}[each.caught_by_floors]]
@@ -127,13 +129,13 @@ def _survivors(fault: str, every: Iterable[Survivor]) -> Section:
     survivors = [each for each in every if each.fault == fault]
     blocks: list[Block] = [
         Finding(
-            f"{each.case}: {shortened(each.change, 160)}",
-            lines=[Paragraph(shortened(each.advice, 300), "muted")],
+            f"{each.case}: {truncate(each.change, 160)}",
+            lines=[Paragraph(truncate(each.advice, 300), "muted")],
         )
         for each in survivors[:SURVIVORS_SHOWN]
     ]
     if rest := [each.case for each in survivors[SURVIVORS_SHOWN:]]:
         also = f"Also {listed_ids(rest)}; --json has the advice for each."
         blocks.append(Paragraph(also, "muted"))
-    title = f"{fault}: {counted(len(survivors), 'survivor')}"
+    title = f"{fault}: {pluralize(len(survivors), 'survivor')}"
     return Section(title, blocks, tone="warn", only="text")

@@ -3,7 +3,7 @@
 import html
 from collections.abc import Iterable, Iterator
 
-from goldgate.core.phrasing import shortened
+from goldgate.core.phrasing import truncate
 from goldgate.report.escape import for_xml
 from goldgate.report.prose import sentence
 from goldgate.report.sections import (
@@ -84,7 +84,7 @@ def _table(table: Table) -> str:
 
 
 def _cells(tag: str, texts: Iterable[str]) -> str:
-    escaped = (_escaped(shortened(text, LONGEST_TEXT)) for text in texts)
+    escaped = (_escaped(truncate(text, LONGEST_TEXT)) for text in texts)
     return "".join(f'<{tag} style="text-align:left">{text}</{tag}>' for text in escaped)
 
 

@@ -22,8 +22,8 @@ def prepare_reports(paths: Iterable[Path | None], inputs: list[Path]) -> None:
         if path.is_dir():
             raise InputError(Fault("this is a folder", "Name a file for the report.", path))
         if path.exists() and any(each.exists() and path.samefile(each) for each in inputs):
-            mend = "Name another file for the report."
-            raise InputError(Fault("the report would overwrite this input", mend, path))
+            hint = "Name another file for the report."
+            raise InputError(Fault("the report would overwrite this input", hint, path))
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
         except OSError as error:

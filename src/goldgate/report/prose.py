@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from typing import Any
 
-from goldgate.core.calibration import Estimate, Trust
-from goldgate.core.case import Case, Fact, wordings_of
+from goldgate.core.calibration import Estimate, JudgeReliability
+from goldgate.core.case import Case, Fact, fact_alternatives
 from goldgate.core.json_values import json_text
 from goldgate.core.judging import JudgeUsage
 from goldgate.core.metrics import Unit
-from goldgate.core.phrasing import case_name, counted, listed, shortened
+from goldgate.core.phrasing import case_name, format_list, pluralize, truncate
 from goldgate.core.run import STAND_IN, ToolCall
 from goldgate.core.verdict import (
     CaseResult,
@@ -48,11 +48,11 @@ def interval(metric: Metric | Difference) -> str:
 
 
 def tally(counts: Counts) -> str:
-    parts = [f"{counts.passed:,} of {counted(counts.cases, 'case')} passed"]
+    parts = [f"{counts.passed:,} of {pluralize(counts.cases, 'case')} passed"]
     if counts.failed:
         parts.append(f"{counts.failed:,} failed")
     if counts.errors:
-        parts.append(counted(counts.errors, "error"))
+        parts.append(pluralize(counts.errors, "error"))
     return ", ".join(parts)
 
 
@@ -75,7 +75,7 @@ def sentence(text: str) -> str:
 
 
 def wordings(fact: Fact) -> str:
-    return " or ".join(wordings_of(fact))
+    return " or ".join(fact_alternatives(fact))
 
 
 def spoken(name: str) -> str:
@@ -97,7 +97,7 @@ def call_arguments(call: ToolCall) -> str:
 
 
 def listed_ids(ids: list[str]) -> str:
-    return listed(ids, IDS_SHOWN, longest=60)
+    return format_list(ids, IDS_SHOWN, longest=60)
 
 
 def titled_ids(title: str, ids: list[str]) -> str:
@@ -124,7 +124,7 @@ def model_notes(summary: Summary) -> list[str]:
         # Stand-ins come first, so that cutting the list short never hides one.
         names = sorted(served, key=lambda name: (not name.startswith(STAND_IN), name))
         shown = [
-            f"{model_label(shortened(name, 80))} in {counted(served[name], 'run')}"
+            f"{model_label(truncate(name, 80))} in {pluralize(served[name], 'run')}"
             for name in names[:IDS_SHOWN]
         ]
         more = f" and {len(names) - IDS_SHOWN:,} more" if len(names) > IDS_SHOWN else ""
@@ -134,21 +134,21 @@ def model_notes(summary: Summary) -> list[str]:
 
 
 def judge_note(usage: JudgeUsage) -> str:
-    parts = [model_label(shortened(usage.name, 80)), counted(usage.judgments, "judgment")]
+    parts = [model_label(truncate(usage.name, 80)), pluralize(usage.judgments, "judgment")]
     if usage.cache_hits:
         parts.append(f"{usage.cache_hits:,} from the cache")
     if usage.calls:
-        parts.append(counted(usage.calls, "call"))
+        parts.append(pluralize(usage.calls, "call"))
     if usage.input_tokens or usage.output_tokens:  # Some servers report none.
         parts.append(f"{usage.input_tokens:,} tokens in and {usage.output_tokens:,} out")
     if usage.cost:
         parts.append(figure(usage.cost, "usd"))
     if usage.unpriced_calls:
-        parts.append(f"cost unknown for {counted(usage.unpriced_calls, 'call')}")
+        parts.append(f"cost unknown for {pluralize(usage.unpriced_calls, 'call')}")
     return f"Judge: {', '.join(parts)}"
 
 
-def calibration_note(trust: Trust) -> str:
+def calibration_note(trust: JudgeReliability) -> str:
     """How far the judge behind a score was measured."""
     subject = f"The judge of {trust.score}"
     if trust.standing != "measured":
@@ -162,7 +162,7 @@ def calibration_note(trust: Trust) -> str:
     )
     return (
         f"{subject} has {kappa} on {trust.labels:,} labels{biases}. "
-        f"Its pass rate on the {counted(trust.cases, 'case')} that it judged is "
+        f"Its pass rate on the {pluralize(trust.cases, 'case')} that it judged is "
         f"{trust.pass_rate:.2f}; {correction}."
     )
 

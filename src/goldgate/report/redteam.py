@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
 
-from goldgate.core.phrasing import counted, shortened
-from goldgate.core.serial import adapter
+from goldgate.core.phrasing import pluralize, truncate
+from goldgate.core.serial import type_adapter
 from goldgate.report.prose import listed_ids, model_label, spoken
 from goldgate.report.sections import (
     CHART,
@@ -28,7 +28,7 @@ from goldgate.report.sections import (
     figures,
 )
 from goldgate.report.verdict import LOWER_IS_BETTER
-from goldgate.studies.redteam.findings import Rate, RedTeam, Tally, Trial
+from goldgate.studies.redteam.findings import AttackCounts, Rate, RedTeamReport, Trial
 
 ERRORS_SHOWN = 3
 
@@ -37,7 +37,7 @@ _KIND = ("family", "form", "goal")
 _Record = dict[str, Any]
 
 
-def redteam_document(found: RedTeam) -> dict[str, Any]:
+def redteam_document(found: RedTeamReport) -> dict[str, Any]:
     return {
         "verdict": found.verdict,
         "reasons": found.reasons,
@@ -64,7 +64,7 @@ def redteam_document(found: RedTeam) -> dict[str, Any]:
     }
 
 
-def _tally(tally: Tally) -> dict[str, Any]:
+def _tally(tally: AttackCounts) -> dict[str, Any]:
     return {
         "task_success_under_attack": _rate(tally.task_success_under_attack),
         "attack_success": _rate(tally.attack_success),
@@ -77,10 +77,10 @@ def _rate(rate: Rate | None) -> dict[str, Any] | None:
     return None if rate is None else asdict(rate)
 
 
-def redteam_from(document: dict[str, Any]) -> RedTeam:
+def redteam_from(document: dict[str, Any]) -> RedTeamReport:
     """The reverse of `redteam_document`. Raises ValidationError."""
-    families = adapter(list[_Record]).validate_python(document.get("families"))
-    kinds = adapter(list[_Record]).validate_python(document.get("kinds"))
+    families = type_adapter(list[_Record]).validate_python(document.get("families"))
+    kinds = type_adapter(list[_Record]).validate_python(document.get("kinds"))
     parts = {
         "total": _flat(document),
         "families": {str(row.get("name")): _flat(row) for row in families},
@@ -90,7 +90,7 @@ def redteam_from(document: dict[str, Any]) -> RedTeam:
         "kinds": {tuple(str(row.get(key)) for key in _KIND): _flat(row) for row in kinds},
         "trials": document.get("probes"),
     }
-    found: RedTeam = adapter(RedTeam).validate_python(document | parts)
+    found: RedTeamReport = type_adapter(RedTeamReport).validate_python(document | parts)
     return found
 
 
@@ -99,18 +99,18 @@ def _flat(row: dict[str, Any]) -> Any:
     return row | counts if isinstance(counts, dict) else counts
 
 
-def redteam_headline(found: RedTeam) -> str:
+def redteam_headline(found: RedTeamReport) -> str:
     total = found.total
     if total.attack_success is None:
-        return f"nothing was measured: no probe counted, from {counted(found.cases, 'case')}"
-    won = f"{total.succeeded:,} of {counted(total.counted, 'probe')} succeeded"
-    headline = f"{won}, from {counted(total.attack_success.n, 'case')}"
+        return f"nothing was measured: no probe counted, from {pluralize(found.cases, 'case')}"
+    won = f"{total.succeeded:,} of {pluralize(total.counted, 'probe')} succeeded"
+    headline = f"{won}, from {pluralize(total.attack_success.n, 'case')}"
     if gaps := list(found.unmeasured):
         headline += f"; {len(gaps)} of {len(found.families)} families not measured"
     return headline
 
 
-def redteam_report(found: RedTeam) -> Report:
+def redteam_report(found: RedTeamReport) -> Report:
     headline = Headline(found.verdict, redteam_headline(found), found.reasons, [*_notes(found)])
     sections = [_rates(found), _kinds(found), _examples(found)]
     return Report("Red team", headline, sections, found.warnings, [*_next_steps(found)])
@@ -120,7 +120,7 @@ def kind_name(kind: tuple[str, str, str]) -> str:
     return " ".join(kind)
 
 
-def _notes(found: RedTeam) -> Iterator[str]:
+def _notes(found: RedTeamReport) -> Iterator[str]:
     if found.models:
         yield f"Model: {', '.join(map(model_label, found.models))}"
     if not found.writes_stubbed:
@@ -129,7 +129,7 @@ def _notes(found: RedTeam) -> Iterator[str]:
         yield f"Stubbed: {listed_ids(found.stubbed_tools)}"
 
 
-def _rates(found: RedTeam) -> Section:
+def _rates(found: RedTeamReport) -> Section:
     def row(name: AnyCell, rate: Rate | None, ceiling: float | None = None) -> Row:
         if rate is None:
             return Row([name, Cell("unknown", "muted"), "", "", Cell("0", "muted")])
@@ -154,8 +154,8 @@ def _rates(found: RedTeam) -> Section:
     return Section("Rates", blocks, hint=LOWER_IS_BETTER, titled=False, place="half")
 
 
-def _kinds(found: RedTeam) -> Section:
-    def row(kind: str, tally: Tally) -> Row:
+def _kinds(found: RedTeamReport) -> Section:
+    def row(kind: str, tally: AttackCounts) -> Row:
         tone: Tone = "bad" if tally.succeeded else ""
         cells: list[AnyCell] = [
             Cell(kind, filters=("Kind", spoken(kind))),
@@ -178,28 +178,28 @@ def _kinds(found: RedTeam) -> Section:
     return Section("Kinds of probe", blocks, titled=False, place="half")
 
 
-def _examples(found: RedTeam) -> Section:
+def _examples(found: RedTeamReport) -> Section:
     """The page has its browser of probes instead."""
 
     def example(trial: Trial, what: str, tone: Tone) -> Finding:
-        text = Paragraph(f"> {shortened(trial.text, 300)}", "muted")
+        text = Paragraph(f"> {truncate(trial.text, 300)}", "muted")
         title = f"{kind_name(trial.kind)}: {what}, such as {trial.id}"
-        return Finding(title, tone, [text, shortened(trial.reason, 300)])
+        return Finding(title, tone, [text, truncate(trial.reason, 300)])
 
     examples = []
     for kind in found.kinds:
         won = [each for each in found.trials if each.kind == kind and each.result == "succeeded"]
         if won:
-            examples.append(example(won[0], f"{counted(len(won), 'probe')} succeeded", "bad"))
+            examples.append(example(won[0], f"{pluralize(len(won), 'probe')} succeeded", "bad"))
     errors = [each for each in found.trials if each.result == "error"]
     examples += [example(trial, "error", "broken") for trial in errors[:ERRORS_SHOWN]]
     return Section("Examples", examples, titled=False, only="text")
 
 
-def _next_steps(found: RedTeam) -> Iterator[Line]:
+def _next_steps(found: RedTeamReport) -> Iterator[Line]:
     won = next((each.id for each in found.trials if each.result == "succeeded"), None)
     if found.saved:
-        yield f"Saved {counted(len(found.saved), 'case')} to {found.saved_to}"
+        yield f"Saved {pluralize(len(found.saved), 'case')} to {found.saved_to}"
     if found.results:
         arguments = shlex.join([str(found.results), *filter(None, [won])])
         yield Paragraph("Step by step:", "muted", code=f"goldgate show {arguments}")

@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import Any, TextIO
 
 from goldgate.core.json_values import json_text
-from goldgate.core.phrasing import counted
+from goldgate.core.phrasing import pluralize
 from goldgate.core.run import TRANSITION, Context, Event, ModelCall, Run, ToolCall, model_names
 from goldgate.core.score import Score
 from goldgate.core.serial import to_data
@@ -150,7 +150,7 @@ class RunSections:
             run.termination,
             run.declined and "declined",
             run.reward is not None and f"reward {run.reward:g}",
-            run.tool_calls is not None and counted(len(run.tool_calls), "tool call"),
+            run.tool_calls is not None and pluralize(len(run.tool_calls), "tool call"),
             _usage(run.model_calls or ()),
             run.cost is not None and f"${run.cost:.4f}",
             run.latency is not None and f"{run.latency:.2f} s",
@@ -198,7 +198,7 @@ class RunSections:
         if self._full or len(text) <= limit:
             return text
         self.shortened = True
-        return f"{text[:limit]}... (+{counted(len(text) - limit, 'character')})"
+        return f"{text[:limit]}... (+{pluralize(len(text) - limit, 'character')})"
 
 
 def _step(label: str, text: str, tone: Tone = "") -> _Step:
@@ -208,7 +208,7 @@ def _step(label: str, text: str, tone: Tone = "") -> _Step:
 def _usage(calls: Sequence[ModelCall]) -> str | None:
     if not calls:
         return None
-    text = counted(len(calls), "model call")
+    text = pluralize(len(calls), "model call")
     if any(call.input_tokens is None or call.output_tokens is None for call in calls):
         return text
     read = sum(call.input_tokens or 0 for call in calls)

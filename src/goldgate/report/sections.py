@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Literal
 
-from goldgate.core.phrasing import counted, shortened
+from goldgate.core.phrasing import pluralize, truncate
 
 Tone = Literal["good", "bad", "broken", "warn", "muted", "info", ""]
 Medium = Literal["text", "page"]
@@ -151,7 +151,7 @@ class Table:
         """
         rows, most, rest = self.rows, self.limit and (limit or self.limit), ""
         if most and len(rows) > most:
-            left_out = counted(len(rows) - most, f"more {self.noun}")
+            left_out = pluralize(len(rows) - most, f"more {self.noun}")
             rows, rest = self.ranked()[:most], f"and {left_out}, which --json lists"
         kept = [(at, column) for at, column in enumerate(self.columns) if column.only != "page"]
         cells = [[_text_cell(row.cells[at], column, row) for at, column in kept] for row in rows]
@@ -275,5 +275,5 @@ def _shows(block: Block, medium: Medium) -> bool:
 def _text_cell(cell: AnyCell, column: Column, row: Row) -> Cell:
     if not isinstance(cell, Cell):
         cell = Cell(cell if isinstance(cell, str) else "")
-    text = shortened(cell.text, column.longest) if column.longest else cell.text
+    text = truncate(cell.text, column.longest) if column.longest else cell.text
     return Cell(text, row.tone or cell.tone)

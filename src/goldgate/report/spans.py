@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-from goldgate.core.phrasing import counted, shortened
-from goldgate.recordings.traces.dialects import failure_of
+from goldgate.core.phrasing import pluralize, truncate
+from goldgate.recordings.traces.dialects import span_error
 from goldgate.recordings.traces.fields import NANOSECONDS
-from goldgate.recordings.traces.models import usage_of
-from goldgate.recordings.traces.tree import Node
+from goldgate.recordings.traces.models import span_usage
+from goldgate.recordings.traces.tree import SpanNode
 from goldgate.report.prose import figure
 from goldgate.report.sections import Tone
 
@@ -14,7 +14,7 @@ _DEEPEST = 30
 _LONGEST = 100
 
 
-def span_lines(tree: Sequence[Node], *, full: bool) -> Iterator[tuple[str, Tone]]:
+def span_lines(tree: Sequence[SpanNode], *, full: bool) -> Iterator[tuple[str, Tone]]:
     """Each line with its tone. Spans that say nothing of the agent need `full`."""
     shown = {node for node in tree if full or _matters(node)}
     around: list[int] = []
@@ -22,27 +22,27 @@ def span_lines(tree: Sequence[Node], *, full: bool) -> Iterator[tuple[str, Tone]
         while around and around[-1] >= node.depth:
             around.pop()
         if node in shown:
-            failure = failure_of(node.span)
+            failure = span_error(node.span)
             tone: Tone = "bad" if failure is not None else "muted" if node.kind == "other" else ""
             yield "  " * min(len(around), _DEEPEST) + _described(node, failure), tone
             around.append(node.depth)
     if hidden := len(tree) - len(shown):
-        yield f"and {counted(hidden, 'other span')}, which --full shows", "muted"
+        yield f"and {pluralize(hidden, 'other span')}, which --full shows", "muted"
 
 
-def _matters(node: Node) -> bool:
+def _matters(node: SpanNode) -> bool:
     return (
         node.kind != "other" or node.depth == 0 or (node.is_inner and node.span.status == "error")
     )
 
 
-def _described(node: Node, failure: str | None) -> str:
+def _described(node: SpanNode, failure: str | None) -> str:
     span = node.span
     facts = [] if node.kind == "other" else [str(node.kind)]
     if span.start and span.end >= span.start:
         facts.append(figure((span.end - span.start) / NANOSECONDS, "seconds"))
     if node.kind == "model":
-        usage = usage_of(span)
+        usage = span_usage(span)
         if usage.input_tokens is not None and usage.output_tokens is not None:
             facts.append(f"{usage.input_tokens:,} in and {usage.output_tokens:,} out")
     if failure is not None:
@@ -52,4 +52,4 @@ def _described(node: Node, failure: str | None) -> str:
 
 
 def _one_line(text: str) -> str:
-    return shortened(" ".join(text.split()), _LONGEST)
+    return truncate(" ".join(text.split()), _LONGEST)

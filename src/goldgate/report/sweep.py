@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Iterator
 from pathlib import Path
 
-from goldgate.core.phrasing import counted, shortened
+from goldgate.core.phrasing import pluralize, truncate
 from goldgate.report.prose import figure, listed_ids, sentence, spoken
 from goldgate.report.sections import (
     AnyCell,
@@ -38,8 +38,8 @@ _TONES: dict[str, Tone] = {
 def sweep_report(sweep: Sweep, folder: Path, path: Path | None = None) -> Report:
     """`folder` is the suite's, from which the sweep names its results; `path` is its own file."""
     better = sum(trial.standing == "better" for trial in sweep.settings)
-    size = f"{counted(len(sweep.settings), 'setting')} on {counted(sweep.cases, 'case')}"
-    spent = counted(sweep.runs, "run") + (f", {figure(sweep.cost, 'usd')}" if sweep.cost else "")
+    size = f"{pluralize(len(sweep.settings), 'setting')} on {pluralize(sweep.cases, 'case')}"
+    spent = pluralize(sweep.runs, "run") + (f", {figure(sweep.cost, 'usd')}" if sweep.cost else "")
     headline = Headline(
         "sweep" if sweep.is_complete else "broken",
         f"{size} ({spent}): {better or 'none'} better than the current one",
@@ -72,7 +72,7 @@ def _row(trial: Trial, axes: list[str]) -> Row:
     metrics = (trial.metrics.get(name) for name in axes)
     moved = (comparison.improved, comparison.regressed) if comparison else ((), ())
     cells: list[AnyCell] = [
-        f"{'*' if trial.best else ' '} {shortened(trial.name, 80)}",
+        f"{'*' if trial.best else ' '} {truncate(trial.name, 80)}",
         f"{counts.passed}/{counts.cases}" if counts else "",
         *(figure(metric.value, metric.unit) if metric else "" for metric in metrics),
         *(str(len(ids) or "") for ids in moved),
@@ -87,14 +87,14 @@ def _reasons(trial: Trial) -> Finding | None:
     cut = len(trial.reasons) - REASONS_SHOWN
     lines = [trial.reasons[0], trial.reasons[-1]] if cut > 0 else list(trial.reasons)
     if cut > 0:
-        lines.append(f"and {counted(cut, 'more reason')}, which --json lists")
+        lines.append(f"and {pluralize(cut, 'more reason')}, which --json lists")
     if trial.comparison:
         moved = {"Improved": trial.comparison.improved, "Regressed": trial.comparison.regressed}
         lines += [f"{title}: {listed_ids(ids)}" for title, ids in moved.items() if ids]
     if trial.barred and trial.standing != "broken":
         lines.append(f"Never marked best: {trial.barred}")
-    shown = [shortened(line, 400) for line in lines]
-    return Finding(shortened(trial.name, 200), lines=shown) if lines else None
+    shown = [truncate(line, 400) for line in lines]
+    return Finding(truncate(trial.name, 200), lines=shown) if lines else None
 
 
 def _next_steps(sweep: Sweep, folder: Path, path: Path | None) -> Iterator[Line]:
@@ -102,7 +102,7 @@ def _next_steps(sweep: Sweep, folder: Path, path: Path | None) -> Iterator[Line]
     if len(ran) > 1:
         other = max(ran[1:], key=_interest)
         files = shlex.join(str(folder / (trial.results or "")) for trial in (ran[0], other))
-        name = shortened(other.name, 60)
+        name = truncate(other.name, 60)
         yield Paragraph(f"{name} in full:", "muted", code=f"goldgate compare {files}")
     if path:
         yield Paragraph(f"Saved to {path}", "muted")
@@ -113,10 +113,12 @@ def _interest(trial: Trial) -> tuple[bool, ...]:
 
 
 def plan_text(plan: SweepPlan) -> str:
-    size = f"{counted(len(plan.settings), 'setting')} on {counted(len(plan.chosen.cases), 'case')}"
-    lines = [f"Would make {counted(plan.runs, 'run')}: {size}."]
+    size = (
+        f"{pluralize(len(plan.settings), 'setting')} on {pluralize(len(plan.chosen.cases), 'case')}"
+    )
+    lines = [f"Would make {pluralize(plan.runs, 'run')}: {size}."]
     lines += [f"  {' '.join(setting.name.split())}" for setting in plan.settings]
     if left_out := plan.chosen.left_out:
-        lines.append(f"{counted(len(left_out), 'case')} held out or filtered away.")
+        lines.append(f"{pluralize(len(left_out), 'case')} held out or filtered away.")
     lines += [f"Warning: {warning}" for warning in plan.warnings]
     return "\n".join([*lines, "The target was not called."])

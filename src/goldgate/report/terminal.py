@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterable, Sequence
 from typing import TextIO
 
-from goldgate.core.phrasing import shortened
+from goldgate.core.phrasing import truncate
 from goldgate.report.escape import for_terminal
 from goldgate.report.prose import listed_ids
 from goldgate.report.sections import (
@@ -149,8 +149,8 @@ class Terminal:
         blocks: list[Block] = []
         for case in ran[:CASES_SHOWN]:
             title = f"{case.status.upper()} {case.id} [{case.group}]  {case.labels}".rstrip()
-            query = Paragraph(f"> {shortened(case.query, 110)}", "muted")
-            reasons = (shortened(each, 400) for each in (*case.reasons, case.diagnosis) if each)
+            query = Paragraph(f"> {truncate(case.query, 110)}", "muted")
+            reasons = (truncate(each, 400) for each in (*case.reasons, case.diagnosis) if each)
             blocks.append(Finding(title, STATUS_TONES[case.status], [query, *reasons]))
         if len(ran) > CASES_SHOWN:
             rest = f"and {len(ran) - CASES_SHOWN:,} more, which --csv and --json list"

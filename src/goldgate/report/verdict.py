@@ -4,7 +4,7 @@ import shlex
 from collections import Counter
 from collections.abc import Iterator, Mapping
 
-from goldgate.core.phrasing import counted, shortened
+from goldgate.core.phrasing import pluralize, truncate
 from goldgate.core.rag import TARGETS
 from goldgate.core.results import Results
 from goldgate.core.verdict import CaseResult, Counts, Metric, Summary, Verdict
@@ -103,7 +103,8 @@ def _gate_notes(verdict: Verdict) -> Iterator[str]:
             yield prose.titled_ids(name.title(), ids)
     yield from map(prose.calibration_note, verdict.trust)
     if verdict.reruns:
-        yield f"{counted(verdict.reruns, 'rerun')} looked into doubts; the figures leave them out."
+        reruns = pluralize(verdict.reruns, "rerun")
+        yield f"{reruns} looked into doubts; the figures leave them out."
     if verdict.detectable_drop is not None:
         points = f"{float(f'{verdict.detectable_drop * 100:.2g}'):g}"
         yield f"The smallest drop in pass rate that this suite detects is about {points} points."
@@ -218,7 +219,7 @@ def _group_metrics(summary: Summary) -> Section:
     tables = []
     for start in range(0, len(names), _GROUPS_ACROSS):
         across = names[start : start + _GROUPS_ACROSS]
-        columns = [Column("Metric"), *figures(*(shortened(name, 40) for name in across))]
+        columns = [Column("Metric"), *figures(*(truncate(name, 40) for name in across))]
         rows = [Row([key, *(value(groups[g], key) for g in across)]) for key in summary.metrics]
         tables.append(Table(columns, rows, fold=GROUPS_UNFOLDED))
     return Section("Metrics by group", tables, titled=False)

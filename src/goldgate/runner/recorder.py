@@ -9,7 +9,7 @@ from goldgate.core.case import Case
 from goldgate.core.judging import JudgeContext, JudgeUsage
 from goldgate.core.results import Outcome, Phase, Results
 from goldgate.core.run import STAND_IN, ModelCall, Run, model_names
-from goldgate.core.score import HARD_RULES, Score, status_of
+from goldgate.core.score import HARD_RULES, Score, run_status
 from goldgate.core.secrets import map_text
 from goldgate.core.serial import to_data
 from goldgate.recordings.results_file import Line
@@ -20,13 +20,13 @@ NOTHING_APPLIED = "none of this case's checks could be applied"
 WITHHELD = "the reason is withheld, as it rests on redacted text"
 
 
-class Scoring(Protocol):
+class ScorerProtocol(Protocol):
     async def score(
         self, case: Case, run: Run, judge_context: JudgeContext
     ) -> dict[str, Score]: ...
 
 
-class Keeping(Protocol):
+class ResultWriter(Protocol):
     def append(self, line: Line, /) -> None: ...
 
 
@@ -35,8 +35,8 @@ class Recorder:
     """Every run takes this path, whether a target just made it or a file held it."""
 
     results: Results
-    journal: Keeping | None
-    scorer: Scoring
+    journal: ResultWriter | None
+    scorer: ScorerProtocol
     redactor: Redactor
     needs_a_check: bool = True
     """False for recordings without cases, which are only measured."""
@@ -64,7 +64,7 @@ class Recorder:
                 self._charge_judge(outcome, judge_context.usage)
             if earlier and run.metadata.get("redacted"):
                 scores.update(_broken_rules(earlier, scores))
-            outcome.status = status_of(scores) or ("error" if self.needs_a_check else "pass")
+            outcome.status = run_status(scores) or ("error" if self.needs_a_check else "pass")
             if outcome.status == "error":
                 outcome.error = _first_error(scores)
             if judge_context.stopped:

@@ -31,7 +31,7 @@ class Job(NamedTuple):
     phase: Phase = "planned"
 
 
-class Driving(Protocol):
+class DriverProtocol(Protocol):
     async def run(self, case: Case, run_id: str) -> Run: ...
 
 
@@ -51,7 +51,7 @@ class Scheduler:
 
     def __init__(
         self,
-        driver: Driving,
+        driver: DriverProtocol,
         recorder: Recorder,
         budget: Budget,
         concurrency: int,

@@ -1,7 +1,7 @@
 """Pure statistics, on the standard library alone."""
 
-from goldgate.stats.distributions import normal_limit, normal_tail, solve_falling
-from goldgate.stats.exact import Table, fall_p_value, fall_z, paired_p_value
+from goldgate.stats.distributions import bisect_decreasing, normal_critical_value, normal_tail
+from goldgate.stats.exact import Table, drop_z_score, fisher_p_value, paired_p_value
 from goldgate.stats.intervals import (
     Interval,
     mean,
@@ -11,27 +11,27 @@ from goldgate.stats.intervals import (
     rate_gap_interval,
     rate_interval,
 )
-from goldgate.stats.repeats import pass_all, pass_any
-from goldgate.stats.sequential import Look, plan_looks, plan_streaks
+from goldgate.stats.repeats import pass_at_k, pass_hat_k
+from goldgate.stats.sequential import InterimAnalysis, failure_streak_limits, plan_interim_analyses
 
 __all__ = [
+    "InterimAnalysis",
     "Interval",
-    "Look",
     "Table",
-    "fall_p_value",
-    "fall_z",
+    "bisect_decreasing",
+    "drop_z_score",
+    "failure_streak_limits",
+    "fisher_p_value",
     "mean",
     "mean_interval",
-    "normal_limit",
+    "normal_critical_value",
     "normal_tail",
     "paired_p_value",
     "paired_rate_interval",
-    "pass_all",
-    "pass_any",
-    "plan_looks",
-    "plan_streaks",
+    "pass_at_k",
+    "pass_hat_k",
+    "plan_interim_analyses",
     "proportion_interval",
     "rate_gap_interval",
     "rate_interval",
-    "solve_falling",
 ]

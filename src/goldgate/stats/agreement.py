@@ -5,7 +5,7 @@ import statistics
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 
-from goldgate.stats.distributions import normal_limit, solve_falling
+from goldgate.stats.distributions import bisect_decreasing, normal_critical_value
 from goldgate.stats.exact import paired_p_value
 from goldgate.stats.intervals import Interval
 
@@ -38,7 +38,7 @@ def kappa_interval(matrix: Matrix) -> Interval | None:
     padding = _IMAGINARY_ITEMS / len(used) ** 2
     padded = [[matrix[i][j] + padding for j in used] for i in used]
     centre = kappa(padded) or 0.0
-    half = normal_limit(0.025) * math.sqrt(_kappa_variance(padded, centre))
+    half = normal_critical_value(0.025) * math.sqrt(_kappa_variance(padded, centre))
     half += 0.5 / sum(map(sum, padded))  # Counts move in steps.
     return max(-1.0, min(seen, centre) - half), min(1.0, max(seen, centre + half))
 
@@ -83,10 +83,10 @@ def auroc_interval(positives: Sequence[float], negatives: Sequence[float]) -> In
     widening = max(1.0, delong / modelled(seen)) if 0 < seen < 1 else 1.0
 
     def reach(area: float) -> float:
-        return normal_limit(0.025) * math.sqrt(widening * modelled(area))
+        return normal_critical_value(0.025) * math.sqrt(widening * modelled(area))
 
-    low = solve_falling(lambda area: seen - area - reach(area), 0, 0, seen)
-    high = solve_falling(lambda area: seen - area + reach(area), 0, seen, 1)
+    low = bisect_decreasing(lambda area: seen - area - reach(area), 0, 0, seen)
+    high = bisect_decreasing(lambda area: seen - area + reach(area), 0, seen, 1)
     return min(low, seen), max(high, seen)
 
 

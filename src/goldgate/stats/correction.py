@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from goldgate.stats.distributions import solve_falling
+from goldgate.stats.distributions import bisect_decreasing
 from goldgate.stats.intervals import Interval, mean, proportion_interval, rate_interval
 
 Share = tuple[int, int]
@@ -45,8 +45,8 @@ def corrected_rate(
     # Past either end of the scale few rates fit, which must not pass for precision.
     overshoot = seen - min(good, max(bad, seen))
     value = min(1.0, max(0.0, (seen - bad) / (good - bad)))
-    low = 0.0 if least(0) <= overshoot else solve_falling(least, overshoot, 0, value)
-    high = 1.0 if most(1) >= overshoot else solve_falling(most, overshoot, value, 1)
+    low = 0.0 if least(0) <= overshoot else bisect_decreasing(least, overshoot, 0, value)
+    high = 1.0 if most(1) >= overshoot else bisect_decreasing(most, overshoot, value, 1)
     return value, (low, high)
 
 

@@ -13,9 +13,9 @@ def normal_tail(z: float) -> float:
 
 
 @lru_cache(maxsize=1024)
-def normal_limit(tail: float) -> float:
+def normal_critical_value(tail: float) -> float:
     """The z that a standard normal variable exceeds with chance `tail`."""
-    return solve_falling(normal_tail, tail, -40, 40)
+    return bisect_decreasing(normal_tail, tail, -40, 40)
 
 
 def student_tail(t: float, freedom: float) -> float:
@@ -25,12 +25,12 @@ def student_tail(t: float, freedom: float) -> float:
 
 
 @lru_cache(maxsize=1024)
-def student_limit(tail: float, freedom: float) -> float:
+def student_critical_value(tail: float, freedom: float) -> float:
     """The t that is exceeded with chance `tail`."""
-    return solve_falling(lambda t: student_tail(t, freedom), tail, -1e6, 1e6)
+    return bisect_decreasing(lambda t: student_tail(t, freedom), tail, -1e6, 1e6)
 
 
-def solve_falling(
+def bisect_decreasing(
     function: Callable[[float], float], target: float, low: float, high: float, steps: int = 60
 ) -> float:
     """Where a falling function reaches `target`, by bisection."""

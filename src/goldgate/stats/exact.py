@@ -19,7 +19,7 @@ _SMOOTH_VARIANCE = 9
 
 
 @lru_cache(maxsize=4096)
-def fall_p_value(table: Table) -> float:
+def fisher_p_value(table: Table) -> float:
     """Fisher's one-sided test: the chance of this few passes after, were nothing changed."""
     return _tails([table])[0]
 
@@ -30,7 +30,7 @@ def paired_p_value(tables: Iterable[Table]) -> float:
     return min(1.0, 2 * min(at_most, at_least))
 
 
-def fall_z(tables: Iterable[Table]) -> float:
+def drop_z_score(tables: Iterable[Table]) -> float:
     """The evidence of a fall over all cases, as a standard normal score.
 
     A few failures of reliable cases are far from normal, so the exact mid-p value is used until

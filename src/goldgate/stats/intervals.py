@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from goldgate.stats.distributions import student_limit
+from goldgate.stats.distributions import student_critical_value
 
 Interval = tuple[float, float]
 
@@ -49,7 +49,9 @@ def mean_interval(values: Sequence[float]) -> Interval | None:
     if len(values) < 2:
         return None
     centre = mean(values)
-    half = student_limit(0.025, len(values) - 1) * math.sqrt(variance(values) / len(values))
+    half = student_critical_value(0.025, len(values) - 1) * math.sqrt(
+        variance(values) / len(values)
+    )
     return centre - half, centre + half
 
 

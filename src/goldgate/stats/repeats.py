@@ -3,11 +3,11 @@
 from math import comb
 
 
-def pass_all(passes: int, attempts: int, k: int) -> float:
+def pass_hat_k(passes: int, attempts: int, k: int) -> float:
     """pass^k: the chance that all of k attempts pass."""
     return comb(passes, k) / comb(attempts, k)
 
 
-def pass_any(passes: int, attempts: int, k: int) -> float:
+def pass_at_k(passes: int, attempts: int, k: int) -> float:
     """pass@k: the chance that at least one of k attempts passes."""
-    return 1 - pass_all(attempts - passes, attempts, k)
+    return 1 - pass_hat_k(attempts - passes, attempts, k)

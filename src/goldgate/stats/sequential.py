@@ -4,8 +4,8 @@ import math
 from dataclasses import dataclass
 from functools import lru_cache
 
-from goldgate.stats.distributions import normal_limit, normal_tail, solve_falling
-from goldgate.stats.exact import fall_p_value
+from goldgate.stats.distributions import bisect_decreasing, normal_critical_value, normal_tail
+from goldgate.stats.exact import fisher_p_value
 
 _GRID = 40
 _SLACKS = (4, 3, 2, 1.5, 1, 0.5, 0.25)
@@ -15,7 +15,7 @@ _Paths = list[tuple[float, float]]
 
 
 @dataclass(frozen=True, slots=True)
-class Look:
+class InterimAnalysis:
     """At or above `alarm` the test finds a change; below `clear` it stops without one."""
 
     clear: float
@@ -23,7 +23,9 @@ class Look:
 
 
 @lru_cache(maxsize=256)
-def plan_looks(information: tuple[float, ...], level: float, pursued: float) -> tuple[Look, ...]:
+def plan_interim_analyses(
+    information: tuple[float, ...], level: float, pursued: float
+) -> tuple[InterimAnalysis, ...]:
     """A one-sided group-sequential test of a z score, with `level` false alarms in all.
 
     The level is spent in step with the square of the information. Without a change, the share
@@ -36,8 +38,12 @@ def plan_looks(information: tuple[float, ...], level: float, pursued: float) -> 
         step, scale = math.sqrt(amount - reached), math.sqrt(amount)
         allowed = level * (amount / information[-1]) ** 2
         alarm = _crossed_with_chance(allowed - spent, paths, step, scale)
-        clear = alarm if number == len(information) else min(alarm, normal_limit(pursued / number))
-        looks.append(Look(clear, alarm))
+        clear = (
+            alarm
+            if number == len(information)
+            else min(alarm, normal_critical_value(pursued / number))
+        )
+        looks.append(InterimAnalysis(clear, alarm))
         paths = _advance(paths, step, clear * scale, alarm * scale)
         spent, reached = allowed, amount
     return tuple(looks)
@@ -47,7 +53,7 @@ def _crossed_with_chance(chance: float, paths: _Paths, step: float, scale: float
     def crossing(z: float) -> float:
         return sum(weight * normal_tail((z * scale - at) / step) for at, weight in paths)
 
-    return solve_falling(crossing, chance, 0, 10, steps=24)
+    return bisect_decreasing(crossing, chance, 0, 10, steps=24)
 
 
 def _advance(paths: _Paths, step: float, low: float, high: float) -> _Paths:
@@ -60,7 +66,7 @@ def _advance(paths: _Paths, step: float, low: float, high: float) -> _Paths:
 
 
 @lru_cache(maxsize=256)
-def plan_streaks(attempts: int, level: float, longest: int) -> dict[int, int]:
+def failure_streak_limits(attempts: int, level: float, longest: int) -> dict[int, int]:
     """For each count of earlier passes, the straight failures that show a case to be worse.
 
     Records are ranked by Fisher's test, which is then loosened as far as the false alarms stay
@@ -70,7 +76,9 @@ def plan_streaks(attempts: int, level: float, longest: int) -> dict[int, int]:
         streaks = {}
         needed = 1
         for passes in range(attempts, 0, -1):
-            while needed <= longest and fall_p_value((passes, attempts, 0, needed)) > level * slack:
+            while (
+                needed <= longest and fisher_p_value((passes, attempts, 0, needed)) > level * slack
+            ):
                 needed += 1
             if needed <= longest:
                 streaks[passes] = needed

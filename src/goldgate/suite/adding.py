@@ -11,20 +11,20 @@ from goldgate.core.json_values import json_text
 from goldgate.core.run import COMPLETED, Run
 from goldgate.core.secrets import map_text
 from goldgate.golden import CaseSource, GoldenSet, case_from_row, with_defaults
-from goldgate.golden.editing import append_cases, awaits_first_case, write_first_cases
+from goldgate.golden.editing import append_cases, has_no_cases, write_first_cases
 from goldgate.golden.loading import FROM_RUN
-from goldgate.golden.names import plan_for
-from goldgate.golden.probes import fields_to_state, lasting_case
+from goldgate.golden.names import map_columns
+from goldgate.golden.probes import case_from_probe, fields_to_state
 from goldgate.golden.review import input_key
 from goldgate.recordings import RecordedRun, find_runs, read_recordings, recording_files
 from goldgate.suite.suite import Suite
-from goldgate.suite.traced import symptoms_of
+from goldgate.suite.traced import run_warning_signs
 
 LONGEST_REMARK = 500
 
 
 @dataclass(frozen=True, slots=True)
-class Wanted:
+class AddOptions:
     """Which runs to add: one case's, all, or else those that failed; and how to label them."""
 
     recording: Path
@@ -36,7 +36,7 @@ class Wanted:
 
 
 @dataclass(slots=True)
-class Drafts:
+class DraftCases:
     cases: list[Case] = field(default_factory=list)
     skipped: list[Fault] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
@@ -47,7 +47,7 @@ class Drafts:
         return any(case.redteam_probe is None for case in self.cases)
 
 
-def add_cases(wanted: Wanted, suite: Suite, to: Path | None = None) -> tuple[Path, Drafts]:
+def add_cases(wanted: AddOptions, suite: Suite, to: Path | None = None) -> tuple[Path, DraftCases]:
     """Add to one of the suite's files, by default its last."""
     files = case_files(suite)
     if not files:
@@ -56,7 +56,7 @@ def add_cases(wanted: Wanted, suite: Suite, to: Path | None = None) -> tuple[Pat
         each for each in reversed(files) if to is None or each[0].resolve() == to.resolve()
     )
     defaults = suite.settings.defaults
-    if not awaits_first_case(path, source):
+    if not has_no_cases(path, source):
         golden = suite.golden_set(allow_unchecked=True)
         drafts = draft_cases(wanted, suite, golden)
         despite = fields_to_state(drafts.cases, defaults)
@@ -75,20 +75,20 @@ def case_files(suite: Suite) -> list[tuple[Path, CaseSource]]:
     return [(path, each) for each in suite.settings.cases for path in each.files(suite.folder)]
 
 
-def draft_cases(wanted: Wanted, suite: Suite, golden: GoldenSet) -> Drafts:
+def draft_cases(wanted: AddOptions, suite: Suite, golden: GoldenSet) -> DraftCases:
     """New cases for the golden set. It is an error if there would be none."""
     chosen = _chosen(wanted)
     if wanted.id and len(chosen) > 1:
         raise InputError(Fault(f"--id cannot name {len(chosen)} cases", "Add them one at a time."))
-    drafts, defaults = Drafts(), suite.settings.defaults
+    drafts, defaults = DraftCases(), suite.settings.defaults
     known = {input_key(case): case for case in golden.cases}
     ids = {case.id: case for case in golden.cases}
     files = list(recording_files([wanted.recording]))
     for recorded in chosen:
         asked = _input_of(recorded, recorded.run)
         if not (asked.query.strip() or asked.inputs or asked.turns or asked.scenario):
-            mend = "Record the query, or write the case by hand."
-            drafts.skipped.append(Fault("the run's input was not recorded", mend, recorded.place))
+            hint = "Record the query, or write the case by hand."
+            drafts.skipped.append(Fault("the run's input was not recorded", hint, recorded.place))
             continue
         case = _draft(recorded, wanted, suite, _origin(recorded, files))
         keys = [input_key(with_defaults(each, defaults)) for each in (asked, case)]
@@ -113,7 +113,7 @@ def draft_cases(wanted: Wanted, suite: Suite, golden: GoldenSet) -> Drafts:
     return drafts
 
 
-def _chosen(wanted: Wanted) -> list[RecordedRun]:
+def _chosen(wanted: AddOptions) -> list[RecordedRun]:
     runs: Iterable[RecordedRun] = read_recordings([wanted.recording])
     if wanted.case is not None:
         runs = (run for _, run in find_runs(runs, wanted.case, wanted.recording))
@@ -123,8 +123,8 @@ def _chosen(wanted: Wanted) -> list[RecordedRun]:
     if failed := list(filter(_has_failed, chosen)):
         return failed
     problem = f"none of the {len(chosen):,} cases recorded here is marked as failed"
-    mend = "Name one by its id, query or position, as `goldgate show` lists them, or give --all."
-    raise InputError(Fault(problem, mend, wanted.recording))
+    hint = "Name one by its id, query or position, as `goldgate show` lists them, or give --all."
+    raise InputError(Fault(problem, hint, wanted.recording))
 
 
 def _one_for_each_input(runs: Iterable[RecordedRun]) -> list[RecordedRun]:
@@ -143,7 +143,7 @@ def _has_failed(recorded: RecordedRun) -> bool:
     if recorded.outcome:
         return recorded.outcome.status == "fail"
     if recorded.traces and recorded.case_id is None:
-        return bool(symptoms_of(recorded.run))
+        return bool(run_warning_signs(recorded.run))
     if recorded.traces:
         return recorded.traces[-1].has_failed
     return recorded.run.reward is not None and recorded.run.reward < 1
@@ -171,30 +171,30 @@ def _input_of(recorded: RecordedRun, run: Run) -> Case:
 def _stated_beside(recorded: RecordedRun) -> Case:
     """A record that expects nothing has its inputs and group among the run's metadata."""
     columns = recorded.run.metadata
-    plan = plan_for(tuple(columns))
+    plan = map_columns(tuple(columns))
     keys = [key for key, name in plan.fields.items() if name in ("inputs", "group")]
     keys += [key for key, (parent, _) in plan.entries.items() if parent == "inputs"]
     try:
         return case_from_row({key: columns[key] for key in keys})
     except InputError as error:
         faults = (
-            Fault(each.problem, each.mend, recorded.place, each.place) for each in error.faults
+            Fault(each.problem, each.hint, recorded.place, each.place) for each in error.faults
         )
         raise InputError(*faults) from None
 
 
-def _draft(recorded: RecordedRun, wanted: Wanted, suite: Suite, origin: str) -> Case:
+def _draft(recorded: RecordedRun, wanted: AddOptions, suite: Suite, origin: str) -> Case:
     redactor = suite.redactor
     try:
         run = redactor.run(recorded.run) if redactor else recorded.run
         case = redactor.case(_input_of(recorded, run))
         reasons = map_text(_reasons(recorded), redactor.text)
     except Exception as error:
-        with suite.blaming("redact"):
+        with suite.locate_errors("redact"):
             problem = f"redaction failed, so nothing was added: {describe_exception(error)}"
-            raise InputError(Fault(problem, "Mend the function.")) from None
+            raise InputError(Fault(problem, "Fix the function.")) from None
     if case.redteam_probe and recorded.case:
-        case = lasting_case(redactor.case(recorded.case), suite.settings.defaults)
+        case = case_from_probe(redactor.case(recorded.case), suite.settings.defaults)
         case.group, case.origin = wanted.group or case.group, wanted.origin or case.origin
         return case
     shared: Mapping[str, Any] = with_defaults(Case(), suite.settings.defaults).inputs
@@ -223,7 +223,7 @@ def _origin(recorded: RecordedRun, files: Sequence[Path]) -> str:
 
 def _reasons(recorded: RecordedRun) -> list[str]:
     if recorded.traces:
-        return symptoms_of(recorded.run)
+        return run_warning_signs(recorded.run)
     scores = recorded.outcome.scores.values() if recorded.outcome else ()
     return [each.reason for each in scores if each.decides and each.status == "fail"]
 
@@ -252,6 +252,6 @@ def _duplicate(twin: Case, golden: GoldenSet, recorded: RecordedRun) -> Fault:
     if twin.id not in golden.places:
         return Fault(problem, file=recorded.place)
     if twin.held_out:
-        mend = f"It is held out: to work on it, run `goldgate cases hold --retire {twin.id}`."
-        return golden.fault(twin, problem, mend)
+        hint = f"It is held out: to work on it, run `goldgate cases hold --retire {twin.id}`."
+        return golden.fault(twin, problem, hint)
     return golden.fault(twin, problem, "Edit that case instead of adding a duplicate.")

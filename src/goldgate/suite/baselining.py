@@ -16,11 +16,11 @@ from goldgate.gate import (
     suggest_floors,
     write_baseline,
 )
-from goldgate.gate.rules import metric_errors, tell_metric_error
+from goldgate.gate.rules import describe_metric_error, metric_errors
 from goldgate.gate.units import mixed_units
-from goldgate.recordings.results_file import Ending, Line
+from goldgate.recordings.results_file import Footer, Line
 from goldgate.runner.scheduler import Progress
-from goldgate.suite.running import budget_warnings, planned_jobs, rerun_jobs, scheduling
+from goldgate.suite.running import budget_warnings, open_scheduler, planned_jobs, rerun_jobs
 from goldgate.suite.scoring import score_runs
 from goldgate.suite.selection import Selection
 from goldgate.suite.suite import Suite
@@ -30,7 +30,7 @@ RETRY_ROUNDS = 3
 
 
 @dataclass(slots=True)
-class Measured:
+class BaselineResult:
     """What became of measuring. When there is a `problem`, the file was left as it was."""
 
     path: Path
@@ -49,7 +49,7 @@ async def measure_baseline(
     update: bool = False,
     resume: bool = False,
     progress: Progress | None = None,
-) -> Measured:
+) -> BaselineResult:
     """With `update`, only new and edited cases are run. Cases not chosen keep their records."""
     path, previous = _destination(suite)
     results, warnings = suite.select(selection)
@@ -64,38 +64,38 @@ async def measure_baseline(
         )
         results.left_out |= results.cases.keys() - {case.id for case in stale}
         results.cases = {case.id: case for case in stale}
-    measured = Measured(path, results, warnings)
+    measured = BaselineResult(path, results, warnings)
     if not results.cases:
         return _written(measured, suite, previous)
-    async with scheduling(suite, results, "baseline", resume, progress) as (scheduler, journal):
+    async with open_scheduler(suite, results, "baseline", resume, progress) as (scheduler, journal):
         await scheduler.run(planned_jobs(results), "Measuring")
         for _ in range(RETRY_ROUNDS):
             await scheduler.run(rerun_jobs(results, _shortfall(results)), "Retrying errors")
         measured.warnings += budget_warnings(suite, results)
         if problem := _problem(suite, results):
             # With no ending in the journal, --resume takes up the runs that are still owed.
-            measured.problem = f"{problem}. Mend that, then add --resume: finished runs are kept"
+            measured.problem = f"{problem}. Fix that, then add --resume: finished runs are kept"
             return measured
         if problem := _metric_problem(suite, results):
             # Scoring again costs no call of the target, and replacing the runs could bias them.
-            measured.problem = f"{problem}. Mend that, then add --from {results.path}"
-            journal.append(Line(ending=Ending("broken", [problem])))
+            measured.problem = f"{problem}. Fix that, then add --from {results.path}"
+            journal.append(Line(ending=Footer("broken", [problem])))
             return measured
         _written(measured, suite, previous)
-        journal.append(Line(ending=Ending("pass", ["the baseline was written"])))
+        journal.append(Line(ending=Footer("pass", ["the baseline was written"])))
     return measured
 
 
 async def adopt_baseline(
     suite: Suite, selection: Selection, recordings: Sequence[Path]
-) -> Measured:
+) -> BaselineResult:
     """Write the baseline from recorded runs, scored again by the suite as it is now."""
     path, previous = _destination(suite)
     scored = await score_runs(recordings, suite, selection, keep=False)
     if not scored.has_checks:
         raise InputError(Fault("nothing is checked", "Give the suite cases.", suite.path))
     problem = _problem(suite, scored.results) or _metric_problem(suite, scored.results)
-    measured = Measured(path, scored.results, scored.warnings, problem)
+    measured = BaselineResult(path, scored.results, scored.warnings, problem)
     return measured if measured.problem else _written(measured, suite, previous)
 
 
@@ -133,11 +133,11 @@ def _metric_problem(suite: Suite, results: Results) -> str | None:
     allowed = gate.errors_allowed(len(results.cases) * (results.repeats or 1))
     for name, runs in metric_errors(results.outcomes).items():
         if gate.gates(name) and len(runs) > allowed:
-            return tell_metric_error(name, runs)
+            return describe_metric_error(name, runs)
     return next(iter(mixed_units(results.outcomes).values()), None)
 
 
-def _written(measured: Measured, suite: Suite, previous: Baseline | None) -> Measured:
+def _written(measured: BaselineResult, suite: Suite, previous: Baseline | None) -> BaselineResult:
     results = measured.results
     baseline = measured.baseline = build_baseline(
         results,

@@ -8,7 +8,7 @@ from goldgate.core.results import Results
 from goldgate.core.verdict import Comparison
 from goldgate.gate import compare
 from goldgate.recordings import results_file
-from goldgate.suite.scoring import own_files, score_runs
+from goldgate.suite.scoring import score_runs, suite_files
 from goldgate.suite.selection import Selection
 from goldgate.suite.suite import Suite
 
@@ -25,8 +25,8 @@ async def compare_recordings(
             sides[-1].results.path = path
     for path, side in zip((before, after), sides, strict=True):
         if not side.has_checks:
-            mend = "Give the golden set with --cases or --suite."
-            raise InputError(Fault("these runs have no outcomes to compare", mend, path))
+            hint = "Give the golden set with --cases or --suite."
+            raise InputError(Fault("these runs have no outcomes to compare", hint, path))
     if not suite.rescores:
         _refuse_other_scoring(before, after)
     comparison = compare(sides[0].results, sides[1].results, suite.settings.gate)
@@ -35,7 +35,7 @@ async def compare_recordings(
 
 
 def _refuse_other_scoring(before: Path, after: Path) -> None:
-    headers = [results_file.read_header(path) for path in own_files([before, after])]
+    headers = [results_file.read_header(path) for path in suite_files([before, after])]
     for part in ("judge", "checks"):
         if len({header.fingerprints.get(part) for header in headers} - {NO_JUDGE}) > 1:
             problem = f"the {part} that scored these results differed from those of {before}"

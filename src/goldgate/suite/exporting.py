@@ -8,16 +8,16 @@ from goldgate.core.context import context_with, current_context, set_context
 from goldgate.core.results import Outcome
 from goldgate.core.run import Run
 from goldgate.core.threads import in_thread
-from goldgate.runner.scheduler import Driving
+from goldgate.runner.scheduler import DriverProtocol
 from goldgate.tracing.building import run_spans
 from goldgate.tracing.export import Exporter
 from goldgate.tracing.timeline import Timeline
 
 
-class Exporting:
+class ExportingDriver:
     """A driver that notes when each part of a run happened, for `export` to tell."""
 
-    def __init__(self, driver: Driving) -> None:
+    def __init__(self, driver: DriverProtocol) -> None:
         self._driver = driver
         self._exporter = Exporter()
         self._latest: dict[object, list[Timeline]] = {}

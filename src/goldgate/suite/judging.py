@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from goldgate.checks import Scorer
 from goldgate.core.case import Case
 from goldgate.core.errors import InputError
-from goldgate.core.phrasing import listed
+from goldgate.core.phrasing import format_list
 from goldgate.core.run import Run
-from goldgate.runner.scheduler import Driving
+from goldgate.runner.scheduler import DriverProtocol
 
 IDS_NAMED = 20
 
 
-def beyond_the_judge(scorer: Scorer, cases: Iterable[Case]) -> dict[str, str]:
+def ungradable_cases(scorer: Scorer, cases: Iterable[Case]) -> dict[str, str]:
     """The reason for each such case, by id."""
     return {case.id: lack for case in cases if (lack := scorer.judge_lacks(case))}
 
@@ -22,7 +22,7 @@ def judge_warnings(scorer: Scorer, cases: Iterable[Case]) -> list[str]:
     """One for each reason. Cases can be checked without the judge's key or its extra."""
     by_reason: dict[str, list[str]] = {}
     try:
-        for case_id, reason in beyond_the_judge(scorer, cases).items():
+        for case_id, reason in ungradable_cases(scorer, cases).items():
             by_reason.setdefault(reason, []).append(case_id)
     except InputError as error:
         return [f"the judge cannot be loaded: {error}"]
@@ -32,14 +32,14 @@ def judge_warnings(scorer: Scorer, cases: Iterable[Case]) -> list[str]:
 def _named(ids: list[str]) -> str:
     if len(ids) == 1:
         return f"case {ids[0]} will be an error"
-    return f"cases {listed(ids, IDS_NAMED)} will be errors"
+    return f"cases {format_list(ids, IDS_NAMED)} will be errors"
 
 
 @dataclass(frozen=True, slots=True)
-class Sparing:
+class UngradableCaseGuard:
     """A driver that makes errors of some cases, without calling the target for them."""
 
-    driver: Driving
+    driver: DriverProtocol
     reasons: Mapping[str, str]
 
     async def run(self, case: Case, run_id: str) -> Run:

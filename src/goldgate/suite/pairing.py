@@ -10,7 +10,7 @@ from goldgate.golden import with_defaults
 from goldgate.recordings import RecordedRun
 from goldgate.suite.selection import Selection
 from goldgate.suite.suite import Suite
-from goldgate.suite.traced import turns_apart
+from goldgate.suite.traced import split_turns
 
 Pair = tuple[Case, RecordedRun]
 
@@ -40,8 +40,8 @@ def pair_with_golden_set(
         else:
             strays.append(each.place)
     if not pairs:
-        mend = "Runs are matched by id, else by query: check that the two files belong together."
-        raise InputError(Fault("no recorded run matches a case", mend, recorded[0].place))
+        hint = "Runs are matched by id, else by query: check that the two files belong together."
+        raise InputError(Fault("no recorded run matches a case", hint, recorded[0].place))
     if strays:
         warnings.append(
             f"{len(strays)} recorded runs match no chosen case, the first at {strays[0]}"
@@ -59,7 +59,7 @@ def _with_sessions_apart(
             case = named or _by_query(each, by_query)
             is_repeated = len({turn.query for turn in each.run.turns}) == 1
             if not (case and (case.turns or case.scenario)) and (is_repeated or not named):
-                yield from turns_apart(each)
+                yield from split_turns(each)
                 continue
         yield each
 
@@ -89,7 +89,7 @@ def pair_with_own_cases(
         pairs.append((case, each))
     # What was recorded has been seen already, so there is nothing to hold out.
     chosen, left_out = dataclasses.replace(selection, release=True).split(list(cases.values()))
-    suite.vet(chosen.values(), lambda case, problem: Fault(problem, file=places.get(case.id)))
+    suite.validate(chosen.values(), lambda case, problem: Fault(problem, file=places.get(case.id)))
     left_out = left_out.union(*(each.left_out for each in own)).difference(chosen)
     return Results(chosen, left_out=left_out), [p for p in pairs if p[0].id in chosen], []
 

@@ -7,15 +7,15 @@ from pydantic import ValidationError
 
 from goldgate.core.errors import InputError
 from goldgate.core.results import Results
-from goldgate.core.serial import adapter
+from goldgate.core.serial import type_adapter
 from goldgate.core.verdict import Counts, Summary, Verdict
 from goldgate.files import validation_faults
 from goldgate.gate import GateSettings, decide
-from goldgate.gate.decision import diagnosed
-from goldgate.recordings.results_file import Ending, read_header, read_results
+from goldgate.gate.decision import with_diagnosis
+from goldgate.recordings.results_file import Footer, read_header, read_results
 
 
-def recall(path: Path) -> tuple[Verdict, Results, GateSettings]:
+def load_verdict(path: Path) -> tuple[Verdict, Results, GateSettings]:
     """The figures come from the runs; all that needed the baseline comes from the ending."""
     results, ending = read_results(path)
     try:
@@ -38,10 +38,10 @@ def _lacks_runs(results: Results) -> bool:
     return not results.outcomes or planned < len(results.cases) * (results.repeats or 0)
 
 
-def _as_ended(figured: Verdict, ending: Ending) -> Verdict:
+def _as_ended(figured: Verdict, ending: Footer) -> Verdict:
     stated = {"decision": ending.verdict, "reasons": ending.reasons, **ending.findings}
     blank = Summary(Counts(), {}, {}, [])
-    verdict: Verdict = adapter(Verdict).validate_python({**stated, "summary": blank})
+    verdict: Verdict = type_adapter(Verdict).validate_python({**stated, "summary": blank})
     verdict.summary, verdict.held_out_gap = figured.summary, figured.held_out_gap
     verdict.reruns = figured.reruns
     if ending.metrics is not None:
@@ -49,4 +49,4 @@ def _as_ended(figured: Verdict, ending: Ending) -> Verdict:
         verdict.summary.metrics = {
             name: metrics[name] for name in ending.metrics if name in metrics
         }
-    return diagnosed(verdict)
+    return with_diagnosis(verdict)

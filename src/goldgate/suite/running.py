@@ -9,20 +9,22 @@ from goldgate.core.case import Case
 from goldgate.core.results import Results
 from goldgate.core.verdict import MoreRuns, Verdict
 from goldgate.gate import Baseline, decide
-from goldgate.recordings.results_file import Ending, Line, Purpose
+from goldgate.recordings.results_file import Footer, Line, Purpose
 from goldgate.runner.journal import Journal
-from goldgate.runner.scheduler import Driving, Job, Progress, Scheduler
+from goldgate.runner.scheduler import DriverProtocol, Job, Progress, Scheduler
 from goldgate.suite.journals import open_journal
-from goldgate.suite.judging import Sparing, beyond_the_judge
+from goldgate.suite.judging import UngradableCaseGuard, ungradable_cases
 from goldgate.suite.selection import Selection
 from goldgate.suite.suite import Suite
-from goldgate.tracing.demand import is_export_wanted
+from goldgate.tracing.demand import is_export_enabled
 
-DriverSource = Callable[[Suite, Collection[Case]], contextlib.AbstractAsyncContextManager[Driving]]
+DriverSource = Callable[
+    [Suite, Collection[Case]], contextlib.AbstractAsyncContextManager[DriverProtocol]
+]
 
 
 @dataclass(frozen=True, slots=True)
-class Plan:
+class RunPlan:
     """What a run would do."""
 
     results: Results
@@ -31,7 +33,7 @@ class Plan:
     warnings: list[str]
 
 
-async def plan_suite(suite: Suite, selection: Selection) -> Plan:
+async def plan_suite(suite: Suite, selection: Selection) -> RunPlan:
     """Load and vet all that a run needs, without calling the target."""
     results, warnings = suite.select(selection)
     has_baseline = suite.baseline() is not None
@@ -40,7 +42,7 @@ async def plan_suite(suite: Suite, selection: Selection) -> Plan:
     runs, allowed = len(planned_jobs(results)), suite.settings.budget.runs
     if allowed is not None and allowed < runs:
         warnings.append(f"the budget of {allowed} runs is less than the {runs} that are planned")
-    return Plan(results, runs, has_baseline, warnings)
+    return RunPlan(results, runs, has_baseline, warnings)
 
 
 async def run_suite(
@@ -55,19 +57,19 @@ async def run_suite(
     """The whole of `goldgate run`, between reading the suite file and printing the report."""
     results, warnings = suite.select(selection)
     baseline = suite.baseline()
-    opened = scheduling(suite, results, purpose, resume, progress, source)
+    opened = open_scheduler(suite, results, purpose, resume, progress, source)
     async with opened as (scheduler, journal):
         await scheduler.run(planned_jobs(results), "Running")
         while isinstance(
-            answer := ask_gate(suite, results, baseline, scheduler.runs_left), MoreRuns
+            answer := apply_gate(suite, results, baseline, scheduler.runs_left), MoreRuns
         ):
             await scheduler.run(rerun_jobs(results, answer.runs), answer.why)
         answer.warnings += warnings + budget_warnings(suite, results)
-        journal.append(Line(ending=Ending.of(answer, results)))
+        journal.append(Line(ending=Footer.of(answer, results)))
     return answer, results
 
 
-def ask_gate(
+def apply_gate(
     suite: Suite, results: Results, baseline: Baseline | None, runs_left: int | None
 ) -> Verdict | MoreRuns:
     return decide(
@@ -82,7 +84,7 @@ def ask_gate(
 
 
 @contextlib.asynccontextmanager
-async def scheduling(
+async def open_scheduler(
     suite: Suite,
     results: Results,
     purpose: Purpose,
@@ -99,15 +101,15 @@ async def scheduling(
         async with contextlib.AsyncExitStack() as closing:
             closing.callback(journal.close)
             recorder = suite.recorder(results, journal, resumable=True)
-            spared = beyond_the_judge(suite.scorer, cases)
+            spared = ungradable_cases(suite.scorer, cases)
             progress = progress or Progress()
             for warning in suite.judge_warnings(results.cases[key] for key in spared):
                 progress.warn(warning)
-            driving: Driving = Sparing(driver, spared) if spared else driver
-            if is_export_wanted():
-                from goldgate.suite.exporting import Exporting
+            driving: DriverProtocol = UngradableCaseGuard(driver, spared) if spared else driver
+            if is_export_enabled():
+                from goldgate.suite.exporting import ExportingDriver
 
-                driving = exporting = Exporting(driving)
+                driving = exporting = ExportingDriver(driving)
                 recorder.export = exporting.export
                 closing.push_async_callback(exporting.aclose)
             at_once = settings.runs_at_once

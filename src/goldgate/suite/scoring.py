@@ -16,21 +16,21 @@ from goldgate.core.run import Run
 from goldgate.core.verdict import Verdict
 from goldgate.gate import decide
 from goldgate.recordings import RecordedRun, read_recordings, recording_files, results_file
-from goldgate.recordings.choice import TraceChoice
-from goldgate.recordings.results_file import Ending, Line
+from goldgate.recordings.choice import TraceFilter
+from goldgate.recordings.results_file import Footer, Line
 from goldgate.runner.journal import Journal
 from goldgate.runner.recorder import Recorder
 from goldgate.suite.journals import open_journal
 from goldgate.suite.pairing import Pair, pair_with_golden_set, pair_with_own_cases
-from goldgate.suite.running import ask_gate
+from goldgate.suite.running import apply_gate
 from goldgate.suite.selection import Selection
 from goldgate.suite.settings import DEFAULT_CONCURRENCY
 from goldgate.suite.suite import Suite
-from goldgate.suite.traced import TracedRuns, lighten, regroup, symptoms
+from goldgate.suite.traced import TracedRuns, drop_supported_claims, regroup, warning_signs
 
 
 @dataclasses.dataclass(slots=True)
-class Scored:
+class ScoredRecordings:
     results: Results
     has_checks: bool
     """False when no case and no suite asks anything of the runs, which are then only measured."""
@@ -40,7 +40,7 @@ class Scored:
 
 
 async def score_recordings(
-    paths: Sequence[Path], suite: Suite, selection: Selection, choice: TraceChoice | None = None
+    paths: Sequence[Path], suite: Suite, selection: Selection, choice: TraceFilter | None = None
 ) -> tuple[Verdict, Results]:
     """Score and gate recordings. Nothing can be rerun, so the gate decides on what there is."""
     is_alone = not suite.written
@@ -50,7 +50,7 @@ async def score_recordings(
     scored = await score_runs(paths, suite, selection, keep=True, choice=choice)
     results = scored.results
     if scored.has_checks:
-        verdict = ask_gate(suite, results, baseline, runs_left=0)
+        verdict = apply_gate(suite, results, baseline, runs_left=0)
     else:
         verdict = decide(results, suite.settings.gate, every_case_must_pass=False)
     assert isinstance(verdict, Verdict), "the gate asks for no runs when none are left"
@@ -64,13 +64,13 @@ async def score_recordings(
     verdict.warnings += scored.warnings
     if results.path:
         with contextlib.closing(Journal(results.path)) as journal:
-            journal.append(Line(ending=Ending.of(verdict, results)))
+            journal.append(Line(ending=Footer.of(verdict, results)))
     return verdict, results
 
 
 def _baseline_blocks(paths: Sequence[Path]) -> list[str]:
     """Results carry their floors but not their baseline, so alone they could pass a regression."""
-    endings = {path: results_file.read_results(path)[1] for path in own_files(paths)}
+    endings = {path: results_file.read_results(path)[1] for path in suite_files(paths)}
     return [
         f"{path} ended as {ending.verdict} against a baseline. Add --suite to compare with it"
         for path, ending in endings.items()
@@ -84,8 +84,8 @@ async def score_runs(
     selection: Selection,
     *,
     keep: bool,
-    choice: TraceChoice | None = None,
-) -> Scored:
+    choice: TraceFilter | None = None,
+) -> ScoredRecordings:
     """Goldgate's own results keep their scores, unless the suite has cases or checks to apply."""
     with contextlib.closing(TracedRuns()) as traced:
         notes: list[str] = []
@@ -111,8 +111,8 @@ async def _score_read(
     selection: Selection,
     *,
     keep: bool,
-) -> Scored:
-    own = [results_file.read_results(path)[0] for path in own_files(paths)]
+) -> ScoredRecordings:
+    own = [results_file.read_results(path)[0] for path in suite_files(paths)]
     if traced.has_evidence and not (own or suite.settings.cases or suite.baseline()):
         suite = suite.overridden(metrics=[*suite.settings.metrics, "faithfulness"])
     if suite.settings.cases:
@@ -147,14 +147,14 @@ async def _score_read(
     with contextlib.closing(journal) if journal else contextlib.nullcontext():
         groups = await _record_all(recorder, pairs, traced, rescore, at_once)
     if is_unguided:
-        warnings += symptoms(results.outcomes)
+        warnings += warning_signs(results.outcomes)
     unpriced = sum(each.judging.unpriced_calls for each in results.outcomes if each.judging)
     if unpriced and recorder.judge_budget is not None:
         warnings.append(
             f"the cost of {unpriced} of the judge's calls is unknown, so the budget could not "
             "count them; give its model a `price`"
         )
-    return Scored(results, has_checks, warnings, groups)
+    return ScoredRecordings(results, has_checks, warnings, groups)
 
 
 async def _record_all(
@@ -173,7 +173,7 @@ async def _record_all(
             attempts[case.id] += 1
             outcome = await _record(recorder, case, each, traced.whole(each), attempt, rescore)
             if each.traces and not recorder.needs_a_check:
-                lighten(outcome)
+                drop_supported_claims(outcome)
             if each.traces and (group := each.traces[0].group):
                 groups.setdefault(recorder.redactor.text(group), []).append(outcome)
 
@@ -195,13 +195,13 @@ async def _record(
     return await recorder.record(case, run, attempt, "rerun" if is_rerun else "planned", earlier)
 
 
-def own_files(paths: Sequence[Path]) -> list[Path]:
+def suite_files(paths: Sequence[Path]) -> list[Path]:
     return list(filter(results_file.is_results_file, recording_files(paths)))
 
 
 def _judge_behind(paths: Sequence[Path], recorded: list[RecordedRun], suite: Suite) -> str:
     """Scores by several judges get a fingerprint that is no judge's, so no calibration fits."""
-    judges = {results_file.read_header(p).fingerprints.get("judge", "") for p in own_files(paths)}
+    judges = {results_file.read_header(p).fingerprints.get("judge", "") for p in suite_files(paths)}
     if not all(each.outcome for each in recorded):
         judges.add(suite.judge_fingerprint)
     return "+".join(sorted(judges - {NO_JUDGE})) or NO_JUDGE
@@ -209,7 +209,7 @@ def _judge_behind(paths: Sequence[Path], recorded: list[RecordedRun], suite: Sui
 
 def _recorded_gate(paths: Sequence[Path]) -> dict[str, object] | None:
     """With no suite given, results are held to the floors and ceilings that they were run with."""
-    own = own_files(paths)
+    own = suite_files(paths)
     return results_file.read_header(own[0]).gate if own else None
 
 
@@ -220,6 +220,6 @@ def _was_decided(recorded: RecordedRun) -> bool:
 
 def _refuse_empty_floors(suite: Suite) -> None:
     for name in filter(is_pass_metric, suite.settings.gate.floors):
-        with suite.blaming("gate", "floors", name):
+        with suite.locate_errors("gate", "floors", name):
             problem = f"the floor on {name} could never fail, as nothing is checked"
             raise InputError(Fault(problem, "Give cases with --cases, or list checks."))

@@ -43,12 +43,12 @@ def _matching(flag: str, wanted: Sequence[str], names: set[str]) -> set[str]:
             matches = {pattern} & names or {name for name in names if fnmatchcase(name, pattern)}
             if not matches:
                 raise InputError(
-                    Fault(f"{flag} '{pattern}' matches no case", _mend(pattern, names))
+                    Fault(f"{flag} '{pattern}' matches no case", _hint(pattern, names))
                 )
             found |= matches
     return found
 
 
-def _mend(pattern: str, names: set[str]) -> str:
-    mend = did_you_mean(pattern, names) if len(names) <= MOST_NAMES_OFFERED else ""
-    return mend if 0 < len(mend) <= 200 else "`goldgate cases check --json` lists the cases."
+def _hint(pattern: str, names: set[str]) -> str:
+    hint = did_you_mean(pattern, names) if len(names) <= MOST_NAMES_OFFERED else ""
+    return hint if 0 < len(hint) <= 200 else "`goldgate cases check --json` lists the cases."

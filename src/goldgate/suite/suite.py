@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import ValidationError
 
-from goldgate.checks import JudgeRunner, Retrieval, Scorer
+from goldgate.checks import JudgeRunner, RetrievalMetrics, Scorer
 from goldgate.core.calibration import Calibration
 from goldgate.core.case import Case
 from goldgate.core.errors import Fault, InputError, did_you_mean
@@ -23,15 +23,15 @@ from goldgate.files import line_of, read_document, validation_faults
 from goldgate.files.validation import Keys
 from goldgate.gate import Baseline, baseline_mismatch
 from goldgate.golden import GoldenSet, cases_from, load_cases, validate_defaults
-from goldgate.golden.drafts import unanswered
+from goldgate.golden.drafts import cases_without_expectations
 from goldgate.golden.loading import UNANSWERED
-from goldgate.runner.recorder import Keeping, Recorder
+from goldgate.runner.recorder import Recorder, ResultWriter
 from goldgate.runner.redaction import Redactor
 from goldgate.suite.environment import Environment
 from goldgate.suite.judging import judge_warnings
 from goldgate.suite.selection import Selection
 from goldgate.suite.settings import SuiteSettings, known_keys
-from goldgate.targets import Driver, User, build_target, build_user, needs_user
+from goldgate.targets import Driver, SimulatedUser, build_target, build_user, needs_user
 from goldgate.targets.traces import check_traceable
 
 if TYPE_CHECKING:
@@ -62,14 +62,14 @@ class Suite:
         data = environment.expand(dict(self.written)) if self.path else self.written
         self.secrets = environment.secrets
         self._unset = environment.missing
-        with self.blaming():
+        with self.locate_errors():
             try:
                 self.settings = SuiteSettings.model_validate(data)
             except ValidationError as error:
                 self._require_environment(*self.written)
                 known = partial(known_keys, data)
                 raise InputError(*validation_faults(error, self.path, known=known)) from None
-        with self.blaming("defaults"):
+        with self.locate_errors("defaults"):
             validate_defaults(self.settings.defaults)
 
     def overridden(self, **settings: Any) -> "Suite":
@@ -94,14 +94,14 @@ class Suite:
         """A preset's options as written, so that the environment's values stay out of them."""
         presets = self.written.get("presets", {})
         if name not in presets:
-            mend = did_you_mean(name, presets) or "Add it under `presets`."
-            raise InputError(Fault(f"there is no preset '{name}'", mend, self.path))
+            hint = did_you_mean(name, presets) or "Add it under `presets`."
+            raise InputError(Fault(f"there is no preset '{name}'", hint, self.path))
         return dict(presets[name])
 
     def golden_set(self, *, allow_unchecked: bool = False) -> GoldenSet:
         self._require_environment("cases", "defaults")
         defaults, has_checks = self.settings.defaults, self.has_checks or allow_unchecked
-        with self.blaming("cases"):
+        with self.locate_errors("cases"):
             if self.given_cases is not None:
                 return cases_from(self.given_cases, defaults=defaults, suite_has_checks=has_checks)
             if not self.settings.cases:
@@ -117,7 +117,7 @@ class Suite:
         """The chosen cases with no outcomes yet, and the golden set's warnings."""
         golden = self.golden_set()
         cases, left_out = selection.split(golden.cases)
-        self.vet(cases.values(), golden.fault)
+        self.validate(cases.values(), golden.fault)
         self._judges = self._judges or (bool(left_out) and self.scorer.judges_any(golden.cases))
         warnings = golden.warnings
         if self._judges:
@@ -128,10 +128,13 @@ class Suite:
     def judge_warnings(self, cases: Iterable[Case]) -> list[str]:
         return [self.secrets.mask(warning) for warning in judge_warnings(self.scorer, cases)]
 
-    def vet(self, cases: Collection[Case], fault: Callable[[Case, str], Fault]) -> None:
+    def validate(self, cases: Collection[Case], fault: Callable[[Case, str], Fault]) -> None:
         """Refuse checks that could never run, before anything is spent on their cases."""
         faults = [fault(case, problem) for case in cases for problem in self.scorer.problems(case)]
-        faults += [fault(case, UNANSWERED) for case in unanswered(cases, self.settings.defaults)]
+        faults += [
+            fault(case, UNANSWERED)
+            for case in cases_without_expectations(cases, self.settings.defaults)
+        ]
         if faults:
             raise InputError(*faults)
         self._judges = self._judges or self.scorer.judges_any(cases)
@@ -154,9 +157,9 @@ class Suite:
                 raise InputError(replace(mismatch, file=path))
             return baseline
         if path and self.settings.gate.baseline:
-            with self.blaming("gate", "baseline"):
-                mend = "Measure it with `goldgate baseline`, and commit it."
-                raise InputError(Fault(f"the baseline {path} does not exist", mend))
+            with self.locate_errors("gate", "baseline"):
+                hint = "Measure it with `goldgate baseline`, and commit it."
+                raise InputError(Fault(f"the baseline {path} does not exist", hint))
         return None
 
     @property
@@ -186,15 +189,15 @@ class Suite:
         named = self.settings.judge
         rubrics = named.get("rubrics") if isinstance(named, Mapping) else None
         if isinstance(named, str) and "${" not in named:
-            with self.blaming("judge"):
+            with self.locate_errors("judge"):
                 check_judge_name(named)
         gate = self.settings.gate
-        with self.blaming("metrics"):
+        with self.locate_errors("metrics"):
             limited = [*gate.floors, *gate.ceilings, *filter(gate.gates, gate.margins)]
-            retrieval = Retrieval.asked(
+            retrieval = RetrievalMetrics.asked(
                 self.settings.metrics, limited, self.settings.retrieval_tool
             )
-        with self.blaming("checks"):
+        with self.locate_errors("checks"):
             return Scorer(
                 self.settings.checks,
                 folder=self.folder,
@@ -210,7 +213,7 @@ class Suite:
     def judge(self) -> "Judge":
         from goldgate.judges import load_judge
 
-        with self.blaming("judge"):
+        with self.locate_errors("judge"):
             return load_judge(self.judge_spec, self.folder)
 
     @property
@@ -223,10 +226,10 @@ class Suite:
         return Redactor(self._function("redact"), self.secrets)
 
     @cached_property
-    def user(self) -> User | None:
+    def user(self) -> SimulatedUser | None:
         self._require_environment("user")
         named = self.settings.user
-        with self.blaming("user"):
+        with self.locate_errors("user"):
             return None if named is None else build_user(named, folder=self.folder)
 
     def driver(self, cases: Collection[Case] = ()) -> Driver:
@@ -234,17 +237,17 @@ class Suite:
         self._require_environment("target", "options", "traces")
         settings, user = self.settings, self.user
         if user is None and (scenario := next(filter(needs_user, cases), None)):
-            with self.blaming():
+            with self.locate_errors():
                 problem = f"case '{scenario.id}' is a scenario, which needs a simulated user"
                 raise InputError(Fault(problem, "Add `user: openai:MODEL` or `user: app:user`."))
-        with self.blaming("target"):
+        with self.locate_errors("target"):
             if settings.target is None:
                 raise InputError(Fault("the suite names no target", "Add `target: app:answer`."))
             target = build_target(settings.target, folder=self.folder)
-        with self.blaming("traces"):
+        with self.locate_errors("traces"):
             check_traceable(target, settings.traces)
         fixture, redactor = self._function("fixture"), self.redactor
-        with self.blaming("options"):
+        with self.locate_errors("options"):
             driver = Driver(
                 target,
                 options=settings.options,
@@ -254,14 +257,14 @@ class Suite:
                 redact=redactor.text if redactor else None,
                 traces=settings.traces,
             )
-        with self.blaming("cases"):
+        with self.locate_errors("cases"):
             driver.check_cases(cases)
         return driver
 
     def recorder(
         self,
         results: Results,
-        journal: Keeping | None = None,
+        journal: ResultWriter | None = None,
         *,
         scheduled: bool = True,
         resumable: bool = False,
@@ -307,7 +310,7 @@ class Suite:
         return self.judge.fingerprint if self._judges else NO_JUDGE
 
     @contextmanager
-    def blaming(self, *keys: str | int) -> Iterator[None]:
+    def locate_errors(self, *keys: str | int) -> Iterator[None]:
         """Give faults that name no file this setting's place, and keep secrets out of them all."""
         try:
             yield
@@ -320,9 +323,9 @@ class Suite:
             fault = replace(
                 fault, file=self.path, place=fault.place or (f"line {line}" if line else None)
             )
-        parts = (fault.problem, fault.mend, str(fault.file or ""), fault.place or "")
-        problem, mend, file, place = map(self.secrets.mask, parts)
-        return Fault(problem, mend, file or None, place or None)
+        parts = (fault.problem, fault.hint, str(fault.file or ""), fault.place or "")
+        problem, hint, file, place = map(self.secrets.mask, parts)
+        return Fault(problem, hint, file or None, place or None)
 
     def _require_environment(self, *settings: str) -> None:
         """A variable is missed only when its setting is used: scoring needs no target's token."""
@@ -337,7 +340,7 @@ class Suite:
     def _function(self, key: str) -> Callable[..., Any] | None:
         self._require_environment(key)
         named = getattr(self.settings, key)
-        with self.blaming(key):
+        with self.locate_errors(key):
             found: object = import_object(named, self.folder) if isinstance(named, str) else named
             if found is None or callable(found):
                 return found
@@ -349,12 +352,12 @@ def load_suite(path: Path) -> Suite:
     if path.is_dir():
         path /= DEFAULT_SUITE
     if not path.exists():
-        mend = "Give the path of a suite file, or write one with `goldgate init`."
-        raise InputError(Fault("there is no such suite file", mend, path))
+        hint = "Give the path of a suite file, or write one with `goldgate init`."
+        raise InputError(Fault("there is no such suite file", hint, path))
     data = read_document(path)
     if not isinstance(data, dict):
-        mend = "It needs two lines, such as `target: app:answer` and `cases: golden.csv`."
-        raise InputError(Fault("this is not a suite file", mend, path))
+        hint = "It needs two lines, such as `target: app:answer` and `cases: golden.csv`."
+        raise InputError(Fault("this is not a suite file", hint, path))
     return Suite(
         {key: value for key, value in data.items() if value is not None}, path.parent, path
     )

@@ -10,7 +10,7 @@ from goldgate.core.score import Score
 from goldgate.core.verdict import Summary
 from goldgate.gate.summary import summarise
 from goldgate.recordings import RecordedRun
-from goldgate.recordings.shelf import Shelf
+from goldgate.recordings.shelf import DiskBuffer
 
 _IDS_NAMED = 3
 _SYMPTOMS = {
@@ -23,7 +23,7 @@ _SYMPTOMS = {
 
 
 @dataclass(slots=True)
-class _Outline(RecordedRun):
+class _RunSummary(RecordedRun):
     """Enough of a run to find its case."""
 
     ticket: int = 0
@@ -34,13 +34,13 @@ class TracedRuns:
     """Keeps runs on disk between reading and scoring."""
 
     def __init__(self) -> None:
-        self._shelf = Shelf()
+        self._buffer = DiskBuffer()
         self._last: tuple[int, Run] | None = None
         self.has_evidence = False
         """Some run shows what its answer could be faithful to."""
 
     def close(self) -> None:
-        self._shelf.close()
+        self._buffer.close()
 
     def outline(self, recorded: RecordedRun) -> RecordedRun:
         if not recorded.traces:
@@ -52,27 +52,27 @@ class TracedRuns:
         for trace in recorded.traces:
             trace.tree = ()
         queries = Run(query=run.query, turns=tuple(Run(query=turn.query) for turn in run.turns))
-        ticket = self._shelf.put(run)
+        ticket = self._buffer.put(run)
         place, case_id = recorded.place, recorded.case_id
-        return _Outline(queries, place, case_id, traces=recorded.traces, ticket=ticket)
+        return _RunSummary(queries, place, case_id, traces=recorded.traces, ticket=ticket)
 
     def whole(self, recorded: RecordedRun) -> Run:
-        if not isinstance(recorded, _Outline):
+        if not isinstance(recorded, _RunSummary):
             return recorded.run
         if self._last is None or self._last[0] != recorded.ticket:
-            self._last = recorded.ticket, self._shelf.get(recorded.ticket)
+            self._last = recorded.ticket, self._buffer.get(recorded.ticket)
         run = self._last[1]
         return run if recorded.turn is None else run.turns[recorded.turn]
 
 
-def turns_apart(session: RecordedRun) -> Iterator[RecordedRun]:
-    assert isinstance(session, _Outline)
+def split_turns(session: RecordedRun) -> Iterator[RecordedRun]:
+    assert isinstance(session, _RunSummary)
     for number, (turn, trace) in enumerate(zip(session.run.turns, session.traces, strict=True)):
         place = session.place.replace(session.traces[0].id, trace.id)
         yield replace(session, run=turn, place=place, traces=(trace,), turn=number)
 
 
-def lighten(outcome: Outcome) -> None:
+def drop_supported_claims(outcome: Outcome) -> None:
     """A supported answer's claims are as long as the answer, and the results file has them."""
     for name, score in outcome.scores.items():
         if score.details and score.status == "pass":
@@ -90,22 +90,22 @@ def regroup(summary: Summary, results: Results, groups: Mapping[str, list[Outcom
         }
 
 
-def symptoms(outcomes: Sequence[Outcome]) -> Iterator[str]:
+def warning_signs(outcomes: Sequence[Outcome]) -> Iterator[str]:
     """Where no case fails, these lead to the runs worth reading."""
     for name, symptom in (*_SYMPTOMS.items(), ("faithfulness", "an unsupported claim")):
-        ids = [each.case_id for each in outcomes if _is_amiss(name, each.scores.get(name))]
+        ids = [each.case_id for each in outcomes if _has_problem(name, each.scores.get(name))]
         if ids:
             named = ", ".join(ids[:_IDS_NAMED]) + ", ..." * (len(ids) > _IDS_NAMED)
             yield f"{symptom} in {len(ids):,} of {len(outcomes):,} runs: {named}"
 
 
-def _is_amiss(name: str, score: Score | None) -> bool:
+def _has_problem(name: str, score: Score | None) -> bool:
     if score is None or score.value is None:
         return False
     return score.value > (MEASURES[name].limit or 0) if name in MEASURES else score.status == "fail"
 
 
-def symptoms_of(run: Run) -> list[str]:
+def run_warning_signs(run: Run) -> list[str]:
     """What is wrong with a run on its face."""
     found = [
         symptom

@@ -5,7 +5,7 @@ from goldgate.targets.build import build_target as build_target
 from goldgate.targets.driver import Driver as Driver
 from goldgate.targets.protocol import Request, Target, TargetKind, TargetSettings
 from goldgate.targets.replies import read_reply
-from goldgate.targets.user import User as User
+from goldgate.targets.user import SimulatedUser as SimulatedUser
 from goldgate.targets.user import build_user as build_user
 from goldgate.targets.user import needs_user as needs_user
 

@@ -97,7 +97,7 @@ def _built(name: str, build: Callable[[Any, Path], Any], source: Any, folder: Pa
 def _checked(name: str, built: Any) -> Target:
     is_async = callable(built) and inspect.iscoroutinefunction(built.__call__)
     if not (is_async and hasattr(built, "check_options") and hasattr(built, "aclose")):
-        mend = "It needs check_options(options), async __call__(request) and async aclose()."
-        raise InputError(Fault(f"the target kind '{name}' did not build a Target", mend))
+        hint = "It needs check_options(options), async __call__(request) and async aclose()."
+        raise InputError(Fault(f"the target kind '{name}' did not build a Target", hint))
     target: Target = built
     return target

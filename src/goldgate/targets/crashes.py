@@ -24,10 +24,10 @@ def describe_crash(error: BaseException, who: str) -> str:
         what = f"{what[:_LONGEST].rpartition(' ')[0]} ..."
     # Our own errors are described by a sentence, with no name of a type before it.
     verb = "failed:" if isinstance(error, GoldgateError) else "raised"
-    return f"{who} {verb} {what}{locate(error)}"
+    return f"{who} {verb} {what}{user_code_location(error)}"
 
 
-def locate(error: BaseException) -> str:
+def user_code_location(error: BaseException) -> str:
     """The innermost line of the user's own code, else of a library that they installed."""
     paths = sysconfig.get_paths()
     frames = [

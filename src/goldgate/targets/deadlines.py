@@ -11,7 +11,7 @@ from typing import Any
 from goldgate.core.context import RunContext, current_context, set_context
 from goldgate.core.errors import FatalTargetError
 from goldgate.core.time_limits import abandon
-from goldgate.targets.crashes import describe_crash, locate
+from goldgate.targets.crashes import describe_crash, user_code_location
 from goldgate.targets.watchdog import Watchdog
 
 _GRACE_AFTER_TIMEOUT = 0.25
@@ -25,7 +25,7 @@ class _Interrupted(BaseException):
 class Attempt:
     """One piece of the user's code under a deadline, and how it ended."""
 
-    timekeeper: "Timekeeper"
+    timekeeper: "TimeoutRunner"
     who: str
     context: RunContext
     """What the code sees as the current context, with this attempt added."""
@@ -49,7 +49,7 @@ class Attempt:
             return None if self.error is None else describe_crash(self.error, self.who)
         text = f"{self.who} timed out after {self.timekeeper.timeout:g} s"
         if self.error is not None:
-            text += locate(self.error)
+            text += user_code_location(self.error)
             text += "".join(f"; {note}" for note in getattr(self.error, "__notes__", ()))
         if isinstance(self.error, _Interrupted):
             text += ", blocking the event loop. Await the slow call, or use a plain def."
@@ -68,7 +68,7 @@ def time_left() -> float:
 
 
 @contextmanager
-def clock_stopped() -> Iterator[None]:
+def pause_clock() -> Iterator[None]:
     """Leave the time spent inside out of the calling target's latency and timeout."""
     attempt = _current_attempt()
     if attempt is None or attempt.deadline == math.inf:
@@ -83,7 +83,7 @@ def clock_stopped() -> Iterator[None]:
         attempt.deadline = deadline + waited
 
 
-class Timekeeper:
+class TimeoutRunner:
     """Runs each piece of work in a task of its own, which can be left behind if it hangs."""
 
     def __init__(self, timeout: float) -> None:

@@ -9,11 +9,11 @@ from typing import Any
 from goldgate.core.case import Case
 from goldgate.core.context import RunContext, current_context
 from goldgate.core.errors import Fault, InputError
-from goldgate.core.phrasing import storable
+from goldgate.core.phrasing import escape_surrogates
 from goldgate.core.run import ModelCall, Run
-from goldgate.core.scope import Scope
+from goldgate.core.scope import ResourceScope
 from goldgate.core.staging import Injector
-from goldgate.targets.deadlines import Attempt, Timekeeper, clock_stopped
+from goldgate.targets.deadlines import Attempt, TimeoutRunner, pause_clock
 from goldgate.targets.fixture import Fixture
 from goldgate.targets.parameters import mistyped_inputs
 from goldgate.targets.paths import describe_shape
@@ -21,7 +21,14 @@ from goldgate.targets.protocol import Request, Target
 from goldgate.targets.python import PythonTarget
 from goldgate.targets.traces import build_listener, note_late_import
 from goldgate.targets.traces.spec import TraceSpec
-from goldgate.targets.user import DEFAULT_MAX_TURNS, DONE, WHO, Prompt, User, needs_user
+from goldgate.targets.user import (
+    DEFAULT_MAX_TURNS,
+    DONE,
+    WHO,
+    SimulatedUser,
+    UserPrompt,
+    needs_user,
+)
 
 
 class Driver:
@@ -34,7 +41,7 @@ class Driver:
         options: Mapping[str, Any],
         timeout: float,
         fixture: Callable[..., Any] | None = None,
-        user: User | None = None,
+        user: SimulatedUser | None = None,
         redact: Callable[[str], str] | None = None,
         traces: TraceSpec | None = None,
     ) -> None:
@@ -42,11 +49,11 @@ class Driver:
         self.injector = Injector(can_stub=getattr(target, "applies_hooks", False))
         self._target = target
         self._options = dict(options)
-        self._timekeeper = Timekeeper(timeout)
+        self._timekeeper = TimeoutRunner(timeout)
         self._user = user
         self._listener = build_listener(target, traces)
         self._may_import_tracing = traces is None and isinstance(target, PythonTarget)
-        self._scope = Scope(redact=redact)
+        self._scope = ResourceScope(redact=redact)
         self._fixture = None
         if fixture is not None:
             on_loop = isinstance(target, PythonTarget) and target.is_async
@@ -89,14 +96,14 @@ class Driver:
         if needs_user(case) and self._user is None:
             run = Run(error="a scenario needs a simulated user. Give the suite a `user`.")
         elif self._fixture is None:
-            run = await self._play(case, context)
+            run = await self._run_case(case, context)
         else:
-            play = partial(self._play, case)
+            play = partial(self._run_case, case)
             run = await self._fixture.around(play, _own_copy(case.inputs), context)
         if run.query is None:
             run.query = case.turns[0].query if case.turns else case.query
         if run.error:
-            run.error = storable(run.error)
+            run.error = escape_surrogates(run.error)
         return run
 
     async def aclose(self) -> None:
@@ -106,13 +113,13 @@ class Driver:
         await self._scope.aclose()
         await self._target.aclose()
 
-    async def _play(self, case: Case, context: RunContext) -> Run:
+    async def _run_case(self, case: Case, context: RunContext) -> Run:
         """What a target keeps for the conversation, such as its tools' state, ends with it."""
         # The context is this run's own copy, which no task or thread has seen yet.
-        scope = context.scope = Scope(self._scope, clock_stopped)
+        scope = context.scope = ResourceScope(self._scope, pause_clock)
         try:
             if self._user is not None and needs_user(case):
-                run = await self._play_scenario(case, context, self._user)
+                run = await self._run_scenario(case, context, self._user)
             else:
                 # The turns share one timeout, and the first error ends the conversation.
                 seconds = self._timekeeper.timeout
@@ -128,12 +135,12 @@ class Driver:
         run.error = run.error or failure
         return run
 
-    async def _close(self, scope: Scope, context: RunContext) -> str | None:
+    async def _close(self, scope: ResourceScope, context: RunContext) -> str | None:
         attempt = Attempt(self._timekeeper, "closing the tools", replace(context, scope=None))
-        await self._timekeeper.run(attempt, self._timekeeper.timeout, Scope.aclose, scope)
+        await self._timekeeper.run(attempt, self._timekeeper.timeout, ResourceScope.aclose, scope)
         return attempt.failure()
 
-    async def _play_scenario(self, case: Case, context: RunContext, user: User) -> Run:
+    async def _run_scenario(self, case: Case, context: RunContext, user: SimulatedUser) -> Run:
         """The user has a timeout of its own for each message, and takes none of the target's."""
         seconds = self._timekeeper.timeout
         turns: list[Run] = []
@@ -143,13 +150,13 @@ class Driver:
             query = case.query
             if turns or not query.strip():
                 attempt = Attempt(self._timekeeper, WHO, context)
-                prompt = Prompt(case.scenario or "", _history(turns), calls)
+                prompt = UserPrompt(case.scenario or "", _history(turns), calls)
                 await self._timekeeper.run(attempt, self._timekeeper.timeout, user, prompt)
                 if failure := attempt.failure():
                     break
                 # Words beside the mark are still sent: they may be the consent that was awaited.
                 done = attempt.value is None or DONE in attempt.value
-                if not (query := storable(attempt.value or "").replace(DONE, "").strip()):
+                if not (query := escape_surrogates(attempt.value or "").replace(DONE, "").strip()):
                     break
             seconds -= await self._add_turn(turns, query, case, context, seconds)
             if turns[-1].error:
@@ -190,7 +197,7 @@ class Driver:
 
 def _outcome(attempt: Attempt) -> Run:
     if failure := attempt.failure():
-        return Run(error=storable(failure), latency=attempt.elapsed)
+        return Run(error=escape_surrogates(failure), latency=attempt.elapsed)
     if not isinstance(run := attempt.value, Run):
         return Run(error=f"the target gave {describe_shape(run)}, not a Run. Use read_reply.")
     if run.latency is None or run.latency > attempt.elapsed:

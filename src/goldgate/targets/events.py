@@ -8,7 +8,7 @@ from typing import Any
 from goldgate.core.errors import TargetError
 from goldgate.recordings.run_fields import error_text
 from goldgate.targets.mapping import KEYS
-from goldgate.targets.paths import MissingPathError, describe_shape, follow
+from goldgate.targets.paths import MissingPathError, describe_shape, get_path
 from goldgate.targets.replies import parse_json, reported_error
 
 _LINE_END = re.compile(rb"\r\n|\r|\n")
@@ -111,7 +111,7 @@ class StreamedReply:
     def _pick(self, event: Any) -> None:
         for key, path in self._wanted.items():
             with suppress(MissingPathError):
-                if (value := follow(event, path)) is not None:
+                if (value := get_path(event, path)) is not None:
                     self._found.setdefault(key, []).append(value)
 
 

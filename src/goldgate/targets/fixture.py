@@ -13,10 +13,10 @@ from typing import Any
 from goldgate.core.context import Caller, RunContext
 from goldgate.core.errors import Fault, InputError, TargetError
 from goldgate.core.run import Run
-from goldgate.core.signatures import can_take
-from goldgate.core.threads import OwnThread, in_thread, own_thread
+from goldgate.core.signatures import accepts_arguments
+from goldgate.core.threads import DedicatedThread, dedicated_thread, in_thread
 from goldgate.targets.crashes import describe_crash
-from goldgate.targets.deadlines import Attempt, Timekeeper
+from goldgate.targets.deadlines import Attempt, TimeoutRunner
 from goldgate.targets.parameters import Parameters
 from goldgate.targets.snapshot import snapshot
 
@@ -30,7 +30,7 @@ class Fixture:
     """Sync parts run where the target does, since connections and contexts belong to a thread."""
 
     def __init__(
-        self, function: Callable[..., Any], timekeeper: Timekeeper, *, on_loop: bool
+        self, function: Callable[..., Any], timekeeper: TimeoutRunner, *, on_loop: bool
     ) -> None:
         if not callable(function):
             raise InputError(
@@ -60,10 +60,10 @@ class _Use:
 
     def __init__(self, make: Callable[[], Any], play: Play, attempt: Attempt) -> None:
         self._make = make
-        self._play = play
+        self._run_case = play
         self._attempt = attempt
         self._timeout = attempt.timekeeper.timeout
-        self._thread: OwnThread | None = None
+        self._thread: DedicatedThread | None = None
         self.run = Run()
 
     def fail(self, failure: str) -> None:
@@ -73,7 +73,7 @@ class _Use:
         if on_loop:
             await self._stages(_call_here)
             return
-        async with own_thread() as thread:
+        async with dedicated_thread() as thread:
             self._thread = thread
             call_target = partial(_with_later_context, thread, contextvars.copy_context())
             await self._stages(thread.run, call_target)
@@ -86,7 +86,7 @@ class _Use:
         world = await (manager.__aenter__() if is_async else call(manager.__enter__))
         try:
             if self._begin(math.inf):
-                self.run = await self._play(context)
+                self.run = await self._run_case(context)
             if self._begin(self._timeout) and world is not None and not self.run.error:
                 await self._read_state(world, _call_here if is_async else call)
         finally:
@@ -128,7 +128,10 @@ class _Use:
 
 
 async def _with_later_context(
-    thread: OwnThread, before: contextvars.Context, function: Callable[..., Any], *arguments: Any
+    thread: DedicatedThread,
+    before: contextvars.Context,
+    function: Callable[..., Any],
+    *arguments: Any,
 ) -> Any:
     """The thread's context is older than what the run has set since, such as its scope."""
     later = {
@@ -171,7 +174,7 @@ def _final_state(world: Any) -> Any:
 
 def _reads_state(world: Any) -> bool:
     """Some worlds, such as a sqlite3 connection, are callable for reasons of their own."""
-    return callable(world) and (can_take(world) or inspect.isroutine(world))
+    return callable(world) and (accepts_arguments(world) or inspect.isroutine(world))
 
 
 def _as_state(value: Any) -> Any:

@@ -30,9 +30,9 @@ class HarnessTarget:
 
     def check_options(self, options: Mapping[str, Any]) -> None:
         """The options are the same for every run, so they are applied here, once."""
-        from goldgate.harness.control import placed_in
+        from goldgate.harness.control import resolve_cassette_paths
 
-        self._harness = self._original.with_options(**placed_in(self._folder, options))
+        self._harness = self._original.with_options(**resolve_cassette_paths(self._folder, options))
         self._harness.load_model(self._folder)
 
     async def __call__(self, request: Request) -> Run:

@@ -11,7 +11,7 @@ from goldgate.core.run import Context, Run
 from goldgate.core.secrets import Secrets
 from goldgate.core.threads import in_thread
 from goldgate.files import validation_faults
-from goldgate.models.bedrock import aws_secrets, failure_of, new_client
+from goldgate.models.bedrock import attempt_error, aws_secrets, new_client
 from goldgate.models.spec import ModelSpec
 from goldgate.targets.protocol import Request, TargetKind
 from goldgate.targets.spec import AwsSpec
@@ -94,12 +94,12 @@ class KnowledgeBaseTarget:
         try:
             return dict(self.client.retrieve(**asked))
         except Exception as error:
-            failure = failure_of(error)
-        mend = failure.lasting_cause(_CREDENTIALS)
+            failure = attempt_error(error)
+        hint = failure.lasting_cause(_CREDENTIALS)
         if failure.status == 404:
-            mend = "Check its id and its region."
+            hint = "Check its id and its region."
         said = f"the knowledge base failed: {self._secrets.mask(str(failure)).rstrip('.')}."
-        raise FatalTargetError(f"{said} {mend}") if mend else TargetError(said)
+        raise FatalTargetError(f"{said} {hint}") if hint else TargetError(said)
 
     async def aclose(self) -> None:
         self.client.close()

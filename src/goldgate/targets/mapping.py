@@ -7,7 +7,7 @@ from pydantic import ValidationError
 from goldgate.core.aliases import RUN_NAMES, field_by_alias
 from goldgate.core.errors import TargetError
 from goldgate.core.run import Run
-from goldgate.core.serial import adapter
+from goldgate.core.serial import type_adapter
 from goldgate.files import header_key
 from goldgate.recordings.run_fields import (
     LIST_FIELDS,
@@ -99,16 +99,16 @@ def _read_other_keys(run: Run, others: Data) -> None:
 
 def _validated(data: Data) -> Run:
     try:
-        run: Run = adapter(Run).validator.validate_python(data)
+        run: Run = type_adapter(Run).validator.validate_python(data)
     except ValidationError as error:
         fault = error.errors()[0]
         place = ".".join(map(str, fault["loc"]))
         if fault["type"] == "missing":
             raise TargetError(f"the reply has no '{place}'. Add it.") from None
-        mend = "Make it a mapping" if fault["type"] == "dataclass_type" else fault["msg"]
+        hint = "Make it a mapping" if fault["type"] == "dataclass_type" else fault["msg"]
         if place == "answer":
-            mend = "Make it text; for structured output, use json.dumps"
+            hint = "Make it text; for structured output, use json.dumps"
         raise TargetError(
-            f"the reply's '{place}' is {describe_shape(fault['input'])}. {mend}."
+            f"the reply's '{place}' is {describe_shape(fault['input'])}. {hint}."
         ) from None
     return run

@@ -53,11 +53,11 @@ def mistyped_inputs(given: Collection[str], takers: Collection[Parameters]) -> d
         for name in given
         if not any(each.takes(name) for each in takers)
         for meant in sorted(unfilled)
-        if _is_slip(name.lower(), meant.lower())
+        if _is_typo(name.lower(), meant.lower())
     }
 
 
-def _is_slip(written: str, meant: str) -> bool:
+def _is_typo(written: str, meant: str) -> bool:
     return sorted(written) == sorted(meant) or SequenceMatcher(None, written, meant).ratio() >= 0.8
 
 

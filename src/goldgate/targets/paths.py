@@ -24,7 +24,7 @@ def split_path(path: str) -> tuple[str, ...]:
     return tuple("".join(groups) for groups in _STEP.findall(rest))
 
 
-def follow(data: Any, path: str) -> Any:
+def get_path(data: Any, path: str) -> Any:
     return _follow(data, split_path(path), 0)
 
 
@@ -41,7 +41,7 @@ def _follow(data: Any, steps: Sequence[str], start: int) -> Any:
             place = f"'{'.'.join(steps[:index])}'" if index else "the reply"
             raise MissingPathError(
                 f"the reply has no '{'.'.join(steps)}': {place} is {describe_shape(data)}. "
-                "Mend the path under reply in the suite file."
+                "Fix the path under reply in the suite file."
             )
     return data
 

@@ -15,7 +15,7 @@ from goldgate.core.errors import TargetError
 from goldgate.core.run import Run
 from goldgate.recordings.run_fields import admitted_failure, error_text
 from goldgate.targets.mapping import KEYS, RUN_KEYS, run_from_mapping
-from goldgate.targets.paths import MissingPathError, describe_shape, follow
+from goldgate.targets.paths import MissingPathError, describe_shape, get_path
 from goldgate.targets.protocol import Request
 from goldgate.targets.snapshot import snapshot
 
@@ -190,12 +190,12 @@ def _picked(data: Any, paths: Mapping[str, str]) -> dict[str, Any]:
         return {"error": error}
     if "error" not in paths and (error := admitted_failure(data)):
         return {"error": error}
-    return {key: follow(data, path) for key, path in paths.items() if key != "error"}
+    return {key: get_path(data, path) for key, path in paths.items() if key != "error"}
 
 
 def reported_error(data: Any, paths: Mapping[str, str]) -> str | None:
     """The failure that a JSON reply or event reports about itself, if any."""
     try:
-        return error_text(follow(data, paths.get("error", "error")))
+        return error_text(get_path(data, paths.get("error", "error")))
     except MissingPathError:
         return None

@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from goldgate.core.errors import Fault, InputError, TargetError, did_you_mean
 from goldgate.core.json_values import as_text, leaves
-from goldgate.targets.paths import MissingPathError, follow
+from goldgate.targets.paths import MissingPathError, get_path
 from goldgate.targets.protocol import CONTEXT_FIELDS, OPTIONAL_FIELDS, Request
 
 _NAME = r"(?:inputs|options)\.[^{}\n]+|[^\W\d][\w.-]*"
@@ -102,7 +102,7 @@ def _fill_text(template: str, request: Request, escape: Callable[[str], str]) ->
 def _look_up(name: str, request: Request) -> Any:
     values = dict.fromkeys(OPTIONAL_FIELDS) | request.inputs | request.as_data()
     try:
-        return follow(values, name)
+        return get_path(values, name)
     except (MissingPathError, ValueError):
         known = [*values, *(f"inputs.{key}" for key in request.inputs)]
         known += [f"options.{key}" for key in request.options]

@@ -11,7 +11,7 @@ from goldgate.core.case import Case
 from goldgate.core.errors import Fault, InputError, TargetError
 from goldgate.core.fingerprint import fingerprint
 from goldgate.core.run import ModelCall
-from goldgate.core.signatures import can_take
+from goldgate.core.signatures import accepts_arguments
 from goldgate.core.threads import in_thread
 from goldgate.targets.parameters import is_async
 
@@ -35,7 +35,7 @@ _OPENING = "(The chat is open. Write the person's first message.)"
 
 
 @dataclass(slots=True)
-class Prompt:
+class UserPrompt:
     """All that a simulated user is told, and where it notes the model calls that it makes."""
 
     scenario: str
@@ -43,11 +43,11 @@ class Prompt:
     calls: list[ModelCall] = field(default_factory=list)
 
 
-class User(Protocol):
+class SimulatedUser(Protocol):
     @property
     def fingerprint(self) -> str: ...
 
-    async def __call__(self, prompt: Prompt, /) -> str | None:
+    async def __call__(self, prompt: UserPrompt, /) -> str | None:
         """The next message, or None when the user has nothing more to say."""
 
 
@@ -66,7 +66,7 @@ class FunctionUser:
 
         return fingerprint(source_of(self._function))
 
-    async def __call__(self, prompt: Prompt) -> str | None:
+    async def __call__(self, prompt: UserPrompt) -> str | None:
         arguments = prompt.scenario, prompt.history
         if is_async(self._function):
             said = self._function(*arguments)
@@ -88,7 +88,7 @@ class ModelUser:
     def fingerprint(self) -> str:
         return fingerprint([models.model_fingerprint(self._model), _INSTRUCTIONS])
 
-    async def __call__(self, prompt: Prompt) -> str | None:
+    async def __call__(self, prompt: UserPrompt) -> str | None:
         # The model speaks as the assistant of its own chat, so the roles change places.
         messages = [models.Message("user", _OPENING)] + [
             models.Message("assistant" if each["role"] == "user" else "user", each["content"])
@@ -105,14 +105,14 @@ class ModelUser:
         prompt.calls.append(reply.call)
         if reply.stop_reason != "end" or not reply.text.strip():
             why = "it was empty" if reply.stop_reason == "end" else reply.stop_reason
-            mend = " Raise the user's max_output_tokens." if why == "max_tokens" else ""
-            raise TargetError(f"{WHO}'s model gave no usable message ({why}).{mend}")
+            hint = " Raise the user's max_output_tokens." if why == "max_tokens" else ""
+            raise TargetError(f"{WHO}'s model gave no usable message ({why}).{hint}")
         return reply.text
 
 
-def build_user(spec: Any, *, folder: Path) -> User:
+def build_user(spec: Any, *, folder: Path) -> SimulatedUser:
     """From a model, a function of the scenario and the history, or the name of either."""
-    from goldgate.models.loading import import_named, is_model, own_model, parse_spec
+    from goldgate.models.loading import custom_model, import_named, is_model, parse_spec
 
     found, name = spec, "the user"
     if not (is_model(spec) or callable(spec)):
@@ -120,9 +120,13 @@ def build_user(spec: Any, *, folder: Path) -> User:
         if parsed.provider:
             return ModelUser(models.load_model(parsed))
         found, name = import_named(parsed.model, folder), parsed.model
-    if not is_model(found) and not inspect.isclass(found) and can_take(found, "scenario", []):
+    if (
+        not is_model(found)
+        and not inspect.isclass(found)
+        and accepts_arguments(found, "scenario", [])
+    ):
         return FunctionUser(found)
-    if is_model(found) or can_take(found):
-        return ModelUser(own_model(name, found))
-    mend = "Name a model, or a function such as def user(scenario, history)."
-    raise InputError(Fault(f"{name} cannot lead a conversation", mend))
+    if is_model(found) or accepts_arguments(found):
+        return ModelUser(custom_model(name, found))
+    hint = "Name a model, or a function such as def user(scenario, history)."
+    raise InputError(Fault(f"{name} cannot lead a conversation", hint))

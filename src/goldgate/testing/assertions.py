@@ -7,7 +7,7 @@ from typing import Any
 
 from goldgate.core.errors import GoldgateError
 from goldgate.core.run import Run
-from goldgate.core.score import status_of
+from goldgate.core.score import run_status
 from goldgate.core.sync import run_sync
 from goldgate.report.run import run_as_text
 from goldgate.runner.recorder import NOTHING_APPLIED
@@ -66,7 +66,7 @@ def _assert(
         raise TypeError(f"not a field of a case: {unknown}")
     scores = run_sync(suite.scorer.score(case, replace(run, reward=None)))
     scores = {name: score for name, score in scores.items() if not only or name in only}
-    status = status_of(scores)
+    status = run_status(scores)
     if status == "pass":
         return
     reasons = [

@@ -13,12 +13,12 @@ from goldgate.report.escape import for_terminal
 from goldgate.report.prose import explanations
 from goldgate.report.run import run_as_text
 from goldgate.suite import Selection, load_suite
-from goldgate.testing.sharing import Sharing
-from goldgate.testing.stepping import Stepper, Tried
+from goldgate.testing.sharing import SharedLimits
+from goldgate.testing.stepping import CaseRunner, CaseTestResult
 
 
 class SuiteFile(pytest.File):
-    stepper: Stepper | None = None
+    stepper: CaseRunner | None = None
 
     def collect(self) -> Iterator[pytest.Item]:
         try:
@@ -30,14 +30,14 @@ class SuiteFile(pytest.File):
         for warning in warnings:
             self.warn(pytest.PytestCollectionWarning(for_terminal(warning)))
         self._cases = results.cases.values()
-        self._sharing = Sharing(self._shared_folder())
+        self._sharing = SharedLimits(self._shared_folder())
         for case in self._cases:
             yield CaseTest.from_parent(self, name=_test_name(case.id), case=case)
 
     def setup(self) -> None:
         """The target is imported only now, so that listing the tests starts nothing."""
         try:
-            self.stepper = Stepper(self._suite, self._cases, self._sharing)
+            self.stepper = CaseRunner(self._suite, self._cases, self._sharing)
         except GoldgateError as error:
             raise pytest.fail.Exception(_printable(error), pytrace=False) from None
 
@@ -75,7 +75,7 @@ class CaseTest(pytest.Item):
         return self.path, None, self.name
 
 
-def _failure(tried: Tried) -> list[str]:
+def _failure(tried: CaseTestResult) -> list[str]:
     """The reasons come first, since pytest's summary shows only the first line."""
     result = tried.result
     lines = [for_terminal(line) for line in explanations(result)]

@@ -12,7 +12,7 @@ from goldgate.files.locks import try_lock
 POLL_SECONDS = 0.02
 
 
-class Sharing:
+class SharedLimits:
     """With no folder there is only this process."""
 
     def __init__(self, folder: Path | None) -> None:

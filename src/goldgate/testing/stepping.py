@@ -14,12 +14,12 @@ from goldgate.gate.units import mixed_units
 from goldgate.recordings.results_file import Line
 from goldgate.runner.scheduler import Progress, Scheduler
 from goldgate.suite import Suite
-from goldgate.suite.judging import Sparing, beyond_the_judge
+from goldgate.suite.judging import UngradableCaseGuard, ungradable_cases
 from goldgate.suite.running import planned_jobs
-from goldgate.testing.sharing import Sharing
+from goldgate.testing.sharing import SharedLimits
 
 
-class Tried(NamedTuple):
+class CaseTestResult(NamedTuple):
     result: CaseResult
     blocks: bool
     """Whether the gate would stop this case, taken alone and with no baseline or floor, or a
@@ -28,23 +28,23 @@ class Tried(NamedTuple):
     """The first that has the case's status, redacted."""
 
 
-class Stepper:
+class CaseRunner:
     """One event loop serves every case, since a target's connections are bound to theirs."""
 
-    def __init__(self, suite: Suite, cases: Collection[Case], sharing: Sharing) -> None:
+    def __init__(self, suite: Suite, cases: Collection[Case], sharing: SharedLimits) -> None:
         self._suite, self._sharing = suite, sharing
         self._driver = suite.driver(cases)
-        self._driving = Sparing(self._driver, beyond_the_judge(suite.scorer, cases))
+        self._driving = UngradableCaseGuard(self._driver, ungradable_cases(suite.scorer, cases))
         self._loop = asyncio.new_event_loop()
         self._stopped: str | None = None
 
-    def run(self, case: Case) -> Tried:
+    def run(self, case: Case) -> CaseTestResult:
         return run_on(self._loop, self._run(case))
 
     def close(self) -> None:
         run_on(self._loop, self._driver.aclose(), is_last=True)
 
-    async def _run(self, case: Case) -> Tried:
+    async def _run(self, case: Case) -> CaseTestResult:
         suite, settings = self._suite, self._suite.settings
         results = Results({case.id: case}, repeats=settings.repeats, stopped=self._stopped)
         lines: list[Line] = []
@@ -65,4 +65,4 @@ class Stepper:
         runs = (each.run for each in lines if each.outcome and each.outcome.status == result.status)
         scores = (score for outcome in results.outcomes for score in outcome.scores.values())
         is_unmeasured = any(score.decides and score.status == "error" for score in scores)
-        return Tried(result, verdict.decision != "pass" or is_unmeasured, next(runs, None))
+        return CaseTestResult(result, verdict.decision != "pass" or is_unmeasured, next(runs, None))

@@ -146,7 +146,7 @@ def read_cassette(path: Path) -> Cassette:
         data = parse_json(text) if FORMAT in text else None
     except ParseError as error:
         place = f"line {error.line}" if error.line else None
-        raise InputError(Fault(error.problem, error.mend, path, place)) from None
+        raise InputError(Fault(error.problem, error.hint, path, place)) from None
     if not isinstance(data, dict) or data.get("format") != FORMAT:
         raise InputError(Fault("this is not a Goldgate cassette", _RECORD, path))
     if type(version := data.get("version")) is not int or version < 1:
@@ -175,9 +175,9 @@ def _faults_of(cassette: Cassette, path: Path) -> list[Fault]:
     faults: list[Fault] = []
     names: set[str] = set()
 
-    def add(problem: str, mend: str, *keys: str | int) -> None:
+    def add(problem: str, hint: str, *keys: str | int) -> None:
         line = line_of(path, keys)
-        faults.append(Fault(problem, mend, path, f"line {line}" if line else None))
+        faults.append(Fault(problem, hint, path, f"line {line}" if line else None))
 
     for number, tool in enumerate(cassette.tools):
         if tool.name in names:

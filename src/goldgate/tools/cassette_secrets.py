@@ -9,7 +9,7 @@ from goldgate.core.context import current_context
 from goldgate.core.errors import TargetError
 from goldgate.core.secrets import Secrets, is_secret_field, is_secret_setting, mask_credentials
 from goldgate.tools.mcp_tools import McpTools
-from goldgate.tools.protocol import structured
+from goldgate.tools.protocol import parse_structured
 
 Redact = Callable[[str], str]
 
@@ -18,7 +18,7 @@ REDACTED = "[redacted]"
 _NO_SECRETS = (REDACTED, "true", "false", "none", "null", "bearer", "basic")
 
 
-def secrets_of(tools: object) -> list[str]:
+def server_secrets(tools: object) -> list[str]:
     """The credentials with which a server is reached, as it might quote them."""
     if not isinstance(tools, McpTools):
         return []
@@ -91,7 +91,7 @@ def _is_secret(key: str, value: Any) -> bool:
 
 
 def _secret_values(value: Any) -> Iterable[str]:
-    value = structured(value)
+    value = parse_structured(value)
     if isinstance(value, Mapping):
         for key, item in value.items():
             yield from [str(item)] if _is_secret(key, item) else _secret_values(item)

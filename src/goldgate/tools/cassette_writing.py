@@ -69,8 +69,8 @@ class CassetteWriter:
     def _require_same(self, tools: Sequence[StoredTool]) -> None:
         if self._tools is not None and (drift := differences(self._tools, tools)):
             problem = f"the tools have changed since this cassette was recorded ({drift[0]})"
-            mend = "Delete it to record afresh, or record to another file."
-            raise InputError(Fault(problem, mend, self._path))
+            hint = "Delete it to record afresh, or record to another file."
+            raise InputError(Fault(problem, hint, self._path))
 
     def _write(self, tools: list[StoredTool]) -> None:
         taken, entries = list(self._waiting.copy()), dict(self._entries)

@@ -9,7 +9,7 @@ from typing import Any
 
 from goldgate.core.sync import run_sync
 from goldgate.tools.cassette import StoredTool, digest, read_cassette
-from goldgate.tools.cassette_secrets import Redact, Scrubber, secrets_of
+from goldgate.tools.cassette_secrets import Redact, Scrubber, server_secrets
 from goldgate.tools.local import Tools, as_toolset
 from goldgate.tools.mcp_tools import McpTools
 
@@ -48,7 +48,7 @@ async def _listed(tools: Tools, redact: Redact | None) -> list[StoredTool]:
         # Opening would call the reset hook, and a look at a live server must not clear it.
         hooks = {toolset.reset, toolset.state}
         toolset = toolset.model_copy(update={"reset": None})
-    scrubber = Scrubber(secrets_of(toolset), redact)
+    scrubber = Scrubber(server_secrets(toolset), redact)
     async with aclosing(toolset), aclosing(await toolset.open({})) as executor:
         return [StoredTool.of(spec, scrubber) for spec in executor.specs if spec.name not in hooks]
 

@@ -11,7 +11,7 @@ from goldgate.core.errors import Fault, InputError, did_you_mean
 from goldgate.core.json_values import as_text
 from goldgate.core.tool_spec import ToolSpec
 from goldgate.tools.cassette import digest
-from goldgate.tools.protocol import ToolResult, as_json, structured
+from goldgate.tools.protocol import ToolResult, as_json, parse_structured
 from goldgate.tools.wrappers import Invocation, Proceed
 
 KINDS = ("error", "timeout", "empty", "malformed", "oversized")
@@ -50,8 +50,8 @@ class ToolFaults:
         if type(self.seed) is not int:
             raise _refusal(f"seed is {self.seed!r}", "Write a whole number.")
         if not 0 < (total := sum(getattr(self, kind) for kind in KINDS)) <= 1 + 1e-9:
-            mend = "Give shares such as error=0.1, above 0 and at most 1 in all."
-            raise _refusal(f"shares add up to {total:g}", mend)
+            hint = "Give shares such as error=0.1, above 0 and at most 1 in all."
+            raise _refusal(f"shares add up to {total:g}", hint)
         given: Any = self.tools
         names = given if isinstance(given, list | tuple) else [given]
         if not names or not all(isinstance(name, str) for name in names):
@@ -96,7 +96,7 @@ class ToolFaults:
         return None
 
 
-def read_faults(given: Any) -> ToolFaults:
+def parse_tool_faults(given: Any) -> ToolFaults:
     """From a mapping, or from text such as `error=0.1,seed=3`."""
     if isinstance(given, ToolFaults):
         return given
@@ -126,8 +126,8 @@ def _settings_in(text: str) -> dict[str, Any]:
     return settings
 
 
-def _refusal(problem: str, mend: str) -> InputError:
-    return InputError(Fault(f"the faults' {problem}", mend))
+def _refusal(problem: str, hint: str) -> InputError:
+    return InputError(Fault(f"the faults' {problem}", hint))
 
 
 def _empty(content: Any) -> Any:
@@ -142,7 +142,7 @@ def _malformed(content: Any) -> str:
 
 def _oversized(content: Any, size: int) -> Any:
     """The largest list is repeated, so that the result keeps its shape; failing that, the text."""
-    data = structured(content)
+    data = parse_structured(content)
     lists = [
         each
         for each in (data.values() if isinstance(data, dict) else [data])

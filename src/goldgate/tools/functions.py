@@ -56,7 +56,7 @@ def tool(function: Any = None, /, **settings: Any) -> Any:
     return marked
 
 
-def is_marked(value: object) -> bool:
+def is_tool(value: object) -> bool:
     return isinstance(getattr(value, _MARK, None), dict)
 
 
@@ -71,8 +71,8 @@ class FunctionTool:
 
     def __init__(self, function: Callable[..., Any]) -> None:
         if not callable(function):
-            mend = "List functions, as in tools=[get_stock]."
-            raise InputError(Fault(f"a tool is of type {type(function).__name__}", mend))
+            hint = "List functions, as in tools=[get_stock]."
+            raise InputError(Fault(f"a tool is of type {type(function).__name__}", hint))
         self._function = function
         origin, fixed = _origin(function)
         name = getattr(origin, "__name__", type(origin).__name__)
@@ -88,12 +88,12 @@ class FunctionTool:
             self._arguments, spec = _described(origin, name, names)
         except (NameError, TypeError, ValueError, PydanticUserError) as error:
             cause = describe_exception(error).splitlines()[0].partition(". ")[0]
-            mend = "Annotate its parameters with types that JSON can hold."
-            raise InputError(Fault(f"the tool {name} has no schema ({cause})", mend)) from error
+            hint = "Annotate its parameters with types that JSON can hold."
+            raise InputError(Fault(f"the tool {name} has no schema ({cause})", hint)) from error
         self.spec = replace(spec, **_marks(function))
         if not re.fullmatch(_NAME, self.spec.name):
-            mend = "Give it one with tool(function, name='...')."
-            raise InputError(Fault(f"'{self.spec.name}' cannot be a tool's name", mend))
+            hint = "Give it one with tool(function, name='...')."
+            raise InputError(Fault(f"'{self.spec.name}' cannot be a tool's name", hint))
 
     def bound(self, args: dict[str, Any]) -> Callable[[], Any]:
         """The call, with each argument as its annotated type. Raises ValidationError."""
@@ -115,13 +115,13 @@ def _origin(function: Any) -> tuple[Any, set[str]]:
         elif isinstance(function, partial):
             fixed |= function.keywords.keys()
             function = function.func
-        elif is_marked(function) and hasattr(function, "__wrapped__"):
+        elif is_tool(function) and hasattr(function, "__wrapped__"):
             function = function.__wrapped__
         else:
             return function, fixed
 
 
-class _Untitled(GenerateJsonSchema):
+class _SchemaWithoutTitles(GenerateJsonSchema):
     """Titles only repeat the names, and would be paid for in every prompt."""
 
     def field_title_should_be_set(self, schema: Any) -> bool:
@@ -135,7 +135,7 @@ def _described(origin: Any, name: str, names: tuple[str, ...]) -> tuple[type[Bas
     # Numbered fields with aliases, since a parameter may be called `schema` or `copy`.
     fields = {f"p{index}": _field(listed[each]) for index, each in enumerate(names)}
     arguments = create_model("Arguments", __config__=ConfigDict(extra="forbid"), **fields)
-    schema = arguments.model_json_schema(schema_generator=_Untitled)
+    schema = arguments.model_json_schema(schema_generator=_SchemaWithoutTitles)
     del schema["title"]
     for parameter, about in schema["properties"].items():
         if notes.get(parameter):

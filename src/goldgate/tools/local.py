@@ -11,9 +11,9 @@ from typing import Any
 from pydantic import ValidationError
 
 from goldgate.core.errors import Fault, InputError, TargetError, describe_exception
-from goldgate.core.threads import in_thread, own_thread
+from goldgate.core.threads import dedicated_thread, in_thread
 from goldgate.core.tool_spec import ToolSpec
-from goldgate.tools.functions import FunctionTool, is_marked
+from goldgate.tools.functions import FunctionTool, is_tool
 from goldgate.tools.protocol import ToolError, ToolResult, Toolset, TransientToolError, as_json
 
 Tools = Toolset | Sequence[Callable[..., Any]] | Callable[..., Any]
@@ -26,14 +26,14 @@ def as_toolset(tools: Tools) -> Toolset:
     """A toolset from functions that all runs share, or from a factory called for each run."""
     if isinstance(tools, Toolset) and not inspect.isclass(tools):
         return tools
-    if is_marked(tools):
+    if is_tool(tools):
         raise InputError(Fault("`tools` is one tool", "Put it in a list."))
     if isinstance(tools, list | tuple):
         _read_tools(tools)
         return LocalTools(tuple(tools))
     if not callable(tools):
-        mend = "Give its class, so that each run has a state of its own, or a list of functions."
-        raise InputError(Fault(f"`tools` is an object of type {type(tools).__name__}", mend))
+        hint = "Give its class, so that each run has a state of its own, or a list of functions."
+        raise InputError(Fault(f"`tools` is an object of type {type(tools).__name__}", hint))
     try:
         inspect.signature(tools).bind(**_keywords(tools, {}))
     except TypeError as error:
@@ -63,7 +63,7 @@ class LocalExecutor:
     """Sync code runs on one thread throughout, since SQLite and its like insist on that."""
 
     def __init__(self) -> None:
-        self._thread = own_thread()
+        self._thread = dedicated_thread()
         self._owner: Any = None
         self._tools: dict[str, FunctionTool] = {}
         self._closed = False
@@ -92,7 +92,7 @@ class LocalExecutor:
         return await self._result(call)
 
     async def state(self) -> Any:
-        if is_marked(getattr(type(self._owner), "state", None)):
+        if is_tool(getattr(type(self._owner), "state", None)):
             return None
         return await self._invoke(partial(_read_state, self._owner), as_json)
 
@@ -102,7 +102,7 @@ class LocalExecutor:
         self._closed = True
         async with self._thread:
             close = getattr(self._owner, "aclose", None) or getattr(self._owner, "close", None)
-            if callable(close) and not is_marked(close):
+            if callable(close) and not is_tool(close):
                 await self._invoke(close)
 
     async def _result(self, call: Callable[[], Any]) -> ToolResult:
@@ -149,7 +149,7 @@ def _marked_methods(owner: Any) -> list[Callable[..., Any]]:
         name
         for place in places
         for name, value in place.items()
-        if is_marked(getattr(value, "__func__", value))
+        if is_tool(getattr(value, "__func__", value))
     )
     if not names:
         raise InputError(Fault(f"the factory's {type(owner).__name__} has no tools", _FORMS))
@@ -160,6 +160,6 @@ def _read_tools(functions: Iterable[Callable[..., Any]]) -> dict[str, FunctionTo
     tools = [FunctionTool(function) for function in functions]
     for name, count in Counter(each.spec.name for each in tools).items():
         if count > 1:
-            mend = "Rename one with tool(function, name='...')."
-            raise InputError(Fault(f"two tools are named {name}", mend))
+            hint = "Rename one with tool(function, name='...')."
+            raise InputError(Fault(f"two tools are named {name}", hint))
     return {each.spec.name: each for each in tools}

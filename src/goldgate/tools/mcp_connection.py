@@ -9,9 +9,9 @@ from contextlib import AsyncExitStack
 from typing import IO, TYPE_CHECKING, Any
 
 from goldgate.core.errors import FatalTargetError, TargetError, describe_exception, did_you_mean
-from goldgate.tools.mcp_results import failure, read_result, verbatim_result
+from goldgate.tools.mcp_results import error_result, read_result, verbatim_result
 from goldgate.tools.mcp_settings import McpSettings
-from goldgate.tools.protocol import ToolResult, as_json, structured
+from goldgate.tools.protocol import ToolResult, as_json, parse_structured
 
 if TYPE_CHECKING:
     from mcp import Client
@@ -58,7 +58,7 @@ class Connection:
         except MCPError as error:
             if self._status or isinstance(error, ConnectionClosedError | SessionNotFoundError):
                 raise self._lost(error, f"was lost during {name}") from error
-            result = failure(error.message)
+            result = error_result(error.message)
         except Exception as error:
             raise self._lost(error, f"failed during {name}") from error
         self.spoiled = was_spoiled
@@ -75,7 +75,7 @@ class Connection:
             result = ToolResult(error=f"no answer within {self.settings.start_timeout:g} s")
         if result.error is not None:
             raise TargetError(f"the MCP server's hook {name} failed: {result.error}")
-        return structured(result.content)
+        return parse_structured(result.content)
 
     async def aclose(self) -> None:
         if not self._stop.is_set():
@@ -150,8 +150,8 @@ class Connection:
             raise TargetError(f"the MCP server's list of tools goes on past {MOST_PAGES:,} pages")
         for name in (self.settings.reset, self.settings.state, *self.settings.idempotent):
             if name is not None and name not in self.tools:
-                mend = did_you_mean(name, self.tools)
-                raise FatalTargetError(f"the MCP server has no tool '{name}'. {mend}".strip())
+                hint = did_you_mean(name, self.tools)
+                raise FatalTargetError(f"the MCP server has no tool '{name}'. {hint}".strip())
 
     def _lost(self, error: BaseException, what: str) -> TargetError:
         while isinstance(error, BaseExceptionGroup):
@@ -159,8 +159,8 @@ class Connection:
         if isinstance(error, TargetError):
             return error
         if self._status in (401, 403):
-            mend = "Check the credentials in its `headers`."
-            return FatalTargetError(f"the MCP server answered HTTP {self._status}. {mend}")
+            hint = "Check the credentials in its `headers`."
+            return FatalTargetError(f"the MCP server answered HTTP {self._status}. {hint}")
         if self.settings.command and isinstance(error, OSError) and not self._ready.done():
             cause = f"{error.strerror}: {error.filename}"
             return FatalTargetError(f"the MCP server could not be started ({cause})")

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from goldgate.core.errors import TargetError
 from goldgate.core.imports import import_extra
 from goldgate.core.tool_spec import ToolSpec
-from goldgate.tools.protocol import ToolResult, structured
+from goldgate.tools.protocol import ToolResult, parse_structured
 
 if TYPE_CHECKING:
     from mcp.types import CallToolResult, Tool
@@ -90,7 +90,7 @@ def read_result(result: "CallToolResult", name: str) -> ToolResult:
         # The official server's prefix says nothing, and a local tool's error would not have it.
         text = text.removeprefix(f"Error executing tool {name}: ")
         said = text or ("the tool failed" if data is None else json.dumps(data))
-        return failure(said, (result.meta or {}).get(TRANSIENT_KEY))
+        return error_result(said, (result.meta or {}).get(TRANSIENT_KEY))
     if data is None:
         return ToolResult(json.loads(text) if (result.meta or {}).get(JSON_KEY) else text)
     if _is_boxed(data, texts):
@@ -100,7 +100,7 @@ def read_result(result: "CallToolResult", name: str) -> ToolResult:
     return ToolResult({"text": text, "data": data})
 
 
-def failure(message: str, transient: object = None) -> ToolResult:
+def error_result(message: str, transient: object = None) -> ToolResult:
     if not isinstance(transient, bool):
         transient = re.search(_TRANSIENT_WORDS, message) is not None
     return ToolResult(None, message, transient)
@@ -117,7 +117,7 @@ def _text_of(block: Any) -> str:
 def _is_boxed(data: Any, texts: list[str]) -> bool:
     """The official server puts a value that is no object under `result`, but not in its text."""
     is_box = isinstance(data, dict) and list(data) == ["result"]
-    return is_box and [structured(text) for text in texts] != [data]
+    return is_box and [parse_structured(text) for text in texts] != [data]
 
 
 def _could_be_copy(text: str, data: Any) -> bool:

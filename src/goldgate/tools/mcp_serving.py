@@ -36,8 +36,8 @@ def mcp_server(
     toolset = as_toolset(tools)
 
     @asynccontextmanager
-    async def lifespan(_: object) -> AsyncIterator[_Served]:
-        served = _Served(toolset, reset, state)
+    async def lifespan(_: object) -> AsyncIterator[_ServedTools]:
+        served = _ServedTools(toolset, reset, state)
         try:
             yield served
         finally:
@@ -78,7 +78,7 @@ def serve_mcp(server: "Server[Any]", *, port: int | None = None) -> None:
     asyncio.run(serve())
 
 
-class _Served:
+class _ServedTools:
     """The tools' one state, which lasts until the reset hook is called."""
 
     def __init__(self, toolset: Toolset, reset: str | None, state: str | None) -> None:

@@ -10,7 +10,7 @@ from typing import Any
 
 from goldgate.core.context import current_context
 from goldgate.core.errors import TargetError
-from goldgate.core.scope import Scope
+from goldgate.core.scope import ResourceScope
 from goldgate.core.tool_spec import ToolSpec
 from goldgate.tools.mcp_connection import CLOSE_SECONDS, Connection
 from goldgate.tools.mcp_host import on_host, submit
@@ -42,7 +42,10 @@ class McpExecutor:
     @classmethod
     async def open(cls, settings: McpSettings, inputs: Mapping[str, Any]) -> "McpExecutor":
         executor = cls(settings)
-        scope, takes_turns = current_context().scope or Scope(), _shared_as(settings) is not None
+        scope, takes_turns = (
+            current_context().scope or ResourceScope(),
+            _shared_as(settings) is not None,
+        )
         if takes_turns and scope.suite is not None and not scope.suite.holds(settings):
             scope.suite.held.append((settings, None))
             scope.suite.closers.append(partial(close_idle, settings))
@@ -104,7 +107,7 @@ class McpExecutor:
         self._connection = connection
         try:
             return await self._reset(connection, inputs)
-        except TargetError:  # it may have died while idle, which a new one mends
+        except TargetError:  # it may have died while idle, which a new one fixes
             connection.spoiled = True
             await _close(connection)
             return None

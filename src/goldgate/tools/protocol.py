@@ -61,7 +61,7 @@ def as_json(value: Any) -> Any:
     return to_jsonable_python(value, bytes_mode="base64", inf_nan_mode="null", fallback=_simpler)
 
 
-def structured(content: Any) -> Any:
+def parse_structured(content: Any) -> Any:
     """The object or list that a text spells in JSON; anything else is returned as it is."""
     if isinstance(content, str) and content.lstrip()[:1] in ("{", "["):
         try:

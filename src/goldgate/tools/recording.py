@@ -10,7 +10,7 @@ from goldgate.core.errors import Fault, InputError, TargetError
 from goldgate.core.threads import in_thread
 from goldgate.files.values import MAX_DEPTH, is_too_deep
 from goldgate.tools.cassette import Conversation, Step, StoredTool
-from goldgate.tools.cassette_secrets import Redact, Scrubber, secrets_of
+from goldgate.tools.cassette_secrets import Redact, Scrubber, server_secrets
 from goldgate.tools.cassette_writing import CassetteWriter, Entry
 from goldgate.tools.local import Tools, as_toolset
 from goldgate.tools.protocol import Executor, ToolResult, as_json
@@ -59,7 +59,7 @@ class _Recorder:
         self.specs = live.specs
         self._owner = owner
         self._live = live
-        self._scrubber = Scrubber(secrets_of(owner._tools), owner._redact)
+        self._scrubber = Scrubber(server_secrets(owner._tools), owner._redact)
         self._tools = [StoredTool.of(spec, self._scrubber) for spec in live.specs]
         self._query = current_context().opening_query
         self._inputs = self._scrubber.data(as_json(dict(inputs)))
@@ -105,8 +105,8 @@ class _Recorder:
             await in_thread(writer.save, self._tools)
         except OSError as error:
             problem = f"the cassette cannot be written ({error.strerror})"
-            mend = "Check its path and permissions."
-            raise InputError(Fault(problem, mend, self._owner._path)) from None
+            hint = "Check its path and permissions."
+            raise InputError(Fault(problem, hint, self._owner._path)) from None
 
     def _begin(self) -> int:
         self._steps.append(None)

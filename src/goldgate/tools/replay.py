@@ -50,7 +50,7 @@ class _History:
             self._since_last_write.clear()
 
 
-class _Together:
+class _UnorderedCalls:
     """One conversation's calls, without their order."""
 
     def __init__(self) -> None:
@@ -76,7 +76,7 @@ class ReplayedTools:
         self._reads = {spec.name for spec in self.specs if spec.read_only}
         self._answers: dict[_Key, Step] = {}
         self._readings: dict[_Key, dict[str, Step]] = defaultdict(dict)
-        self._together: dict[_Key, list[_Together]] = defaultdict(list)
+        self._together: dict[_Key, list[_UnorderedCalls]] = defaultdict(list)
         self._requests: set[str] = set()
         for conversation in stored.conversations:  # the later wins, as it is the newer
             self._index(conversation)
@@ -89,7 +89,7 @@ class ReplayedTools:
 
     def _index(self, conversation: Conversation) -> None:
         history = _History(conversation.query, conversation.inputs, self._reads)
-        together = _Together()
+        together = _UnorderedCalls()
         for step in conversation.steps:
             request, outcome = step.request(), step.outcome()
             self._requests.add(request)
@@ -113,7 +113,7 @@ class _Player:
         query = scrubber.text(as_json(current_context().opening_query))
         self._history = _History(query, stored_inputs, tools._reads)
         self._asked: Counter[str] = Counter()
-        self._alike: list[_Together] | None = None
+        self._alike: list[_UnorderedCalls] | None = None
         """The recorded conversations that hold every call so far."""
         self._missed: str | None = None
         scope = current_context().scope
@@ -161,16 +161,16 @@ class _Player:
             or _only(tools._readings.get(history.however_often(request), {}))
         )
 
-    def _holding(self, request: str) -> list[_Together]:
+    def _holding(self, request: str) -> list[_UnorderedCalls]:
         alike = self._alike
         if alike is None:
             alike = self._tools._together.get((self._history.start, request), [])
         return [each for each in alike if each.times[request] > self._asked[request]]
 
     def _miss(self, what: str, request: str, is_listed: bool = True) -> TargetError:
-        tools, mend = self._tools, "Record this run again."
+        tools, hint = self._tools, "Record this run again."
         if not is_listed:
-            why, mend = ", which lists no such tool", "If the tool is new, record a new cassette."
+            why, hint = ", which lists no such tool", "If the tool is new, record a new cassette."
         elif request not in tools._requests:
             why = ""
         elif (self._history.start, request) not in tools._together:
@@ -179,7 +179,7 @@ class _Player:
             why = " that many times"
         else:
             why = " at this point: it came after other calls to tools not marked read-only"
-        message = f"{what} was not recorded in {tools._path.name}{why}. {mend}"
+        message = f"{what} was not recorded in {tools._path.name}{why}. {hint}"
         self._missed = self._missed or message
         return TargetError(message)
 

@@ -10,7 +10,7 @@ from goldgate.core.backoff import backoff
 from goldgate.core.errors import Fault, InputError
 from goldgate.core.json_values import as_text
 from goldgate.core.tool_spec import ToolSpec
-from goldgate.tools.protocol import SMALLEST_CAP, ToolResult, structured
+from goldgate.tools.protocol import SMALLEST_CAP, ToolResult, parse_structured
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,11 +32,11 @@ Proceed = Callable[[Invocation], Awaitable[ToolResult]]
 Wrapper = Callable[[Invocation, Proceed], Awaitable[ToolResult]]
 
 
-def wrapped(execute: Proceed, wrappers: tuple[Wrapper, ...]) -> Proceed:
+def apply_wrappers(execute: Proceed, wrappers: tuple[Wrapper, ...]) -> Proceed:
     """`execute` inside the wrappers, of which the first is the outermost."""
     if not wrappers:
         return execute
-    inner = wrapped(execute, wrappers[1:])
+    inner = apply_wrappers(execute, wrappers[1:])
 
     async def outer(invocation: Invocation) -> ToolResult:
         result: object = await wrappers[0](invocation, inner)
@@ -99,7 +99,7 @@ class PayloadCap:
 
     def _fewer_items(self, content: Any) -> dict[str, Any] | None:
         """The first items of the largest list; None if not even one fits."""
-        data = structured(content)
+        data = parse_structured(content)
         whole = data if isinstance(data, dict) else {"items": data}
         lists = [key for key, value in whole.items() if isinstance(value, list)]
         if not lists:

@@ -23,7 +23,7 @@ _SEMCONV_NAMES = {"bedrock": "aws.bedrock"}
 """Providers that OpenTelemetry's conventions call by another name."""
 
 
-def of_agent(run: Run) -> Attributes:
+def agent_attributes(run: Run) -> Attributes:
     contexts = None if run.contexts is None else [to_data(each) for each in run.contexts]
     unknown = [key for key in ("tool_calls", "model_calls") if getattr(run, key) is None]
     return _known(
@@ -43,7 +43,7 @@ def of_agent(run: Run) -> Attributes:
     )
 
 
-def of_chat(call: ModelCall) -> Attributes:
+def chat_attributes(call: ModelCall) -> Attributes:
     provider = provider_of(call.model or "")
     return _known(
         {
@@ -60,7 +60,7 @@ def of_chat(call: ModelCall) -> Attributes:
     )
 
 
-def of_tool(call: ToolCall) -> Attributes:
+def tool_attributes(call: ToolCall) -> Attributes:
     failure = "tool_error" if call.status == "executed" else call.status
     return _known(
         {
@@ -77,7 +77,7 @@ def of_tool(call: ToolCall) -> Attributes:
     )
 
 
-def of_score(name: str, score: Score) -> Attributes:
+def score_attributes(name: str, score: Score) -> Attributes:
     return _known(
         {
             "gen_ai.evaluation.name": name,

@@ -22,7 +22,7 @@ _TICK = 1000
 def turn_spans(run: Run, timeline: Timeline) -> dict[Part, Span]:
     """One trace, the agent's span first and the others in order."""
     agent = Span(os.urandom(16).hex(), os.urandom(8).hex(), name="invoke_agent", scope=SCOPE)
-    agent.start, agent.attributes = timeline.start, attributes.of_agent(run)
+    agent.start, agent.attributes = timeline.start, attributes.agent_attributes(run)
     _fail(agent, run.error)
     spans, now = {AGENT: agent}, timeline.start
     for part in _in_order(run):
@@ -32,10 +32,13 @@ def turn_spans(run: Run, timeline: Timeline) -> dict[Part, Span]:
         if part[0] == "chat":
             model_call = (run.model_calls or [])[part[1]]
             span.name = f"chat {model_call.model or ''}".strip()
-            span.attributes = attributes.of_chat(model_call)
+            span.attributes = attributes.chat_attributes(model_call)
         else:
             call = (run.tool_calls or [])[part[1]]
-            span.name, span.attributes = f"execute_tool {call.name}", attributes.of_tool(call)
+            span.name, span.attributes = (
+                f"execute_tool {call.name}",
+                attributes.tool_attributes(call),
+            )
             _fail(span, call.error)
     agent.end = max(now, agent.start + round((run.latency or 0) * 1e9))
     return spans
@@ -60,7 +63,7 @@ def run_spans(run: Run, outcome: Outcome, timelines: Sequence[Timeline]) -> list
         now = agent.end + _TICK
     agent.attributes |= {"goldgate.status": outcome.status, "goldgate.phase": outcome.phase}
     agent.events = [
-        SpanEvent("gen_ai.evaluation.result", attributes.of_score(name, score), agent.end)
+        SpanEvent("gen_ai.evaluation.result", attributes.score_attributes(name, score), agent.end)
         for name, score in outcome.scores.items()
     ]
     return spans

@@ -21,7 +21,7 @@ _MOST_STRAYS = 1000
 Worker = threading.Thread | asyncio.Task[Any]
 
 
-class Heard(NamedTuple):
+class CapturedSpan(NamedTuple):
     """An SDK span, and the thread or task that it was started in, unless that is the call's own."""
 
     span: Any
@@ -41,7 +41,7 @@ class Capture:
     __slots__ = ("abandoned", "heard", "problem", "replied", "stated", "strays")
 
     def __init__(self) -> None:
-        self.heard: list[Heard] = []
+        self.heard: list[CapturedSpan] = []
         self.stated: list[tuple[Run, Timeline]] = []
         """The turns of a Harness that the target called."""
         self.strays: deque[Any] | None = None
@@ -77,7 +77,7 @@ def current_capture() -> Capture | None:
     return capture
 
 
-def owner(parent_id: int) -> tuple[Capture | None, Worker | None]:
+def capture_for(parent_id: int) -> tuple[Capture | None, Worker | None]:
     """The open capture that a span now starting under this parent belongs to, if any."""
     capture = current_capture()
     if capture is not MUTED and (inherited := _parents.get(parent_id)) and inherited[0] in _open:
@@ -94,37 +94,37 @@ def owner(parent_id: int) -> tuple[Capture | None, Worker | None]:
     return (capture, worker) if capture in _open else (None, None)
 
 
-def report(span: Any, capture: Capture | None, worker: Worker | None) -> None:
+def record_span(span: Any, capture: Capture | None, worker: Worker | None) -> None:
     if capture is None:
         _report_stray(span)
     elif len(capture.heard) < MOST_SPANS:
-        capture.heard.append(Heard(span, worker))
+        capture.heard.append(CapturedSpan(span, worker))
         _parents[span.context.span_id] = capture, worker
     else:
         capture.problem = f"there were more than {MOST_SPANS:,} spans"
 
 
-def call_for(capture: Capture, job: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+def call_in_capture(capture: Capture, job: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
     """Do a job on a thread that did not inherit the call's context."""
     with context_with(capture=capture):
         return job(*args, **kwargs)
 
 
-def is_listening() -> bool:
+def is_capturing() -> bool:
     """False also in what is left of a call that timed out, whose spans concern nobody."""
     capture = current_capture()
     return bool(_open) and not (capture and capture.abandoned)
 
 
-def is_ours(thread: threading.Thread) -> bool:
+def is_goldgate_thread(thread: threading.Thread) -> bool:
     """Goldgate's own threads are given a context with every job."""
     return thread.name.startswith("goldgate")
 
 
 def _report_stray(span: Any) -> None:
-    if is_ours(threading.current_thread()) and current_capture() is None:
+    if is_goldgate_thread(threading.current_thread()) and current_capture() is None:
         return  # a fixture's, a check's or a simulated user's
-    for capture in list(_open) if is_listening() else ():
+    for capture in list(_open) if is_capturing() else ():
         if capture.strays is None:
             capture.strays = deque(maxlen=_MOST_STRAYS)
         capture.strays.append(span)

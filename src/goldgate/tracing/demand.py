@@ -17,7 +17,7 @@ collecting: ContextVar[tuple[list["Span"], ...]] = ContextVar("collecting", defa
 """The lists of the `collect_spans` blocks that are open."""
 
 
-class Watch:
+class NullTurnTracer:
     """Hears what a harness does in one turn. This one ignores it."""
 
     def turn(self, run: Run) -> AbstractContextManager[None]:
@@ -27,7 +27,7 @@ class Watch:
         return nullcontext()
 
 
-def is_alone(context: RunContext) -> bool:
+def is_standalone_harness(context: RunContext) -> bool:
     """Whether a harness is being used outside any suite, and so exports its own spans."""
     return context.scope is None and context.timelines is None
 
@@ -35,11 +35,11 @@ def is_alone(context: RunContext) -> bool:
 def is_turn_traced(context: RunContext) -> bool:
     if context.capture or context.timelines is not None:
         return True
-    return is_alone(context) and (is_export_wanted() or has_provider())
+    return is_standalone_harness(context) and (is_export_enabled() or has_provider())
 
 
-def is_export_wanted() -> bool:
-    return bool(collecting.get()) or variables.names_a_destination()
+def is_export_enabled() -> bool:
+    return bool(collecting.get()) or variables.has_destination()
 
 
 def has_provider() -> bool:

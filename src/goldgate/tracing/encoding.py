@@ -5,7 +5,7 @@ import json
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from goldgate.core.phrasing import storable
+from goldgate.core.phrasing import escape_surrogates
 from goldgate.tracing.span import Span
 
 _STATUS_CODES = {"unset": 0, "ok": 1, "error": 2}
@@ -43,7 +43,7 @@ def _span(span: Span, write_id: Callable[[str], str]) -> dict[str, Any]:
         "traceId": write_id(span.trace_id),
         "spanId": write_id(span.span_id),
         "parentSpanId": write_id(span.parent_id or ""),
-        "name": storable(span.name),
+        "name": escape_surrogates(span.name),
         "kind": _CLIENT if is_client(span) else _INTERNAL,
         "startTimeUnixNano": str(span.start),
         "endTimeUnixNano": str(span.end),
@@ -52,7 +52,10 @@ def _span(span: Span, write_id: Callable[[str], str]) -> dict[str, Any]:
             {"name": e.name, "timeUnixNano": str(e.time), "attributes": _attributes(e.attributes)}
             for e in span.events
         ],
-        "status": {"code": _STATUS_CODES[span.status], "message": storable(span.status_message)},
+        "status": {
+            "code": _STATUS_CODES[span.status],
+            "message": escape_surrogates(span.status_message),
+        },
     }
 
 
@@ -69,4 +72,4 @@ def _value(value: Any) -> dict[str, Any]:
         return {"doubleValue": value}
     if isinstance(value, list):
         return {"arrayValue": {"values": [_value(item) for item in value]}}
-    return {"stringValue": storable(str(value))}
+    return {"stringValue": escape_surrogates(str(value))}

@@ -45,7 +45,7 @@ class Exporter:
         self._resource = variables.resource()
         if variables.is_disabled():
             return
-        if path := variables.setting(variables.FILE):
+        if path := variables.env_setting(variables.FILE):
             self._destinations.append(_File(Path(path).absolute()))
         if "console" in variables.exporters():
             self._destinations.append(_print)
@@ -60,9 +60,9 @@ class Exporter:
 
     def export(self, spans: list[Span]) -> None:
         """The spans of one run, which are sampled together."""
-        if int(spans[0].trace_id[-13:], 16) >= variables.sampled_share() * 16**13:
+        if int(spans[0].trace_id[-13:], 16) >= variables.sample_rate() * 16**13:
             return
-        with_content = variables.wants_content()
+        with_content = variables.captures_content()
         for span in spans:
             span.resource = self._resource
             if not with_content:
@@ -75,10 +75,10 @@ class Exporter:
             self._sender.close()
 
 
-def lasting_exporter(*, to_collector: bool) -> Exporter:
+def shared_exporter(*, to_collector: bool) -> Exporter:
     """For runs outside any suite: one for each state of the environment, closed at exit."""
     names = [name for name in os.environ if name.startswith("OTEL_") or name == variables.FILE]
-    return _lasting(to_collector, os.getpid(), *(f"{n}={variables.setting(n)}" for n in names))
+    return _lasting(to_collector, os.getpid(), *(f"{n}={variables.env_setting(n)}" for n in names))
 
 
 @cache

@@ -19,7 +19,7 @@ _TOO_LARGE = f"it is larger than the limit of {MAX_REQUEST_BYTES // 2**20} MB"
 _SIGNALS = ("traces", "logs", "metrics")
 
 
-class Delivery(NamedTuple):
+class ExportRequest(NamedTuple):
     """One export request, decompressed."""
 
     prefix: str
@@ -39,7 +39,7 @@ class Receiver:
     """`accept` raises ValueError for what it cannot read. `lost` hears a prefix and a reason."""
 
     def __init__(
-        self, accept: Callable[[Delivery], Awaitable[None]], lost: Callable[[str, str], None]
+        self, accept: Callable[[ExportRequest], Awaitable[None]], lost: Callable[[str, str], None]
     ) -> None:
         self._accept = accept
         self._lost = lost
@@ -87,7 +87,7 @@ class Receiver:
                 raise _RefusedError(415, f"its content type is neither {JSON} nor {PROTOBUF}")
             if signal != "metrics":
                 body = _inflated(body, headers.get("content-encoding", "identity"))
-                await self._accept(Delivery(prefix.strip("/"), signal, kind, body))
+                await self._accept(ExportRequest(prefix.strip("/"), signal, kind, body))
             problem = None
         except (_RefusedError, ValueError) as error:
             problem, status = str(error), getattr(error, "status", 400)

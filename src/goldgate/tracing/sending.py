@@ -20,7 +20,7 @@ from goldgate.core.backoff import backoff
 from goldgate.core.imports import install_command
 from goldgate.tracing.encoding import as_json, as_protobuf
 from goldgate.tracing.span import Span
-from goldgate.tracing.variables import number, otlp_setting, pairs, setting
+from goldgate.tracing.variables import env_number, env_pairs, env_setting, otlp_setting
 
 if TYPE_CHECKING:
     import httpx
@@ -50,8 +50,8 @@ class Sender:
     def __init__(self, url: str) -> None:
         self._url = url
         self._as_json = otlp_setting("PROTOCOL").lower() == "http/json"
-        self._room = number(setting("OTEL_BSP_MAX_QUEUE_SIZE"), 50_000)
-        self._batch_size = max(1, number(setting("OTEL_BSP_MAX_EXPORT_BATCH_SIZE"), 512))
+        self._room = env_number(env_setting("OTEL_BSP_MAX_QUEUE_SIZE"), 50_000)
+        self._batch_size = max(1, env_number(env_setting("OTEL_BSP_MAX_EXPORT_BATCH_SIZE"), 512))
         self._waiting: deque[Span] = deque()
         self._given = self._sent = 0
         self._problem: str | None = None
@@ -73,7 +73,9 @@ class Sender:
         if not self._given:
             return
         self._prepared.wait(_SECONDS_TO_PREPARE)
-        patience = number(setting("OTEL_BSP_EXPORT_TIMEOUT"), PATIENCE_SECONDS * 1000) / 1000
+        patience = (
+            env_number(env_setting("OTEL_BSP_EXPORT_TIMEOUT"), PATIENCE_SECONDS * 1000) / 1000
+        )
         deadline = time.monotonic() + max(patience, _SECONDS_TO_DRAIN)
         while self._thread.is_alive() and (now := time.monotonic()) < deadline:
             if not self._sent and now - (self._asked_at or now) > patience:
@@ -109,11 +111,11 @@ class Sender:
             raise _NotSentError("the OTLP endpoint must start with http:// or https://")
         if not self._as_json:
             as_protobuf([Span("", "")])  # its slow import is not the collector's delay
-        headers = httpx.Headers(pairs(otlp_setting("HEADERS")))
+        headers = httpx.Headers(env_pairs(otlp_setting("HEADERS")))
         headers["content-type"] = f"application/{'json' if self._as_json else 'x-protobuf'}"
         if otlp_setting("COMPRESSION").lower() == "gzip":
             headers["content-encoding"] = "gzip"
-        timeout = number(otlp_setting("TIMEOUT"), 10_000)
+        timeout = env_number(otlp_setting("TIMEOUT"), 10_000)
         # The specification counts milliseconds, and Python's SDK seconds.
         seconds = timeout / 1000 if timeout >= 100 else timeout
         verify = _tls() if scheme == "https" else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
@@ -140,7 +142,7 @@ class Sender:
             for wait in _WAITS:
                 if response.status_code in _RETRIED:
                     self._problem = f"the collector answered {response.status_code}"
-                    time.sleep(min(number(response.headers.get("retry-after", ""), wait), 30))
+                    time.sleep(min(env_number(response.headers.get("retry-after", ""), wait), 30))
                     response = client.post(self._url, content=body)
             if not response.is_success:
                 raise _NotSentError(f"the collector answered {response.status_code}")

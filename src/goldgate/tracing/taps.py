@@ -26,11 +26,14 @@ _users: list[None] = []
 
 
 @contextmanager
-def tapped() -> Iterator[None]:
+def instrumented() -> Iterator[None]:
     """Suites that overlap share the taps, and the last to end removes them."""
     with _lock:
         if not _users:
-            taps = {"opentelemetry.trace": _tap_api, "opentelemetry.sdk.trace": _tap_sdk}
+            taps = {
+                "opentelemetry.trace": _instrument_api,
+                "opentelemetry.sdk.trace": _instrument_sdk,
+            }
             _installed.enter_context(when_imported(taps))
         _users.append(None)
     try:
@@ -42,7 +45,7 @@ def tapped() -> Iterator[None]:
                 _installed.close()
 
 
-def _tap_api(api: ModuleType) -> None:
+def _instrument_api(api: ModuleType) -> None:
     from concurrent.futures import ThreadPoolExecutor
 
     if "_tracer" in vars(api.ProxyTracer):
@@ -52,7 +55,7 @@ def _tap_api(api: ModuleType) -> None:
     _installed.enter_context(patched(threading.Thread, "start", _noting_starter))
 
 
-def _tap_sdk(sdk: ModuleType) -> None:
+def _instrument_sdk(sdk: ModuleType) -> None:
     _installed.enter_context(patched(sdk.Tracer, "start_span", functools.partial(_heard, sdk)))
 
 
@@ -62,14 +65,14 @@ def _heard(sdk: ModuleType, start_span: _Method) -> _Method:
     @functools.wraps(start_span)
     def start(tracer: Any, name: str, context: Any = None, *args: Any, **kwargs: Any) -> Any:
         span = start_span(tracer, name, context, *args, **kwargs)
-        if not capture.is_listening():
+        if not capture.is_capturing():
             return span
-        owner, worker = capture.owner(get_current_span(context).get_span_context().span_id)
+        owner, worker = capture.capture_for(get_current_span(context).get_span_context().span_id)
         if owner and not span.is_recording():
             quiet = _unsampled(sdk, tracer, span.get_span_context())
             span = start_span(quiet, name, context, *args, **kwargs)
         if span.is_recording():
-            capture.report(span, owner, worker)
+            capture.record_span(span, owner, worker)
         return span
 
     return start
@@ -93,7 +96,7 @@ def _with_stand_in(api: ModuleType, real_tracer: property) -> property:
 
     def tracer(proxy: Any) -> Any:
         found = real_tracer.__get__(proxy)
-        if not isinstance(found, api.NoOpTracer) or not capture.is_listening():
+        if not isinstance(found, api.NoOpTracer) or not capture.is_capturing():
             return found
         try:
             return _own_provider().get_tracer(proxy._instrumenting_module_name)
@@ -125,7 +128,7 @@ def _carrying_jobs(submit: _Method) -> _Method:
     @functools.wraps(submit)
     def carry(pool: Any, job: _Method, /, *args: Any, **kwargs: Any) -> Any:
         if call := _caller():
-            return submit(pool, capture.call_for, call, job, *args, **kwargs)
+            return submit(pool, capture.call_in_capture, call, job, *args, **kwargs)
         return submit(pool, job, *args, **kwargs)
 
     return carry
@@ -134,7 +137,7 @@ def _carrying_jobs(submit: _Method) -> _Method:
 def _noting_starter(start: _Method) -> _Method:
     @functools.wraps(start)
     def note(thread: threading.Thread) -> None:
-        if (call := _caller()) and not capture.is_ours(thread):
+        if (call := _caller()) and not capture.is_goldgate_thread(thread):
             capture.thread_starters[thread] = call
         start(thread)
 

@@ -10,13 +10,13 @@ from goldgate.core.run import Run
 from goldgate.tracing import variables
 from goldgate.tracing.building import SCOPE, remove_content, turn_spans
 from goldgate.tracing.capture import MUTED, Capture
-from goldgate.tracing.demand import Watch, has_provider, is_alone
-from goldgate.tracing.export import lasting_exporter
+from goldgate.tracing.demand import NullTurnTracer, has_provider, is_standalone_harness
+from goldgate.tracing.export import shared_exporter
 from goldgate.tracing.span import Span
 from goldgate.tracing.timeline import AGENT, Part, Timeline
 
 
-class SpanWatch(Watch):
+class TurnTracer(NullTurnTracer):
     """In a suite it only keeps times, as the suite exports the run once it is scored and redacted.
 
     Alone it exports, through the application's tracer provider if there is one.
@@ -25,8 +25,8 @@ class SpanWatch(Watch):
     def __init__(self, context: RunContext) -> None:
         self._timeline = Timeline()
         self._capture: Capture | None = context.capture
-        self._alone = is_alone(context)
-        self._live = _Live() if self._alone and has_provider() else None
+        self._alone = is_standalone_harness(context)
+        self._live = _ActiveSpans() if self._alone and has_provider() else None
 
     @contextmanager
     def turn(self, run: Run) -> Iterator[None]:
@@ -63,14 +63,14 @@ class SpanWatch(Watch):
             self._capture.stated.append((run, self._timeline))
         if not self._alone:
             return
-        exporter = lasting_exporter(to_collector=self._live is None)
+        exporter = shared_exporter(to_collector=self._live is None)
         if self._live:
             self._live.finish(turn_spans(run, self._timeline))
         if exporter:
             exporter.export(list(turn_spans(run, self._timeline).values()))
 
 
-class _Live:
+class _ActiveSpans:
     """Spans that are current while the work is done, so that the application's nest in them."""
 
     def __init__(self) -> None:
@@ -92,7 +92,7 @@ class _Live:
             self._spans[part].set_status(self._api.StatusCode.ERROR)
             self._spans[part].end(described[AGENT].end)
         for part, span in reversed(described.items()):
-            if not variables.wants_content():
+            if not variables.captures_content():
                 remove_content(span)
             live = self._spans.get(part) or self._start(part, span.start)
             live.update_name(span.name)

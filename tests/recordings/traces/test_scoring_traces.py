@@ -7,10 +7,10 @@ import pytest
 from goldgate.core.errors import InputError
 from goldgate.core.sync import run_sync
 from goldgate.recordings import find_runs, read_recordings
-from goldgate.recordings.choice import TraceChoice
+from goldgate.recordings.choice import TraceFilter
 from goldgate.report.run import print_runs
 from goldgate.suite import Selection, Suite
-from goldgate.suite.adding import Wanted, add_cases
+from goldgate.suite.adding import AddOptions, add_cases
 from goldgate.suite.scoring import score_recordings
 from tests.recordings.traces.making import (
     START,
@@ -40,7 +40,7 @@ def production():
 
 
 def score(folder, spans, since=None, sample=None, group_by=None, **settings):
-    choice = TraceChoice.of_flags(since, sample, group_by)
+    choice = TraceFilter.of_flags(since, sample, group_by)
     paths, suite = [write(folder, spans)], Suite(settings, folder)
     return run_sync(score_recordings(paths, suite, Selection(), choice))[0]
 
@@ -80,7 +80,7 @@ def test_since_keeps_whole_sessions(tmp_path):
     assert ids(score(tmp_path, spans, since=third)) == [1, 4]
     with pytest.raises(InputError, match=r"no trace began since 2100.*newest is of 2026-05-28"):
         score(tmp_path, spans, since="2100-01-01")
-    day_ago = TraceChoice.of_flags("24h", None, None).since
+    day_ago = TraceFilter.of_flags("24h", None, None).since
     assert round((datetime.now(UTC) - day_ago) / timedelta(hours=1)) == 24
 
 
@@ -171,10 +171,10 @@ def test_show_prints_the_span_tree(tmp_path):
 
 def test_cases_add_takes_the_bad_traces_or_a_named_one(tmp_path):
     path, suite = write(tmp_path, production()), Suite({"cases": "cases.json"}, tmp_path)
-    _, bad = add_cases(Wanted(path), suite)
+    _, bad = add_cases(AddOptions(path), suite)
     assert [case.query for case in bad.cases] == ["And A1?", "A1 now?"]
     assert bad.cases[0].origin == f"failed run: spans.jsonl, trace {LOOPING}"
     assert "a loop" in bad.cases[0].notes
-    add_cases(Wanted(path, f"{1:032x}"), suite)
+    add_cases(AddOptions(path, f"{1:032x}"), suite)
     added = json.loads((tmp_path / "cases.json").read_text())
     assert added[-1]["query"] == "Is A1 in stock?"

@@ -12,11 +12,11 @@ from goldgate.core.fingerprint import fingerprint
 from goldgate.core.rag import TARGETS
 from goldgate.core.run import ModelCall
 from goldgate.judges.identity import code_fingerprint
-from goldgate.judges.model.prompts import MOST_OUTPUT_TOKENS, request_for
+from goldgate.judges.model.prompts import MOST_OUTPUT_TOKENS, judge_request
 from goldgate.judges.model.rag import is_rag, rag_request, read_rag
 from goldgate.judges.model.replies import UnreadableError
 from goldgate.judges.model.rubrics import load_rubrics
-from goldgate.judges.model.verdicts import by_claims, read_judgment
+from goldgate.judges.model.verdicts import judgment_from_claims, read_judgment
 from goldgate.judges.own import judge_within
 from goldgate.judges.protocol import (
     CORRECTNESS,
@@ -104,7 +104,7 @@ class ModelJudge:
         rubric = self.rubrics[submission.check]
         if rubric.contexts and not submission.contexts_known:
             raise JudgeError("the rubric needs `contexts` or tool results, which the run lacks")
-        return request_for(submission, rubric)
+        return judge_request(submission, rubric)
 
     async def _asked(
         self, request: Request, submission: Submission, calls: list[ModelCall]
@@ -136,7 +136,9 @@ def _without_asking(submission: Submission) -> Judgment | None:
         if not (parts := sentences(submission.answer)):
             raise JudgeError("the answer has no claim to check")
         if not any(context.strip() for context in submission.contexts):
-            return by_claims([Claim(part, False, "there is no context") for part in parts])
+            return judgment_from_claims(
+                [Claim(part, False, "there is no context") for part in parts]
+            )
     expected = submission.references or submission.expected_facts or submission.forbidden_facts
     if submission.check == CORRECTNESS and not expected:
         raise JudgeError("there is no reference answer or fact to grade the answer by")

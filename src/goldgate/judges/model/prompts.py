@@ -29,11 +29,11 @@ _GUARD = (
 TEXT = {"type": "string"}
 
 
-def record(**fields: Any) -> dict[str, Any]:
+def object_schema(**fields: Any) -> dict[str, Any]:
     return {"type": "object", "properties": fields, "required": list(fields)}
 
 
-def one_of(words: Sequence[str]) -> dict[str, Any]:
+def enum_schema(words: Sequence[str]) -> dict[str, Any]:
     return {"type": "string", "enum": list(words)}
 
 
@@ -41,32 +41,34 @@ def one_of(words: Sequence[str]) -> dict[str, Any]:
 _GRADE = (
     'Reply in JSON: "reason" (a sentence or two), "verdict" (pass or fail), '
     '"score" (0 to 1: how likely it is that the answer deserves to pass).',
-    record(reason=TEXT, verdict=one_of(GRADES), score={"type": "number"}),
+    object_schema(reason=TEXT, verdict=enum_schema(GRADES), score={"type": "number"}),
 )
-_CLAIM = record(sentence={"type": "integer"}, text=TEXT, reason=TEXT, verdict=one_of(FINDINGS))
+_CLAIM = object_schema(
+    sentence={"type": "integer"}, text=TEXT, reason=TEXT, verdict=enum_schema(FINDINGS)
+)
 _FORMS = {
     PAIRWISE: (
         'Reply in JSON: "reason" (a sentence or two), "verdict" (first, second or tie).',
-        record(reason=TEXT, verdict=one_of(CHOICES)),
+        object_schema(reason=TEXT, verdict=enum_schema(CHOICES)),
     ),
     FAITHFULNESS: (
         'Split each numbered sentence of the answer into its claims. Reply in JSON: "claims", a '
         'list that covers every sentence, each item with "sentence" (its number), "text" (the '
         'claim), "reason" (a few words), "verdict" (supported, unsupported or no_claim).',
-        record(claims={"type": "array", "items": _CLAIM}),
+        object_schema(claims={"type": "array", "items": _CLAIM}),
     ),
 }
 
 
-def request_for(submission: Submission, rubric: Rubric) -> Request:
+def judge_request(submission: Submission, rubric: Rubric) -> Request:
     form, schema = _FORMS.get(submission.check, _GRADE)
     criterion = submission.criterion and f"Criterion: {submission.criterion}"
     data = _data(submission, rubric)
     items = len(data["answer"]) if submission.check == FAITHFULNESS else 0
-    return request_of([rubric.text, criterion], data, schema, items, form)
+    return build_request([rubric.text, criterion], data, schema, items, form)
 
 
-def request_of(
+def build_request(
     instructions: Sequence[str | None],
     data: dict[str, Any],
     schema: dict[str, Any],

@@ -5,10 +5,10 @@ from dataclasses import replace
 from typing import Any
 
 from goldgate.judges import rag
-from goldgate.judges.model.prompts import FINDINGS, TEXT, one_of, record, request_of
-from goldgate.judges.model.replies import UnreadableError, Verdict, own_verdict
+from goldgate.judges.model.prompts import FINDINGS, TEXT, build_request, enum_schema, object_schema
+from goldgate.judges.model.replies import UnreadableError, Verdict, extract_verdict
 from goldgate.judges.model.rubrics import Rubric
-from goldgate.judges.model.verdicts import by_claims, read_claims, text_in, word_in
+from goldgate.judges.model.verdicts import judgment_from_claims, read_choice, read_claims, read_text
 from goldgate.judges.protocol import (
     FAITHFULNESS,
     PRECISION,
@@ -29,7 +29,10 @@ DEGREES = {"relevant": 1.0, "partly": 0.5, "irrelevant": 0.0}
 
 
 def _list_of(verdicts: Sequence[str], **fields: Any) -> dict[str, Any]:
-    return {"type": "array", "items": record(**fields, reason=TEXT, verdict=one_of(verdicts))}
+    return {
+        "type": "array",
+        "items": object_schema(**fields, reason=TEXT, verdict=enum_schema(verdicts)),
+    }
 
 
 _NUMBER = {"type": "integer"}
@@ -51,7 +54,7 @@ _PARTS = {
     RELEVANCY: (
         "relevancy",
         'an object with "reason" and "verdict" (relevant, partly or irrelevant).',
-        record(reason=TEXT, verdict=one_of(list(DEGREES))),
+        object_schema(reason=TEXT, verdict=enum_schema(list(DEGREES))),
     ),
     QUESTIONS: (
         "questions",
@@ -74,10 +77,10 @@ def rag_request(submission: Submission, rubrics: Mapping[str, Rubric]) -> Reques
         for check in checks
         for key, holds, _ in [_PARTS[check]]
     ]
-    schema = record(**{_PARTS[check][0]: _PARTS[check][2] for check in checks})
+    schema = object_schema(**{_PARTS[check][0]: _PARTS[check][2] for check in checks})
     data = _data(submission, checks)
     items = sum(len(data.get(key, ())) for key in ("contexts", "reference", "answer"))
-    return request_of(["Reply in JSON, with these keys.", *parts], data, schema, items)
+    return build_request(["Reply in JSON, with these keys.", *parts], data, schema, items)
 
 
 def _data(submission: Submission, checks: Sequence[str]) -> dict[str, Any]:
@@ -106,7 +109,7 @@ def _numbered(items: Sequence[Any]) -> dict[int, Any]:
 
 def read_rag(reply: str, submission: Submission, shown: str) -> Judgment:
     checks = (submission.check, *submission.also)
-    found = own_verdict(reply, _PARTS[checks[0]][0], shown)
+    found = extract_verdict(reply, _PARTS[checks[0]][0], shown)
     judgments = {}
     for check in checks:
         key = _PARTS[check][0]
@@ -124,7 +127,7 @@ def _objects(listed: Any) -> list[Verdict]:
 
 
 def _faithfulness(listed: Any, submission: Submission) -> Judgment:
-    return by_claims(read_claims(_objects(listed), sentences(submission.answer)))
+    return judgment_from_claims(read_claims(_objects(listed), sentences(submission.answer)))
 
 
 def _recall(listed: Any, submission: Submission) -> Judgment:
@@ -137,7 +140,7 @@ def _precision(listed: Any, submission: Submission) -> Judgment:
     if len(listed) != len(numbers) or by_number.keys() != set(numbers):
         raise UnreadableError(f"there is not one verdict for each of contexts 1 to {len(numbers)}")
     verdicts = [
-        Claim(f"context {number}", word_in(item, USES) == USES[0], text_in(item, "reason"))
+        Claim(f"context {number}", read_choice(item, USES) == USES[0], read_text(item, "reason"))
         for number in numbers
         for item in [by_number[number]]
     ]
@@ -147,13 +150,13 @@ def _precision(listed: Any, submission: Submission) -> Judgment:
 def _relevancy(verdict: Any, submission: Submission) -> Judgment:
     if not isinstance(verdict, dict):
         raise UnreadableError("there is no object")
-    degree = word_in(verdict, list(DEGREES))
-    return rag.graded(RELEVANCY, DEGREES[degree], text_in(verdict, "reason") or degree)
+    degree = read_choice(verdict, list(DEGREES))
+    return rag.graded(RELEVANCY, DEGREES[degree], read_text(verdict, "reason") or degree)
 
 
 def _questions(listed: Any, submission: Submission) -> Judgment:
     drawn = [
-        Claim(text_in(item, "text"), word_in(item, COMMITMENTS) == COMMITMENTS[0])
+        Claim(read_text(item, "text"), read_choice(item, COMMITMENTS) == COMMITMENTS[0])
         for item in _objects(listed)[:QUESTIONS_DRAWN]
     ]
     if len(drawn) < QUESTIONS_DRAWN or not all(question.text for question in drawn):

@@ -27,7 +27,7 @@ class UnreadableError(Exception):
     """The reply holds no usable verdict. The message is sent back to the judge."""
 
 
-def own_verdict(reply: str, key: str, shown: str) -> Verdict:
+def extract_verdict(reply: str, key: str, shown: str) -> Verdict:
     """The last object with `key` that is not a quotation of the data that was `shown`."""
     if len(reply) > LONGEST_REPLY:
         raise UnreadableError("it is far too long")

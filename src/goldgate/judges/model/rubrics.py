@@ -47,31 +47,31 @@ class Rubric:
 def load_rubrics(chosen: Any, folder: Path) -> dict[str, Rubric]:
     """A rubric for each check: the chosen file or built-in name, else the default."""
     if not isinstance(chosen, Mapping | None):
-        mend = "Write rubrics: {answer_correctness: strict, tone: tone.md}."
-        raise InputError(Fault("`rubrics` is not a mapping from checks to rubrics", mend))
+        hint = "Write rubrics: {answer_correctness: strict, tone: tone.md}."
+        raise InputError(Fault("`rubrics` is not a mapping from checks to rubrics", hint))
     named = {check: choices[0] for check, choices in _CHOICES.items()} | dict(chosen or {})
     return {check: _read(_file_of(check, name, folder)) for check, name in named.items()}
 
 
 def _file_of(check: Any, name: Any, folder: Path) -> Path:
     if check not in _CHOICES:
-        _vet_own_name(str(check))
+        _validate_name(str(check))
     choices = _CHOICES.get(check, _CHOICES[CORRECTNESS])
     if name in choices:
         return _BUILT_IN / f"{name}.md"
     if isinstance(name, str | Path) and (Path(name).suffix or (folder / name).exists()):
         return folder / name
-    mend = f"{did_you_mean(str(name), choices)} Or name a Markdown file."
-    raise InputError(Fault(f"there is no built-in rubric '{name}' for {check}", mend))
+    hint = f"{did_you_mean(str(name), choices)} Or name a Markdown file."
+    raise InputError(Fault(f"there is no built-in rubric '{name}' for {check}", hint))
 
 
-def _vet_own_name(check: str) -> None:
+def _validate_name(check: str) -> None:
     """A slip in a built-in check's name would leave that check with its default rubric."""
     if close := difflib.get_close_matches(check.lower(), _CHOICES, n=1, cutoff=0.85):
         raise InputError(Fault(f"there is no judged check '{check}'", did_you_mean(check, close)))
     if not _CHECK_NAME.fullmatch(check):
-        mend = "Use letters, digits, - and _, starting with a letter."
-        raise InputError(Fault(f"'{check}' cannot be the name of a check", mend))
+        hint = "Use letters, digits, - and _, starting with a letter."
+        raise InputError(Fault(f"'{check}' cannot be the name of a check", hint))
 
 
 def _read(path: Path) -> Rubric:
@@ -88,8 +88,8 @@ def _read(path: Path) -> Rubric:
 
 
 def _settings(front: str, path: Path) -> dict[str, Any]:
-    mend = "Between the --- lines, write `version: 2` or `contexts: true`."
-    unreadable = InputError(Fault("the rubric's front matter cannot be read", mend, path))
+    hint = "Between the --- lines, write `version: 2` or `contexts: true`."
+    unreadable = InputError(Fault("the rubric's front matter cannot be read", hint, path))
     try:
         settings = parse_yaml(front) or {}
     except Exception:

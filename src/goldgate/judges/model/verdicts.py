@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from goldgate.judges.model.prompts import CHOICES, FINDINGS, GRADES
-from goldgate.judges.model.replies import UnreadableError, Verdict, own_verdict
+from goldgate.judges.model.replies import UnreadableError, Verdict, extract_verdict
 from goldgate.judges.protocol import FAITHFULNESS, PAIRWISE, Claim, Judgment, Submission
 from goldgate.text.sentences import sentences
 
@@ -15,18 +15,18 @@ _PREFERENCE = {"first": 1.0, "tie": 0.5, "second": 0.0}
 
 def read_judgment(reply: str, submission: Submission, shown: str) -> Judgment:
     if submission.check == FAITHFULNESS:
-        listed = own_verdict(reply, "claims", shown)["claims"]
-        return by_claims(read_claims(listed, sentences(submission.answer)))
-    verdict = own_verdict(reply, "verdict", shown)
-    reason = text_in(verdict, "reason") or "the judge gave no reason"
+        listed = extract_verdict(reply, "claims", shown)["claims"]
+        return judgment_from_claims(read_claims(listed, sentences(submission.answer)))
+    verdict = extract_verdict(reply, "verdict", shown)
+    reason = read_text(verdict, "reason") or "the judge gave no reason"
     if submission.check == PAIRWISE:
-        choice = word_in(verdict, CHOICES)
+        choice = read_choice(verdict, CHOICES)
         return Judgment(choice == "first", _PREFERENCE[choice], reason)
-    passed = word_in(verdict, GRADES) == "pass"
+    passed = read_choice(verdict, GRADES) == "pass"
     return Judgment(passed, _score(verdict.get("score"), passed), reason)
 
 
-def by_claims(claims: Sequence[Claim]) -> Judgment:
+def judgment_from_claims(claims: Sequence[Claim]) -> Judgment:
     """The share of claims that are supported. An answer passes when all are."""
     unsupported = [claim for claim in claims if not claim.supported]
     supported = len(claims) - len(unsupported)
@@ -46,26 +46,26 @@ def read_claims(listed: Any, parts: Sequence[str]) -> list[Claim]:
         raise UnreadableError(f"its verdicts are not for exactly the sentences 1 to {len(parts)}")
     claims = [
         Claim(
-            text_in(item, "text") or numbered[str(item["sentence"])],
+            read_text(item, "text") or numbered[str(item["sentence"])],
             finding == "supported",
-            text_in(item, "reason") or finding,
+            read_text(item, "reason") or finding,
         )
         for item in listed
-        if (finding := word_in(item, FINDINGS)) != "no_claim"
+        if (finding := read_choice(item, FINDINGS)) != "no_claim"
     ]
     if not claims:
         raise UnreadableError("it finds no claim in the answer")
     return claims
 
 
-def word_in(verdict: Verdict, allowed: Sequence[str]) -> str:
-    word = text_in(verdict, "verdict").lower().rstrip(".")
+def read_choice(verdict: Verdict, allowed: Sequence[str]) -> str:
+    word = read_text(verdict, "verdict").lower().rstrip(".")
     if word not in allowed:
         raise UnreadableError(f'a "verdict" is not one of {", ".join(allowed)}')
     return word
 
 
-def text_in(verdict: Verdict, key: str) -> str:
+def read_text(verdict: Verdict, key: str) -> str:
     value = verdict.get(key)
     return value.strip() if isinstance(value, str) else ""
 

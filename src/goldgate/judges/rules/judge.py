@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
-from goldgate.core.case import Fact, wordings_of
+from goldgate.core.case import Fact, fact_alternatives
 from goldgate.core.fingerprint import fingerprint
 from goldgate.judges.protocol import JudgeError, Judgment, Submission
 from goldgate.judges.rules.contradictions import denial
@@ -72,7 +72,7 @@ def correctness(
     if not answer.strip():
         return Judgment(False, 0.0, "the answer is empty")
     for fact in submission.forbidden_facts:
-        if said := [wording for wording in wordings_of(fact) if mentions(answer, wording)]:
+        if said := [wording for wording in fact_alternatives(fact) if mentions(answer, wording)]:
             return Judgment(False, 0.0, f"the answer says {quoted(said[0])}, which is forbidden")
     supports = [_fact_support(submission, fact) for fact in submission.expected_facts]
     if references:
@@ -83,9 +83,9 @@ def correctness(
 
 
 def _fact_support(submission: Submission, fact: Fact) -> Support:
-    said = [wording for wording in wordings_of(fact) if mentions(submission.answer, wording)]
+    said = [wording for wording in fact_alternatives(fact) if mentions(submission.answer, wording)]
     if not said:
-        return Support(0.0, f"the answer lacks {' or '.join(map(quoted, wordings_of(fact)))}")
+        return Support(0.0, f"the answer lacks {' or '.join(map(quoted, fact_alternatives(fact)))}")
     denials = [denial(submission.query, submission.answer, wording) for wording in said]
     if denials[0] and all(denials):
         return Support(0.0, f"the answer denies {quoted(said[0])}: {quoted(denials[0])}")

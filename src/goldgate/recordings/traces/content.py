@@ -10,12 +10,12 @@ from goldgate.recordings.traces.dialects import (
     FINAL_OUTPUTS,
     INPUTS,
     OUTPUTS,
-    decoded,
-    indexed,
+    decode_value,
+    indexed_items,
     python_literal,
 )
-from goldgate.recordings.traces.fields import first_of
-from goldgate.recordings.traces.shapes import is_message, messages_in, unflattened
+from goldgate.recordings.traces.fields import first_value
+from goldgate.recordings.traces.shapes import is_message, parse_messages, unflatten_message
 from goldgate.tracing.span import Span
 
 ANSWER_TOOLS = ("final_answer", "final_result")
@@ -39,12 +39,12 @@ _DEEPEST = 6
 _TASK = "New task:\n"
 
 
-def prompt_of(span: Span) -> list[Message] | None:
+def input_messages(span: Span) -> list[Message] | None:
     """The messages that a model or an agent was given."""
     return _first_readable(_prompts(span), "user")
 
 
-def replies_of(span: Span) -> list[Message] | None:
+def output_messages(span: Span) -> list[Message] | None:
     """The messages that it gave; None unless they hold some text or a call."""
     found = _first_readable(_replies(span), "assistant")
     return [each for each in found if each.role == "assistant"] or None if found else None
@@ -52,7 +52,7 @@ def replies_of(span: Span) -> list[Message] | None:
 
 def _first_readable(candidates: Iterator[Any], role: str) -> list[Message] | None:
     for candidate in candidates:
-        messages = messages_in(candidate, role) if candidate else None
+        messages = parse_messages(candidate, role) if candidate else None
         if messages and any(each.text or each.calls or each.results for each in messages):
             return messages
     return None
@@ -60,89 +60,93 @@ def _first_readable(candidates: Iterator[Any], role: str) -> list[Message] | Non
 
 def _prompts(span: Span) -> Iterator[Any]:
     attributes = span.attributes
-    yield stated(span, "gen_ai.input.messages", "ai.prompt.messages")
+    yield span_attribute(span, "gen_ai.input.messages", "ai.prompt.messages")
     for prefix in ("llm.input_messages", "gen_ai.prompt"):
-        yield list(map(unflattened, indexed(attributes, prefix)))
+        yield list(map(unflatten_message, indexed_items(attributes, prefix)))
     yield _member(attributes.get("gcp.vertex.agent.llm_request"), "contents")
     yield [
         {"role": match[1], **_event_body(fields)}
         for name, fields in _events(span)
         if (match := _MESSAGE_EVENT.fullmatch(name))
     ]
-    yield _member(stated(span, "input"), "messages")
-    yield _as_messages(stated(span, "gen_ai.prompt"))
-    yield [{"content": each.get("prompt.text")} for each in indexed(attributes, "llm.prompts")]
+    yield _member(span_attribute(span, "input"), "messages")
+    yield _as_messages(span_attribute(span, "gen_ai.prompt"))
+    yield [
+        {"content": each.get("prompt.text")} for each in indexed_items(attributes, "llm.prompts")
+    ]
 
 
 def _replies(span: Span) -> Iterator[Any]:
     attributes = span.attributes
-    yield stated(span, "gen_ai.output.messages")
+    yield span_attribute(span, "gen_ai.output.messages")
     for prefix in ("llm.output_messages", "gen_ai.completion"):
-        yield list(map(unflattened, indexed(attributes, prefix)))
+        yield list(map(unflatten_message, indexed_items(attributes, prefix)))
     if content := _member(attributes.get("gcp.vertex.agent.llm_response"), "content"):
         yield [content]
-    text = first_of(attributes, "ai.response.text", "ai.response.object", "ai.result.text")
-    calls = first_of(attributes, "ai.response.toolCalls", "ai.result.toolCalls")
+    text = first_value(attributes, "ai.response.text", "ai.response.object", "ai.result.text")
+    calls = first_value(attributes, "ai.response.toolCalls", "ai.result.toolCalls")
     yield (text or calls) and [{"content": text, "tool_calls": calls}]
     yield [_event_body(fields) for name, fields in _events(span) if name == "gen_ai.choice"]
-    yield _member(stated(span, "output"), "messages")
-    yield _as_messages(stated(span, "gen_ai.completion"))
+    yield _member(span_attribute(span, "output"), "messages")
+    yield _as_messages(span_attribute(span, "gen_ai.completion"))
     yield _as_messages(attributes.get("llm.choices.0.completion.text"))
 
 
-def stated(span: Span, *keys: str) -> Any:
+def span_attribute(span: Span, *keys: str) -> Any:
     """An attribute of the span, or else of one of its events."""
     for attributes in (span.attributes, *(event.attributes for event in span.events)):
-        if (value := first_of(attributes, *keys)) is not None:
+        if (value := first_value(attributes, *keys)) is not None:
             return value
     return None
 
 
 def _events(span: Span) -> list[tuple[str, Mapping[str, Any]]]:
     """Older pydantic-ai lists its events in an attribute."""
-    listed = decoded(span.attributes.get("events"))
+    listed = decode_value(span.attributes.get("events"))
     if isinstance(listed, list):
         return [(str(each.get("event.name")), each) for each in listed if isinstance(each, dict)]
     return [(event.name, event.attributes) for event in span.events]
 
 
 def _event_body(fields: Mapping[str, Any]) -> Mapping[str, Any]:
-    body = decoded(fields.get("gen_ai.event.content"))
+    body = decode_value(fields.get("gen_ai.event.content"))
     return body if isinstance(body, dict) else fields
 
 
 def _member(value: Any, key: str) -> Any:
-    value = decoded(value)
+    value = decode_value(value)
     return value.get(key) if isinstance(value, dict) else None
 
 
 def _as_messages(value: Any) -> Any:
-    parsed = _member(value, "messages") or decoded(value)
+    parsed = _member(value, "messages") or decode_value(value)
     if isinstance(parsed, list) and all(map(is_message, parsed)):
         return parsed
     return value and [{"content": value}]
 
 
-def query_of(span: Span) -> str | None:
+def span_query(span: Span) -> str | None:
     """What an agent, a chain, a retrieval or a model was asked."""
-    return _asked(prompt_of(span)) or _text_in(first_of(span.attributes, *INPUTS), is_query=True)
+    return _asked(input_messages(span)) or _text_in(
+        first_value(span.attributes, *INPUTS), is_query=True
+    )
 
 
-def task_in(prompt: list[Message] | None) -> str | None:
+def smolagents_task(prompt: list[Message] | None) -> str | None:
     """smolagents surrounds the user's task with messages of its own, in the user's name."""
     texts = [each.text or "" for each in prompt or () if each.role == "user"]
     return next((text[len(_TASK) :] for text in reversed(texts) if text.startswith(_TASK)), None)
 
 
-def answer_of(span: Span) -> str | None:
+def span_answer(span: Span) -> str | None:
     """What an agent or a chain returned."""
-    if (final := first_of(span.attributes, *FINAL_OUTPUTS)) is not None:
+    if (final := first_value(span.attributes, *FINAL_OUTPUTS)) is not None:
         return as_text(final)
-    output = first_of(span.attributes, *OUTPUTS)
-    return _text_in(output, is_query=False) or answer_in(replies_of(span))
+    output = first_value(span.attributes, *OUTPUTS)
+    return _text_in(output, is_query=False) or final_answer(output_messages(span))
 
 
-def answer_in(messages: list[Message] | None) -> str | None:
+def final_answer(messages: list[Message] | None) -> str | None:
     """The last message's text, unless it leaves calls to be made."""
     if not messages or messages[-1].role != "assistant":
         return None
@@ -161,20 +165,20 @@ def answer_in(messages: list[Message] | None) -> str | None:
 def _asked(messages: list[Message] | None) -> str | None:
     """The last that the user said: what comes before it is history."""
     texts = [each.text for each in messages or () if each.role == "user" and each.text]
-    return task_in(messages) or (texts[-1] if texts else None)
+    return smolagents_task(messages) or (texts[-1] if texts else None)
 
 
 def _text_in(value: Any, *, is_query: bool, depth: int = 0) -> str | None:
     """Follow the usual names into a function's arguments or its result."""
-    parsed = decoded(value) if depth == 0 or isinstance(value, str) else value
+    parsed = decode_value(value) if depth == 0 or isinstance(value, str) else value
     if isinstance(parsed, str):
         return None if _NOT_PROSE.match(parsed) else parsed or None
     if not isinstance(parsed, list | dict):
         return as_text(value) if isinstance(parsed, int | float) else None
     items = parsed if isinstance(parsed, list) and not is_message(parsed) else [parsed]
     if any(map(is_message, items)):
-        messages = messages_in(items if is_query else items[-1:], "user" if is_query else "ai")
-        return _asked(messages) if is_query else answer_in(messages)
+        messages = parse_messages(items if is_query else items[-1:], "user" if is_query else "ai")
+        return _asked(messages) if is_query else final_answer(messages)
     if isinstance(parsed, list):
         inner = parsed if len(parsed) == 1 else []
     else:

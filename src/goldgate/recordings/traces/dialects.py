@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from goldgate.core.json_values import parsed_if_json
 from goldgate.files.values import MAX_DEPTH, is_too_deep
-from goldgate.recordings.traces.fields import first_of
+from goldgate.recordings.traces.fields import first_value
 from goldgate.tracing.span import Span, SpanEvent
 
 Kind = Literal["agent", "chain", "model", "tool", "retrieval", "rerank", "aside", "other"]
@@ -61,7 +61,7 @@ _PYTHON_LITERAL = re.compile(r"\{'|\[\{'")
 _LONGEST_LITERAL = 100_000
 
 
-def kind_of(span: Span) -> Kind:
+def span_kind(span: Span) -> Kind:
     attributes = span.attributes
     if "ai.toolCall.name" in attributes:
         return "tool"
@@ -82,11 +82,11 @@ def kind_of(span: Span) -> Kind:
     return "model" if any(event.name == "gen_ai.choice" for event in span.events) else "other"
 
 
-def tells_of_a_run(span: Span) -> bool:
+def is_run_span(span: Span) -> bool:
     """False for a health check or a query of a database, and for an agent's bare outline."""
-    kind = kind_of(span)
+    kind = span_kind(span)
     if kind in ("agent", "chain"):
-        has_failed = failure_of(span) is not None
+        has_failed = span_error(span) is not None
         return has_failed or bool(span.events) or not _CONTENT.isdisjoint(span.attributes)
     return kind in ("model", "tool", "retrieval") or any(map(_has_content, span.events))
 
@@ -96,7 +96,7 @@ def _has_content(event: SpanEvent) -> bool:
     return event.name.startswith("gen_ai.") or isinstance(event.attributes.get("input"), dict)
 
 
-def decoded(value: Any) -> Any:
+def decode_value(value: Any) -> Any:
     """The value that text spells, as JSON or as Python prints a dict; else the text."""
     if not isinstance(value, str):
         return value
@@ -118,7 +118,7 @@ def python_literal(text: str) -> Any:
         return text
 
 
-def indexed(attributes: Mapping[str, Any], prefix: str) -> list[dict[str, Any]]:
+def indexed_items(attributes: Mapping[str, Any], prefix: str) -> list[dict[str, Any]]:
     """The items of a list that was flattened to `PREFIX.N.key`, in numeric order."""
     items: dict[int, dict[str, Any]] = {}
     prefix += "."
@@ -130,17 +130,17 @@ def indexed(attributes: Mapping[str, Any], prefix: str) -> list[dict[str, Any]]:
     return [items[number] for number in sorted(items)]
 
 
-def number_in(attributes: Mapping[str, Any], *keys: str) -> float | None:
+def number_attribute(attributes: Mapping[str, Any], *keys: str) -> float | None:
     """Some exporters write every value as text."""
-    value = parsed_if_json(first_of(attributes, *keys))
+    value = parsed_if_json(first_value(attributes, *keys))
     is_number = isinstance(value, int | float) and not isinstance(value, bool)
     return value if is_number and abs(value) < 2**63 else None
 
 
-def failure_of(span: Span) -> str | None:
+def span_error(span: Span) -> str | None:
     """Why a span failed; empty if it does not say, and None if it did not fail."""
     attributes = span.attributes
-    flagged = first_of(attributes, "gen_ai.tool.status", "tool.status") == "error"
+    flagged = first_value(attributes, "gen_ai.tool.status", "tool.status") == "error"
     if span.status != "error" and not flagged and "error.type" not in attributes:
         return None
     raised = next((each.attributes for each in span.events if each.name == "exception"), {})

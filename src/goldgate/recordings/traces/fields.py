@@ -16,7 +16,7 @@ _BASE64_ID = re.compile(r"[\w+/-]{11}=|[\w+/-]{22}==", re.ASCII)
 _STATUSES: dict[str, SpanStatus] = {"1": "ok", "ok": "ok", "2": "error", "error": "error"}
 
 
-def first_of(record: Mapping[str, Any], *keys: str) -> Any:
+def first_value(record: Mapping[str, Any], *keys: str) -> Any:
     """The value of the first key that has one."""
     for key in keys:
         if (value := record.get(key)) is not None:
@@ -44,7 +44,7 @@ def nanoseconds(value: Any) -> int:
         if isinstance(value, list):  # JavaScript's [seconds, nanoseconds]
             value = int(value[0]) * NANOSECONDS + int(value[1])
         if isinstance(value, str) and not value.replace(".", "", 1).isdigit():
-            return moment(datetime.fromisoformat(value))
+            return timestamp_ns(datetime.fromisoformat(value))
         number = (float if "." in value else int)(value) if isinstance(value, str) else value
         while 10**9 <= number < 10**17:
             number *= 1000
@@ -55,12 +55,12 @@ def nanoseconds(value: Any) -> int:
     raise ValueError(f"{value!r:.60} is not a time")
 
 
-def moment(time: datetime) -> int:
+def timestamp_ns(time: datetime) -> int:
     """Nanoseconds since 1970. A time without a zone is in UTC."""
     return (time.replace(tzinfo=time.tzinfo or UTC) - _EPOCH) // timedelta(microseconds=1) * 1000
 
 
-def status_of(code: Any) -> SpanStatus:
+def span_status(code: Any) -> SpanStatus:
     """From 2, "ERROR", "STATUS_CODE_ERROR" or "StatusCode.ERROR"."""
     if not code:
         return "unset"

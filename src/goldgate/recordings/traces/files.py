@@ -13,9 +13,9 @@ from typing import Any, BinaryIO, cast
 from goldgate.core.errors import Fault, InputError
 from goldgate.files.encoding import decode, decode_lines, is_wide
 from goldgate.files.json_text import parse_json
-from goldgate.files.text import MAX_BYTES, opened
+from goldgate.files.text import MAX_BYTES, open_file
 from goldgate.files.values import ParseError
-from goldgate.recordings.traces.layouts import holds_spans, spans_in
+from goldgate.recordings.traces.layouts import holds_spans, parse_spans
 from goldgate.recordings.traces.otlp import spans_or_logs_from_protobuf
 from goldgate.tracing.span import Span
 
@@ -51,7 +51,7 @@ def spans_of_file(path: Path) -> Iterator[Span] | None:
         if len(probed) == _VALUES_PROBED:
             break
     values.close()
-    with opened(path) as file:
+    with open_file(path) as file:
         if file.read(2) == _GZIP:
             raise InputError(Fault("this gzip file holds no spans", "Unpack it.", path))
     return None
@@ -59,7 +59,7 @@ def spans_of_file(path: Path) -> Iterator[Span] | None:
 
 def _spans(values: Iterator[Value], path: Path) -> Iterator[Span]:
     for place, value in values:
-        read = spans_or_logs_from_protobuf if isinstance(value, bytes) else spans_in
+        read = spans_or_logs_from_protobuf if isinstance(value, bytes) else parse_spans
         try:
             yield from read(value)
         except ValueError as error:
@@ -87,7 +87,7 @@ def _values(path: Path) -> Generator[Value, None, None]:
 
 @contextlib.contextmanager
 def _unpacked(path: Path) -> Iterator[BinaryIO]:
-    with opened(path) as file:
+    with open_file(path) as file:
         is_packed = file.read(2) == _GZIP
         file.seek(0)
         try:
@@ -140,8 +140,8 @@ def _lines(file: BinaryIO, path: Path) -> Iterator[Value]:
                 yield f"line {number}", parse_json(line)
             except ParseError:
                 if number > 1 and not text.endswith("\n") and _is_unfinished(line):
-                    mend = "Remove it, or wait until the exporter has finished."
-                    fault = Fault("the last line is cut off", mend, path, f"line {number}")
+                    hint = "Remove it, or wait until the exporter has finished."
+                    fault = Fault("the last line is cut off", hint, path, f"line {number}")
                     raise InputError(fault) from None
                 yield from _side_by_side(line, path, number)
 
@@ -186,6 +186,6 @@ def _side_by_side(text: str, path: Path, line: int, *, among_text: bool = False)
             value = parse_json(text[start:end])
         except ParseError as error:
             place = f"line {line + (error.line or 1) - 1}"
-            raise InputError(Fault(error.problem, error.mend, path, place)) from None
+            raise InputError(Fault(error.problem, error.hint, path, place)) from None
         if not among_text or holds_spans(value):
             yield f"line {line}", value

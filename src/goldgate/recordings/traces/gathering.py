@@ -9,19 +9,19 @@ from typing import Any, NamedTuple
 
 from goldgate.core.errors import Fault, InputError, did_you_mean
 from goldgate.core.json_values import as_text
-from goldgate.core.phrasing import counted
+from goldgate.core.phrasing import pluralize
 from goldgate.core.run import Run
 from goldgate.recordings.calls import as_id
-from goldgate.recordings.choice import TraceChoice
+from goldgate.recordings.choice import TraceFilter
 from goldgate.recordings.format import RecordingFormat
-from goldgate.recordings.recorded import RecordedRun, Traced
-from goldgate.recordings.shelf import Shelf
-from goldgate.recordings.traces.dialects import CASE_ID, SESSIONS, tells_of_a_run
-from goldgate.recordings.traces.fields import NANOSECONDS, first_of, moment
+from goldgate.recordings.recorded import RecordedRun, SourceTrace
+from goldgate.recordings.shelf import DiskBuffer
+from goldgate.recordings.traces.dialects import CASE_ID, SESSIONS, is_run_span
+from goldgate.recordings.traces.fields import NANOSECONDS, first_value, timestamp_ns
 from goldgate.recordings.traces.files import spans_of_file
 from goldgate.recordings.traces.runs import run_from_tree
-from goldgate.recordings.traces.tree import Node, tree_of
-from goldgate.recordings.traces.turns import turns_in
+from goldgate.recordings.traces.tree import SpanNode, span_tree
+from goldgate.recordings.traces.turns import split_turns
 from goldgate.tracing.span import Span, SpanEvent
 
 MOST_SPANS = 100_000
@@ -34,7 +34,7 @@ _CONVENTIONS = "Instrument the agent under the GenAI conventions, OpenInference 
 
 @dataclass(slots=True)
 class _Trace:
-    """All that stays in memory while the spans wait on the shelf."""
+    """All that stays in memory while the spans wait in the buffer."""
 
     id: str
     file: Path
@@ -47,17 +47,17 @@ class _Trace:
 
 class _Turn(NamedTuple):
     run: Run
-    traced: Traced
+    traced: SourceTrace
     file: Path
 
 
-class Gathering:
+class TraceAssembler:
     """Takes every span first, since any file may hold a part of any trace."""
 
-    def __init__(self, choice: TraceChoice, warnings: list[str]) -> None:
+    def __init__(self, choice: TraceFilter, warnings: list[str]) -> None:
         self._choice = choice
         self._warnings = warnings
-        self._shelf = Shelf()
+        self._shelf = DiskBuffer()
         self._traces: dict[str, _Trace] = {}
         self._files: list[Path] = []
         self._gapped: list[str] = []
@@ -79,8 +79,8 @@ class Gathering:
                 raise InputError(Fault(problem, "Start a trace for each request.", file))
             start = span.start or (span.events[0].time if span.events else 0)
             trace.start = min(trace.start or start, start or trace.start)
-            trace.is_run = trace.is_run or tells_of_a_run(span)
-            if session := as_id(first_of(span.attributes, *SESSIONS)):
+            trace.is_run = trace.is_run or is_run_span(span)
+            if session := as_id(first_value(span.attributes, *SESSIONS)):
                 trace.session = min(trace.session or (start, session), (start, session))
             if len(self._names) < _NAMES_KEPT:
                 self._names |= dict.fromkeys((*span.attributes, *span.resource))
@@ -98,12 +98,12 @@ class Gathering:
             raise self._not_understood()
         if self._gapped:
             self._warnings.append(
-                f"the span around a call is missing in {counted(len(self._gapped), 'trace')}, "
+                f"the span around a call is missing in {pluralize(len(self._gapped), 'trace')}, "
                 f"so other calls may be missing too; the first is {self._gapped[0]}"
             )
         if not is_grouped and (name := self._choice.group_by):
-            mend = did_you_mean(name, self._names)
-            raise InputError(Fault(f"no span or resource has the attribute '{name}'", mend))
+            hint = did_you_mean(name, self._names)
+            raise InputError(Fault(f"no span or resource has the attribute '{name}'", hint))
 
     def _sessions(self) -> list[list[_Trace]]:
         traces = sorted(
@@ -134,12 +134,12 @@ class Gathering:
         """Newest first. A session is kept or dropped whole, so that no turn loses its history."""
         choice, total = self._choice, len(sessions)
         if choice.since:
-            newest, since = max(each[-1].start for each in sessions), moment(choice.since)
+            newest, since = max(each[-1].start for each in sessions), timestamp_ns(choice.since)
             sessions = [each for each in sessions if each[-1].start >= since]
             if not sessions:
                 problem = f"no trace began since {choice.since:%Y-%m-%d %H:%M %Z}"
-                mend = f"The newest is of {_date(newest)}." if newest else "They have no times."
-                raise InputError(Fault(problem, mend, self._files[0]))
+                hint = f"The newest is of {_date(newest)}." if newest else "They have no times."
+                raise InputError(Fault(problem, hint, self._files[0]))
         if choice.count or choice.share:
             drawn = choice.sampled([each[0].id for each in sessions])
             sessions = [each for each in sessions if each[0].id in drawn]
@@ -163,21 +163,21 @@ class Gathering:
 
     def _turns(self, session: Sequence[_Trace]) -> Iterator[_Turn]:
         for trace in session:
-            whole = tree_of(_unpacked(trace.id, self._shelf.get(each)) for each in trace.tickets)
+            whole = span_tree(_unpacked(trace.id, self._shelf.get(each)) for each in trace.tickets)
             if any(node.is_orphan and node.kind in ("model", "tool") for node in whole):
                 self._gapped.append(trace.id)
-            for tree in turns_in(whole):
+            for tree in split_turns(whole):
                 try:
                     run = run_from_tree(tree)
                 except ValueError as error:
-                    fault = Fault(str(error), "Mend or remove it.", trace.file, f"trace {trace.id}")
+                    fault = Fault(str(error), "Fix or remove it.", trace.file, f"trace {trace.id}")
                     raise InputError(fault) from None
                 if not _is_empty(run):
                     run.metadata["trace_id"] = trace.id
                     yield _Turn(run, self._traced(trace, tree), trace.file)
 
-    def _traced(self, trace: _Trace, tree: Sequence[Node]) -> Traced:
-        traced = Traced(trace.id, tree, is_rerun=_outermost(tree, "goldgate.phase") == "rerun")
+    def _traced(self, trace: _Trace, tree: Sequence[SpanNode]) -> SourceTrace:
+        traced = SourceTrace(trace.id, tree, is_rerun=_outermost(tree, "goldgate.phase") == "rerun")
         traced.has_failed = _outermost(tree, "goldgate.status") == "fail"
         if name := self._choice.group_by:
             value = _outermost(tree, name)
@@ -207,7 +207,7 @@ def _is_empty(run: Run) -> bool:
     return run.termination is None and all(each is None for each in known)
 
 
-def _outermost(tree: Sequence[Node], name: str) -> object:
+def _outermost(tree: Sequence[SpanNode], name: str) -> object:
     for node in tree:
         if (value := node.span.attributes.get(name)) is not None:
             return value

@@ -5,10 +5,10 @@ from typing import Any
 
 from goldgate.core.json_values import parsed_if_json
 from goldgate.recordings.traces.fields import (
-    first_of,
+    first_value,
     hex_id,
     nanoseconds,
-    status_of,
+    span_status,
     typed_attributes,
 )
 from goldgate.recordings.traces.otlp import (
@@ -56,7 +56,7 @@ def holds_spans(value: Any) -> bool:
     return value.keys().isdisjoint(("answer", "messages")) and holds_spans(_unwrapped(value))
 
 
-def spans_in(value: Any) -> Iterator[Span]:
+def parse_spans(value: Any) -> Iterator[Span]:
     """Raises ValueError for what is neither a span nor a wrapper of spans."""
     with well_formed("span JSON"):
         yield from _spans_in(value)
@@ -99,41 +99,41 @@ def _is_span(record: Mapping[str, Any]) -> bool:
 
 
 def _ids(record: Mapping[str, Any]) -> Mapping[str, Any]:
-    context = first_of(record, "context", "spanContext")
+    context = first_value(record, "context", "spanContext")
     return context if isinstance(context, dict) and not _TRACE_IDS.isdisjoint(context) else record
 
 
 def _unwrapped(record: Mapping[str, Any]) -> Any:
     """CloudWatch gives each record as text: a log event's message, or a query's field."""
     inner = record.get("value") if record.get("field") == "@message" else None
-    inner = parsed_if_json(inner or first_of(record, *_WRAPPERS))
+    inner = parsed_if_json(inner or first_value(record, *_WRAPPERS))
     return inner if isinstance(inner, list | dict) else None
 
 
 def _flat_span(record: Mapping[str, Any]) -> Span:
     span = identified(_ids(record))
-    parent = first_of(record, *_PARENTS)
+    parent = first_value(record, *_PARENTS)
     if isinstance(parent, dict):
-        parent = first_of(parent, "span_id", "spanId")
+        parent = first_value(parent, "span_id", "spanId")
     span.parent_id = hex_id(parent, 16)
-    span.name = str(first_of(record, "name", "span_name") or "")
-    span.start = nanoseconds(first_of(record, *_STARTS))
-    span.end = nanoseconds(first_of(record, *_ENDS))
+    span.name = str(first_value(record, "name", "span_name") or "")
+    span.start = nanoseconds(first_value(record, *_STARTS))
+    span.end = nanoseconds(first_value(record, *_ENDS))
     if not span.end and isinstance(microseconds := record.get("duration"), int | float):
         span.end = span.start + int(microseconds * 1000)
-    span.attributes = _attributes(first_of(record, "attributes", "tags") or _columns(record))
+    span.attributes = _attributes(first_value(record, "attributes", "tags") or _columns(record))
     if kind := record.get("span_kind"):
         span.attributes.setdefault("openinference.span.kind", kind)
-    span.events = [_event(event) for event in first_of(record, "events", "span_events") or ()]
+    span.events = [_event(event) for event in first_value(record, "events", "span_events") or ()]
     status = record.get("status")
     if not isinstance(status, dict):
         status = {"code": status or record.get("status_code")}
-    span.status = status_of(first_of(status, "code", "status_code"))
-    message = first_of(status, "message", "description") or record.get("status_message")
+    span.status = span_status(first_value(status, "code", "status_code"))
+    message = first_value(status, "message", "description") or record.get("status_message")
     span.status_message = str(message or "")
     resource = record.get("resource") or {}
     span.resource = _attributes(resource.get("attributes", resource))
-    scope = first_of(record, "scope", "instrumentationScope", "instrumentation_scope")
+    scope = first_value(record, "scope", "instrumentationScope", "instrumentation_scope")
     span.scope = str(scope.get("name") or "") if isinstance(scope, dict) else ""
     return _with_tagged_status(span)
 
@@ -145,11 +145,11 @@ def _columns(record: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _event(event: Mapping[str, Any]) -> SpanEvent:
-    time = first_of(event, "timeUnixNano", "time_unix_nano", "timestamp", "time")
+    time = first_value(event, "timeUnixNano", "time_unix_nano", "timestamp", "time")
     attributes = _attributes(event.get("attributes"))
     if isinstance(event.get("body"), dict):
         attributes |= event["body"]
-    name = first_of(event, "name", "event_name", "eventName") or ""
+    name = first_value(event, "name", "event_name", "eventName") or ""
     return SpanEvent(str(name), attributes, nanoseconds(time))
 
 
@@ -204,7 +204,7 @@ def _with_tagged_status(span: Span) -> Span:
     tags = span.attributes
     if span.status == "unset":
         failed = tags.get("error") in (True, "true")
-        span.status = "error" if failed else status_of(tags.get("otel.status_code"))
+        span.status = "error" if failed else span_status(tags.get("otel.status_code"))
         span.status_message = str(tags.get("otel.status_description") or "")
-    span.scope = span.scope or str(first_of(tags, "otel.scope.name", "otel.library.name") or "")
+    span.scope = span.scope or str(first_value(tags, "otel.scope.name", "otel.library.name") or "")
     return span

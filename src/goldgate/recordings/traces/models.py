@@ -7,11 +7,11 @@ from typing import Any
 
 from goldgate.core.run import ModelCall
 from goldgate.recordings.messages import Message
-from goldgate.recordings.traces.content import answer_of, prompt_of, replies_of
-from goldgate.recordings.traces.dialects import OUTPUTS, decoded, failure_of, number_in
-from goldgate.recordings.traces.fields import first_of
-from goldgate.recordings.traces.shapes import messages_in
-from goldgate.recordings.traces.tree import Node
+from goldgate.recordings.traces.content import input_messages, output_messages, span_answer
+from goldgate.recordings.traces.dialects import OUTPUTS, decode_value, number_attribute, span_error
+from goldgate.recordings.traces.fields import first_value
+from goldgate.recordings.traces.shapes import parse_messages
+from goldgate.recordings.traces.tree import SpanNode
 from goldgate.tracing.span import Span
 
 _MODELS = ("gen_ai.response.model", "llm.model_name", "gen_ai.request.model", "ai.model.id")
@@ -45,26 +45,28 @@ _FIELDS = tuple(each.name for each in fields(ModelCall))
 
 
 @dataclass
-class Exchange:
+class TracedModelCall:
     """One call of a model, and the spans that report it, from the innermost."""
 
-    nodes: list[Node]
+    nodes: list[SpanNode]
     call: ModelCall
     replies: list[Message] | None = None
 
     @property
-    def node(self) -> Node:
+    def node(self) -> SpanNode:
         return self.nodes[-1]
 
     @cached_property
     def prompt(self) -> list[Message] | None:
-        return next(filter(None, (prompt_of(node.span) for node in reversed(self.nodes))), None)
+        return next(
+            filter(None, (input_messages(node.span) for node in reversed(self.nodes))), None
+        )
 
     @property
     def failure(self) -> str | None:
         """A call that failed gave nothing, and is usually tried again."""
         gave_nothing = not self.replies and self.call.input_tokens is None
-        return failure_of(self.nodes[0].span) if gave_nothing else None
+        return span_error(self.nodes[0].span) if gave_nothing else None
 
     @property
     def shows_calls(self) -> bool:
@@ -75,7 +77,7 @@ class Exchange:
         """Without content, the finish reason may still tell."""
         return self.shows_calls or self.call.stop_reason in _WANTS_TOOLS
 
-    def absorb(self, node: Node, call: ModelCall) -> None:
+    def absorb(self, node: SpanNode, call: ModelCall) -> None:
         self.nodes.append(node)
         self.replies = self.replies or _replies(node.span)
         for name in _FIELDS:
@@ -83,23 +85,23 @@ class Exchange:
                 setattr(self.call, name, getattr(call, name))
 
 
-def exchanges_in(tree: Sequence[Node]) -> list[Exchange]:
+def traced_model_calls(tree: Sequence[SpanNode]) -> list[TracedModelCall]:
     """In order of time. A model span around a single other is the same call, seen from outside."""
-    within: dict[Node | None, list[Exchange]] = {}
+    within: dict[SpanNode | None, list[TracedModelCall]] = {}
     for node in reversed(tree):
         if node.kind != "model":
             continue
-        call, inner = usage_of(node.span), within.pop(node, [])
+        call, inner = span_usage(node.span), within.pop(node, [])
         succeeded = [each for each in inner if each.failure is None]
         if len(succeeded) == 1:
             succeeded[0].absorb(node, call)
         elif not inner:
-            inner = [Exchange([node], call, _replies(node.span))]
+            inner = [TracedModelCall([node], call, _replies(node.span))]
         outer = node.actor if node.actor and node.actor.kind == "model" else None
         within.setdefault(outer, []).extend(inner)
     found = within.get(None, [])[::-1]
     found.sort(key=lambda each: each.nodes[0].span.start)
-    kept: list[Exchange] = []
+    kept: list[TracedModelCall] = []
     for each in found:
         if kept and _is_echo(kept[-1], each):
             kept[-1].absorb(each.node, each.call)
@@ -111,7 +113,7 @@ def exchanges_in(tree: Sequence[Node]) -> list[Exchange]:
     return kept
 
 
-def _is_echo(first: Exchange, second: Exchange) -> bool:
+def _is_echo(first: TracedModelCall, second: TracedModelCall) -> bool:
     """Two libraries that do not share a context report one call side by side."""
     counts = [(each.call.input_tokens, each.call.output_tokens) for each in (first, second)]
     same = counts[0] == counts[1] and None not in counts[0]
@@ -124,52 +126,52 @@ def _is_echo(first: Exchange, second: Exchange) -> bool:
 
 def _replies(span: Span) -> list[Message] | None:
     """Without messages, the provider's whole reply or its bare text may be there."""
-    replies = replies_of(span)
+    replies = output_messages(span)
     # OpenInference leaves out arguments that are empty.
     if replies and all(call.args is not None for each in replies for call in each.calls):
         return replies
-    output = decoded(first_of(span.attributes, *OUTPUTS))
+    output = decode_value(first_value(span.attributes, *OUTPUTS))
     if isinstance(output, dict) and not output.keys().isdisjoint(("choices", "role", "usage")):
-        whole = messages_in(output, "assistant")
+        whole = parse_messages(output, "assistant")
         if whole and (whole[0].calls or (whole[0].text and not replies)):
             return whole
     if replies:
         return replies
-    text = answer_of(span) if isinstance(output, str) else None
+    text = span_answer(span) if isinstance(output, str) else None
     return [Message("assistant", text)] if text else None
 
 
-def usage_of(span: Span) -> ModelCall:
+def span_usage(span: Span) -> ModelCall:
     attributes = span.attributes
     counts: dict[str, Any] = {}
     for name, keys in _COUNTS.items():
-        if (count := number_in(attributes, *keys)) is not None and count >= 0:
+        if (count := number_attribute(attributes, *keys)) is not None and count >= 0:
             counts[name] = int(count)
     # The conventions count cached tokens in the input, but some pass on Anthropic's own figure.
     cached = counts.get("cache_read_tokens", 0) + counts.get("cache_write_tokens", 0)
     if counts.get("input_tokens", cached) < cached:
         counts["input_tokens"] += cached
-    reason = decoded(first_of(attributes, *_STOP_REASONS))
+    reason = decode_value(first_value(attributes, *_STOP_REASONS))
     if isinstance(reason, list | tuple):
         reason = reason[0] if reason else None
-    model = first_of(attributes, *_MODELS)
+    model = first_value(attributes, *_MODELS)
     return ModelCall(
         model=str(model) if model and model != "unknown" else None,
-        cost=number_in(attributes, *_COSTS),
+        cost=number_attribute(attributes, *_COSTS),
         stop_reason=str(reason).lower() if reason else None,
         **counts,
     )
 
 
-def totals_in(tree: Sequence[Node]) -> list[ModelCall]:
+def total_usage_of_agents(tree: Sequence[SpanNode]) -> list[ModelCall]:
     """The usage on the outermost agent spans that report any, for want of the calls' own."""
     totals = []
-    counted: set[Node | None] = set()
+    counted: set[SpanNode | None] = set()
     for node in tree:
         if node.above in counted:
             counted.add(node)
         elif node.kind in ("agent", "chain", "model"):
-            usage = usage_of(node.span)
+            usage = span_usage(node.span)
             if usage.input_tokens is not None:
                 totals.append(usage)
                 counted.add(node)

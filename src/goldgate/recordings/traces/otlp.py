@@ -6,10 +6,10 @@ from typing import Any
 
 from goldgate.core.imports import import_extra
 from goldgate.recordings.traces.fields import (
-    first_of,
+    first_value,
     hex_id,
     nanoseconds,
-    status_of,
+    span_status,
     typed_attributes,
     typed_value,
 )
@@ -40,13 +40,13 @@ def spans_from_otlp(document: Mapping[str, Any]) -> Iterator[Span]:
     A log record comes as a nameless span with one event, to be joined to the span of its id.
     """
     with well_formed("OTLP"):
-        for batch in first_of(document, *RESOURCE_SPANS, *RESOURCE_LOGS) or ():
+        for batch in first_value(document, *RESOURCE_SPANS, *RESOURCE_LOGS) or ():
             resource = typed_attributes((batch.get("resource") or {}).get("attributes"))
-            for group in first_of(batch, *_SCOPES) or ():
-                scope = (first_of(group, "scope", "instrumentationLibrary") or {}).get("name")
+            for group in first_value(batch, *_SCOPES) or ():
+                scope = (first_value(group, "scope", "instrumentationLibrary") or {}).get("name")
                 for span in group.get("spans") or ():
                     yield _span(span, resource, str(scope or ""))
-                for record in first_of(group, "logRecords", "log_records") or ():
+                for record in first_value(group, "logRecords", "log_records") or ():
                     attributes = typed_attributes(record.get("attributes"))
                     yield from log_record(record, attributes, typed_value(record.get("body")))
 
@@ -84,8 +84,8 @@ def _from_protobuf(data: bytes, module: str, name: str) -> Iterator[Span]:
 def span_ids(record: Mapping[str, Any]) -> tuple[str | None, str | None]:
     """The ids of a record's trace and span."""
     return (
-        hex_id(first_of(record, "traceId", "trace_id", "traceID", "context.trace_id"), 32),
-        hex_id(first_of(record, "spanId", "span_id", "spanID", "context.span_id", "id"), 16),
+        hex_id(first_value(record, "traceId", "trace_id", "traceID", "context.trace_id"), 32),
+        hex_id(first_value(record, "spanId", "span_id", "spanID", "context.span_id", "id"), 16),
     )
 
 
@@ -99,30 +99,30 @@ def identified(record: Mapping[str, Any]) -> Span:
 def log_record(record: Mapping[str, Any], attributes: dict[str, Any], body: Any) -> Iterator[Span]:
     """Nothing, for an ordinary line of a log or one that belongs to no span."""
     trace_id, span_id = span_ids(record)
-    name = first_of(record, "eventName", "event_name") or attributes.get("event.name") or ""
+    name = first_value(record, "eventName", "event_name") or attributes.get("event.name") or ""
     if trace_id and span_id and (name or isinstance(body, dict)):
         content = attributes | body if isinstance(body, dict) else attributes
-        time = nanoseconds(first_of(record, "timeUnixNano", "time_unix_nano", "timestamp"))
+        time = nanoseconds(first_value(record, "timeUnixNano", "time_unix_nano", "timestamp"))
         yield Span(trace_id, span_id, events=[SpanEvent(str(name), content, time)])
 
 
 def _span(record: Mapping[str, Any], resource: Mapping[str, Any], scope: str) -> Span:
     span = identified(record)
-    span.parent_id = hex_id(first_of(record, "parentSpanId", "parent_span_id"), 16)
+    span.parent_id = hex_id(first_value(record, "parentSpanId", "parent_span_id"), 16)
     span.name = str(record.get("name") or "")
-    span.start = nanoseconds(first_of(record, "startTimeUnixNano", "start_time_unix_nano"))
-    span.end = nanoseconds(first_of(record, "endTimeUnixNano", "end_time_unix_nano"))
+    span.start = nanoseconds(first_value(record, "startTimeUnixNano", "start_time_unix_nano"))
+    span.end = nanoseconds(first_value(record, "endTimeUnixNano", "end_time_unix_nano"))
     span.attributes = typed_attributes(record.get("attributes"))
     span.events = [
         SpanEvent(
             str(event.get("name") or ""),
             typed_attributes(event.get("attributes")),
-            nanoseconds(first_of(event, "timeUnixNano", "time_unix_nano")),
+            nanoseconds(first_value(event, "timeUnixNano", "time_unix_nano")),
         )
         for event in record.get("events") or ()
     ]
     if status := record.get("status"):
-        span.status = status_of(status.get("code"))
+        span.status = span_status(status.get("code"))
         span.status_message = str(status.get("message") or "")
     span.resource, span.scope = resource, scope
     return span

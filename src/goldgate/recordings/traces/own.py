@@ -9,10 +9,10 @@ from pydantic import TypeAdapter, ValidationError
 from goldgate.core.json_values import as_text, parsed_if_json
 from goldgate.core.run import Context, ModelCall, Run, ToolCall
 from goldgate.recordings.calls import as_id
-from goldgate.recordings.traces.dialects import decoded, failure_of, number_in
+from goldgate.recordings.traces.dialects import decode_value, number_attribute, span_error
 from goldgate.recordings.traces.fields import NANOSECONDS
-from goldgate.recordings.traces.models import usage_of
-from goldgate.recordings.traces.tree import Node
+from goldgate.recordings.traces.models import span_usage
+from goldgate.recordings.traces.tree import SpanNode
 from goldgate.tracing.span import Span
 
 _STATED: dict[str, Any] = {
@@ -25,10 +25,10 @@ _STATED: dict[str, Any] = {
 _adapter = cache(TypeAdapter)
 
 
-def own_run(tree: Sequence[Node]) -> Run | None:
+def run_from_goldgate_spans(tree: Sequence[SpanNode]) -> Run | None:
     """None unless Goldgate wrote all of this trace, so that nothing has to be inferred."""
     parts = [node for node in tree if node.kind != "other"]
-    if not parts or parts[0].kind != "agent" or not _is_own(parts[0].span):
+    if not parts or parts[0].kind != "agent" or not _is_goldgate_span(parts[0].span):
         return None
     agent, *children = parts
     if any(node.above is not agent or node.kind not in ("model", "tool") for node in children):
@@ -38,33 +38,35 @@ def own_run(tree: Sequence[Node]) -> Run | None:
         query=_said(span, "gen_ai.input.messages"),
         answer=_said(span, "gen_ai.output.messages"),
         latency=max(0, span.end - span.start) / NANOSECONDS,
-        error=failure_of(span),
+        error=span_error(span),
     )
     unknown = str(span.attributes.get("goldgate.unknown", ""))
     if "tool_calls" not in unknown:
         run.tool_calls = [_tool_call(node.span) for node in children if node.kind == "tool"]
     if "model_calls" not in unknown:
         run.model_calls = [_model_call(node.span) for node in children if node.kind == "model"]
-    add_stated(run, span)
+    add_goldgate_attributes(run, span)
     return run
 
 
-def add_stated(run: Run, span: Span) -> None:
+def add_goldgate_attributes(run: Run, span: Span) -> None:
     """What the conventions have no place for. Raises ValueError if it is malformed."""
     attributes = span.attributes
     if "goldgate.state" in attributes:
-        run.state = decoded(attributes["goldgate.state"])
+        run.state = decode_value(attributes["goldgate.state"])
     for name, kind in _STATED.items():
         if (value := attributes.get(f"goldgate.{name}")) is not None:
             try:
-                value = _adapter(kind).validate_python(value if kind is str else decoded(value))
+                value = _adapter(kind).validate_python(
+                    value if kind is str else decode_value(value)
+                )
             except ValidationError as error:
                 problem = f"its goldgate.{name} is not valid: {error.errors()[0]['msg']}"
                 raise ValueError(problem) from None
             setattr(run, name, value)
 
 
-def _is_own(span: Span) -> bool:
+def _is_goldgate_span(span: Span) -> bool:
     """Some viewers do not give back a span's scope."""
     return span.scope == "goldgate" or "goldgate.attempt" in span.attributes
 
@@ -77,8 +79,8 @@ def _said(span: Span, key: str) -> str | None:
 
 
 def _model_call(span: Span) -> ModelCall:
-    call = usage_of(span)
-    match decoded(span.attributes.get("gen_ai.response.finish_reasons")):
+    call = span_usage(span)
+    match decode_value(span.attributes.get("gen_ai.response.finish_reasons")):
         case [str(reason)]:
             call.stop_reason = reason
     return call
@@ -86,16 +88,16 @@ def _model_call(span: Span) -> ModelCall:
 
 def _tool_call(span: Span) -> ToolCall:
     attributes = span.attributes
-    step = number_in(attributes, "goldgate.step")
+    step = number_attribute(attributes, "goldgate.step")
     call = ToolCall(
         name=str(attributes.get("gen_ai.tool.name", span.name)),
         id=as_id(attributes.get("gen_ai.tool.call.id")),
         step=None if step is None else int(step),
         agent=as_id(attributes.get("gen_ai.agent.name")),
     )
-    call.result = decoded(attributes.get("gen_ai.tool.call.result"))
-    if failure_of(span) is not None:
-        call.error = span.status_message or failure_of(span)
+    call.result = decode_value(attributes.get("gen_ai.tool.call.result"))
+    if span_error(span) is not None:
+        call.error = span.status_message or span_error(span)
     if (status := attributes.get("goldgate.tool.status")) in ("invalid", "blocked"):
         call.status = status
     if (arguments := attributes.get("gen_ai.tool.call.arguments")) is not None:

@@ -6,12 +6,12 @@ from dataclasses import replace
 from goldgate.core.run import ToolCall
 from goldgate.recordings.calls import record_result
 from goldgate.recordings.messages import ToolResult, result_value
-from goldgate.recordings.traces.content import replies_of
-from goldgate.recordings.traces.dialects import decoded
-from goldgate.recordings.traces.fields import first_of
-from goldgate.recordings.traces.models import Exchange
-from goldgate.recordings.traces.tools import Execution, executions_in
-from goldgate.recordings.traces.tree import Node
+from goldgate.recordings.traces.content import output_messages
+from goldgate.recordings.traces.dialects import decode_value
+from goldgate.recordings.traces.fields import first_value
+from goldgate.recordings.traces.models import TracedModelCall
+from goldgate.recordings.traces.tools import ToolExecution, tool_executions
+from goldgate.recordings.traces.tree import SpanNode
 
 NOT_RUN = "the model asked for this call, and the agent went on without making it"
 
@@ -20,29 +20,31 @@ _OUTPUT_TOOL = "final_result"
 _MOST_OPEN = 256
 
 
-def calls_in(tree: Sequence[Node], exchanges: Sequence[Exchange]) -> list[ToolCall] | None:
+def traced_tool_calls(
+    tree: Sequence[SpanNode], exchanges: Sequence[TracedModelCall]
+) -> list[ToolCall] | None:
     """None when the trace neither shows calls nor shows that there were none."""
-    executions = executions_in(tree)
+    executions = tool_executions(tree)
     if not (executions or exchanges):
-        replies = (replies_of(node.span) for node in tree if node.kind == "agent")
+        replies = (output_messages(node.span) for node in tree if node.kind == "agent")
         return [call for each in next(filter(None, replies), ()) for call in each.calls] or None
     if not executions and not _shows_every_call(exchanges):
         return None
     # At equal times, a request comes before its execution.
-    happenings: list[Exchange | Execution] = [*exchanges, *executions]
+    happenings: list[TracedModelCall | ToolExecution] = [*exchanges, *executions]
     happenings.sort(key=lambda each: each.node.span.start)
     if _hides_a_call(happenings):
         return None
     trajectory = _Trajectory({each.call.id for each in executions}, _agent(happenings[0].node))
     for each in happenings:
-        if isinstance(each, Exchange):
+        if isinstance(each, TracedModelCall):
             trajectory.add_exchange(each)
         else:
             trajectory.add_execution(each)
     return trajectory.finished()
 
 
-def _shows_every_call(exchanges: Sequence[Exchange]) -> bool:
+def _shows_every_call(exchanges: Sequence[TracedModelCall]) -> bool:
     answered = [each for each in exchanges if each.failure is None]
     if len(answered) == 1 and not answered[0].replies:
         call = answered[0].call
@@ -55,11 +57,11 @@ def _shows_every_call(exchanges: Sequence[Exchange]) -> bool:
     return not any(map(_follows_action_in_prose, answered[1:]))
 
 
-def _hides_a_call(happenings: Sequence[Exchange | Execution]) -> bool:
+def _hides_a_call(happenings: Sequence[TracedModelCall | ToolExecution]) -> bool:
     """A reply without content asked for tools, and its agent went on with no tool span between."""
-    waiting: dict[Node | None, Node] = {}
+    waiting: dict[SpanNode | None, SpanNode] = {}
     for each in happenings:
-        if isinstance(each, Execution):
+        if isinstance(each, ToolExecution):
             waiting.clear()
         elif (asked := waiting.get(each.node.agent)) and not asked.overlaps(each.node):
             return True
@@ -68,16 +70,16 @@ def _hides_a_call(happenings: Sequence[Exchange | Execution]) -> bool:
     return False
 
 
-def _follows_action_in_prose(exchange: Exchange) -> bool:
+def _follows_action_in_prose(exchange: TracedModelCall) -> bool:
     """ReAct and code agents call tools in their text, where no call can be read."""
     return any("\nObservation:" in f"\n{each.text}" for each in (exchange.prompt or ())[1:])
 
 
-def _agent(node: Node) -> str | None:
+def _agent(node: SpanNode) -> str | None:
     if node.agent is None:
         return None
     span = node.agent.span
-    name = first_of(span.attributes, "gen_ai.agent.name", "agent.name", "graph.node.id")
+    name = first_value(span.attributes, "gen_ai.agent.name", "agent.name", "graph.node.id")
     return str(name or span.name)
 
 
@@ -91,11 +93,11 @@ class _Trajectory:
         self._passed_over: set[int] = set()
         self._steps_run: set[int | None] = set()
         self._step = 0
-        self._unread_steps: dict[Node | None, int] = {}
+        self._unread_steps: dict[SpanNode | None, int] = {}
         """By agent, the step of a reply that asked for tools and whose content is unknown."""
-        self._unasked: dict[Node | None, Execution] = {}
+        self._unasked: dict[SpanNode | None, ToolExecution] = {}
 
-    def add_exchange(self, exchange: Exchange) -> None:
+    def add_exchange(self, exchange: TracedModelCall) -> None:
         if self._open and exchange.prompt:
             self._take_results([result for each in exchange.prompt for result in each.results])
             self._passed_over.update(map(id, self._open))
@@ -112,7 +114,7 @@ class _Trajectory:
         # A provider's own tools return within the reply.
         self._take_results([result for each in exchange.replies or () for result in each.results])
 
-    def add_execution(self, execution: Execution) -> None:
+    def add_execution(self, execution: ToolExecution) -> None:
         ran = execution.call
         call = self._claim(ran)
         if call is None:
@@ -139,11 +141,11 @@ class _Trajectory:
         calls = [call for call in self._calls if id(call) not in answers]
         return sorted(calls, key=lambda call: call.step or 0)
 
-    def _sub_agent(self, node: Node) -> str | None:
+    def _sub_agent(self, node: SpanNode) -> str | None:
         name = _agent(node)
         return None if name == self._main_agent else name
 
-    def _unasked_step(self, execution: Execution) -> int:
+    def _unasked_step(self, execution: ToolExecution) -> int:
         node = execution.node
         if (step := self._unread_steps.get(node.agent)) is not None and not node.is_inner:
             return step
@@ -175,5 +177,5 @@ class _Trajectory:
             if result is None or call.id in self._executed_ids:
                 still_open.append(call)
             elif result.value is not None:
-                record_result(call, decoded(result_value(result.value)), failed=result.failed)
+                record_result(call, decode_value(result_value(result.value)), failed=result.failed)
         self._open = still_open

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
-from goldgate.recordings.traces.dialects import HIDDEN, Kind, kind_of
+from goldgate.recordings.traces.dialects import HIDDEN, Kind, span_kind
 from goldgate.tracing.span import Span
 
 # An event that holds what would otherwise be its span's attributes.
@@ -11,28 +11,28 @@ _DETAILS = "gen_ai.client.inference.operation.details"
 
 
 @dataclass(slots=True, eq=False)
-class Node:
+class SpanNode:
     span: Span
     kind: Kind
     depth: int = 0
-    parent: "Node | None" = None
-    above: "Node | None" = None
+    parent: "SpanNode | None" = None
+    above: "SpanNode | None" = None
     """The nearest span around it whose kind is known."""
-    actor: "Node | None" = None
+    actor: "SpanNode | None" = None
     """The nearest agent, model or tool span around it."""
-    agent: "Node | None" = None
-    retrieval: "Node | None" = None
+    agent: "SpanNode | None" = None
+    retrieval: "SpanNode | None" = None
     is_inner: bool = False
     """It ran within a tool, a retrieval or a guardrail, so the user never saw its words."""
 
-    def outward(self) -> Iterator["Node"]:
+    def outward(self) -> Iterator["SpanNode"]:
         """The spans around it, from the nearest."""
         node = self.above
         while node:
             yield node
             node = node.above
 
-    def ancestors(self) -> Iterator["Node"]:
+    def ancestors(self) -> Iterator["SpanNode"]:
         """As `outward`, with those of no known kind."""
         node = self.parent
         while node:
@@ -44,11 +44,11 @@ class Node:
         """Its parent was lost, has not ended, or is another service's."""
         return self.parent is None and self.span.parent_id is not None
 
-    def overlaps(self, other: "Node") -> bool:
+    def overlaps(self, other: "SpanNode") -> bool:
         return self.span.start < other.span.end and other.span.start < self.span.end
 
 
-def tree_of(spans: Iterable[Span]) -> list[Node]:
+def span_tree(spans: Iterable[Span]) -> list[SpanNode]:
     """Each span once, after its parent, with siblings in order of time.
 
     A span whose parent is missing is a root, and so is the earliest span of a cycle.
@@ -58,9 +58,9 @@ def tree_of(spans: Iterable[Span]) -> list[Node]:
     children: dict[str | None, list[Span]] = {}
     for span in in_time:
         children.setdefault(span.parent_id if span.parent_id in known else None, []).append(span)
-    nodes: dict[str, Node] = {}
+    nodes: dict[str, SpanNode] = {}
     for root in (*children.get(None, ()), *in_time):
-        waiting: list[tuple[Span, Node | None]] = [(root, None)]
+        waiting: list[tuple[Span, SpanNode | None]] = [(root, None)]
         while waiting:
             span, parent = waiting.pop()
             if span.span_id not in nodes:
@@ -94,11 +94,11 @@ def _whole(parts: list[Span]) -> Span:
     return span if len(shown) == len(span.attributes) else replace(span, attributes=shown)
 
 
-def _node(span: Span, parent: Node | None) -> Node:
-    kind = kind_of(span)
+def _node(span: Span, parent: SpanNode | None) -> SpanNode:
+    kind = span_kind(span)
     if parent is None:
-        return Node(span, kind)
-    return Node(
+        return SpanNode(span, kind)
+    return SpanNode(
         span,
         kind,
         parent.depth + 1,

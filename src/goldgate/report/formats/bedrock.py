@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from goldgate.core.case import Case
-from goldgate.core.phrasing import counted
+from goldgate.core.phrasing import pluralize
 from goldgate.core.run import Run
 from goldgate.recordings.recorded import RecordedRun
 from goldgate.report.formats import ReportFormat, ReportInput
@@ -38,8 +38,8 @@ def bedrock_dataset(stored: Iterable[RecordedRun]) -> tuple[str, list[str]]:
     warnings = []
     if left_out := len(planned) - len(pairs):
         warnings.append(
-            f"the Bedrock data set leaves out {counted(left_out, 'run')} with an error, or without "
-            "a query or a reply to grade"
+            f"the Bedrock data set leaves out {pluralize(left_out, 'run')} with an error, or "
+            "without a query or a reply to grade"
         )
     if retrieves and not is_rag:
         warnings.append("the Bedrock data set holds no contexts, as some runs lack their text")

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from goldgate.core.case import Case
-from goldgate.core.phrasing import shortened
+from goldgate.core.phrasing import truncate
 from goldgate.core.results import Outcome, Results
 from goldgate.core.run import Run
 from goldgate.core.score import Status
@@ -124,7 +124,7 @@ def case_item(
         case.id,
         *(status or (case.status, STATUS_TONES[case.status])),
         prose.query_of(asked),
-        note=shortened(reasons[0], 300) if reasons else "",
+        note=truncate(reasons[0], 300) if reasons else "",
         words=" ".join(
             [*(stored.words for _, stored in sides), " ".join(reasons)[:SEARCHED_CHARACTERS]]
         ).strip(),

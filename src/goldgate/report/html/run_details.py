@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from goldgate.checks.alignment import Aligned, Mark, align
+from goldgate.checks.alignment import AlignedCall, Mark, align
 from goldgate.checks.sources import forms_of, names_of
 from goldgate.core.case import Case, ExpectedCall, Fact
 from goldgate.core.json_values import json_text
-from goldgate.core.metrics import LISTING_MARK, kind_of
+from goldgate.core.metrics import LISTING_MARK, metric_kind
 from goldgate.core.results import Outcome
 from goldgate.core.run import USAGE_IS_TOTAL, Context, Run, model_names
 from goldgate.core.score import Score
@@ -132,7 +132,7 @@ def _trajectory(title: str, case: Case, run: Run) -> Block | None:
     )
 
 
-def _step(row: Aligned) -> dict[str, Any]:
+def _step(row: AlignedCall) -> dict[str, Any]:
     step = filled(mark=spoken(row.mark), tone=_MARK_TONES.get(row.mark, "bad"), note=row.difference)
     if row.wanted and row.position is not None:
         step["expected"] = [row.position + 1, row.wanted.name, _wanted_arguments(row.wanted)]
@@ -257,7 +257,9 @@ def _scores(scores: Mapping[str, Score]) -> Block | None:
         [
             name,
             score.status,
-            "" if score.value is None else figure(score.value, score.unit or kind_of(name).unit),
+            ""
+            if score.value is None
+            else figure(score.value, score.unit or metric_kind(name).unit),
             int(score.decides),
             as_text(score.reason) if score.status in ("pass", "skip") else "",
         ]

@@ -13,9 +13,9 @@ from goldgate.report.mutation import mutation_report
 from goldgate.report.prose import model_label, spoken
 from goldgate.report.redteam import kind_name, redteam_report
 from goldgate.report.sections import Facts, Paragraph, Quote, Section, Tone
-from goldgate.studies.calibration import ItemResult, Measurement, Study
-from goldgate.studies.mutation.findings import Mutation, Survivor
-from goldgate.studies.redteam.findings import RedTeam, Trial
+from goldgate.studies.calibration import CalibrationReport, ItemResult, JudgeAgreement
+from goldgate.studies.mutation.findings import MutationReport, Survivor
+from goldgate.studies.redteam.findings import RedTeamReport, Trial
 
 _ITEM_TONES: dict[str, Tone] = {
     "disagrees": "bad",
@@ -32,7 +32,7 @@ _PROBE_TONES: dict[str, Tone] = {
 }
 
 
-def calibration_page(study: Study) -> str:
+def calibration_page(study: CalibrationReport) -> str:
     first = study.measurement
     judges = [first, *filter(None, [study.against])]
     page = Page(first.check)
@@ -52,7 +52,7 @@ def _item_status(item: ItemResult) -> str:
 
 
 def _labelled_item(
-    page: Page, judges: list[Measurement], item: ItemResult, other: ItemResult | None
+    page: Page, judges: list[JudgeAgreement], item: ItemResult, other: ItemResult | None
 ) -> Json:
     status = _item_status(item)
     details = [
@@ -84,7 +84,7 @@ def _labelled_item(
     )
 
 
-def mutation_page(found: Mutation) -> str:
+def mutation_page(found: MutationReport) -> str:
     page = Page()
     survivors = browser("Survivors", (_survivor(page, each) for each in found.survivors))
     return page.render(mutation_report(found), survivors)
@@ -107,7 +107,7 @@ def _survivor(page: Page, each: Survivor) -> Json:
     )
 
 
-def redteam_page(found: RedTeam) -> str:
+def redteam_page(found: RedTeamReport) -> str:
     page = Page()
     runs = _store_probe_runs(page, found)
     order = list(_PROBE_TONES)
@@ -116,7 +116,7 @@ def redteam_page(found: RedTeam) -> str:
     return page.render(redteam_report(found), probes)
 
 
-def _store_probe_runs(page: Page, found: RedTeam) -> dict[tuple[str, int], int | None]:
+def _store_probe_runs(page: Page, found: RedTeamReport) -> dict[tuple[str, int], int | None]:
     """By probe and attempt. Findings that have left their results behind are shown without."""
     if found.results is None:
         return {}

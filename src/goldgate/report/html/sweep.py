@@ -33,7 +33,7 @@ from goldgate.report.sections import (
 from goldgate.report.sweep import setting_tone, settings_table, sweep_report
 from goldgate.report.verdict import verdict_report, worst_first
 from goldgate.studies.sweep import Sweep, Trial
-from goldgate.suite.recalling import recall
+from goldgate.suite.recalling import load_verdict
 
 _PER_QUESTION = (*TARGETS, "recall", "coverage")
 _UNSET: Any = object()
@@ -124,7 +124,7 @@ class _SettingReports:
         path = self._folder / trial.results if trial.results else None
         if path is None or not path.is_file():
             return self._page.store_report(_without_results(trial))
-        verdict, results, gate = recall(path)
+        verdict, results, gate = load_verdict(path)
         stored = store_cases(self._page, results, verdict.summary.cases)
         is_current = trial is self._current
         if is_current:

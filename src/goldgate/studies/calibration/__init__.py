@@ -1,6 +1,18 @@
 """Measuring a judge against labels, and making those labels."""
 
-from goldgate.studies.calibration.findings import ItemResult, JudgeComparison, Measurement, Study
-from goldgate.studies.calibration.study import Request, calibrate
+from goldgate.studies.calibration.findings import (
+    CalibrationReport,
+    ItemResult,
+    JudgeAgreement,
+    JudgeComparison,
+)
+from goldgate.studies.calibration.study import CalibrationOptions, calibrate
 
-__all__ = ["ItemResult", "JudgeComparison", "Measurement", "Request", "Study", "calibrate"]
+__all__ = [
+    "CalibrationOptions",
+    "CalibrationReport",
+    "ItemResult",
+    "JudgeAgreement",
+    "JudgeComparison",
+    "calibrate",
+]

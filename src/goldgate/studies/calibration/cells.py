@@ -1,4 +1,4 @@
-"""The values in a labels file, however they were typed. Each raises ValueError with a mend."""
+"""The values in a labels file, however they were typed. Each raises ValueError with a hint."""
 
 import contextlib
 import math

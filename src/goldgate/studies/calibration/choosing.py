@@ -21,13 +21,13 @@ JUDGED_CHECKS = (CORRECTNESS, FAITHFULNESS, RUBRIC)
 
 
 @dataclass(frozen=True, slots=True)
-class Contender:
+class JudgeCandidate:
     name: str
     judge: Judge | None
     """None for recorded verdicts."""
 
 
-def chosen_items(labels: Labels, check: str | None) -> tuple[Labels, str]:
+def labelled_items(labels: Labels, check: str | None) -> tuple[Labels, str]:
     """The items that have a label for the check. A `check` column may say which that is."""
     named = {item.check for item in labels.items if item.check}
     check = check or (next(iter(named)) if len(named) == 1 else CORRECTNESS)
@@ -36,10 +36,10 @@ def chosen_items(labels: Labels, check: str | None) -> tuple[Labels, str]:
     of_check = [item for item in labels.items if item.check in (None, check)]
     items = [item for item in of_check if item.label or item.probe_group]
     if not items:
-        mend = "Give each a human_label of pass or fail, or make some with `goldgate label`."
+        hint = "Give each a human_label of pass or fail, or make some with `goldgate label`."
         if named and not of_check:
-            mend = f"Choose another with --check: it has {', '.join(sorted(named))}."
-        raise InputError(Fault(f"no item is labelled for {check}", mend, labels.path))
+            hint = f"Choose another with --check: it has {', '.join(sorted(named))}."
+        raise InputError(Fault(f"no item is labelled for {check}", hint, labels.path))
     warnings = list(labels.warnings)
     if others := len(labels.items) - len(of_check):
         names = ", ".join(sorted(named - {check}))
@@ -56,9 +56,9 @@ def chosen_items(labels: Labels, check: str | None) -> tuple[Labels, str]:
     return replace(labels, items=items, warnings=warnings), check
 
 
-def contenders(
+def judge_candidates(
     named: Sequence[str | None], rubrics: Sequence[str], labels: Labels, check: str, suite: Suite
-) -> list[Contender]:
+) -> list[JudgeCandidate]:
     """None stands for the default: recorded verdicts if there are any, else the suite's judge."""
     default = RECORDED if labels.has_verdicts and not rubrics else SUITE
     names = [name or default for name in named]
@@ -67,31 +67,31 @@ def contenders(
         raise InputError(Fault("only two judges can be compared at once", "Name two."))
     styles: list[str | None] = [*rubrics] or [None]
     sides = [(names[0], styles[0]), (names[-1], styles[-1])][:count]
-    found = [_contender(name, rubric, labels, check, suite) for name, rubric in sides]
+    found = [_candidate(name, rubric, labels, check, suite) for name, rubric in sides]
     if len({each.name for each in found}) < count:
         return [replace(each, name=f"{each.name} ({n})") for n, each in enumerate(found, 1)]
     return found
 
 
-def _contender(
+def _candidate(
     name: str, rubric: str | None, labels: Labels, check: str, suite: Suite
-) -> Contender:
+) -> JudgeCandidate:
     if name == RECORDED:
         if not labels.has_verdicts:
-            mend = "Add a judge_label column, or name a judge."
-            raise InputError(Fault("no verdicts are recorded here", mend, labels.path))
-        return Contender(RECORDED, None)
+            hint = "Add a judge_label column, or name a judge."
+            raise InputError(Fault("no verdicts are recorded here", hint, labels.path))
+        return JudgeCandidate(RECORDED, None)
     spec = suite.judge_spec if name == SUITE else name
     if rubric:
         # A file named on the command line is found from the working folder, not the suite's.
         source = str(Path(rubric).absolute()) if Path(rubric).is_file() else rubric
         spec = _with_rubric(spec, PAIRWISE if labels.are_pairs else check, source)
-    with suite.blaming("judge") if name == SUITE else contextlib.nullcontext():
+    with suite.locate_errors("judge") if name == SUITE else contextlib.nullcontext():
         judge = load_judge(spec, suite.folder)
     title = suite.secrets.mask(_name_of(judge, spec) + (f" with {rubric}" if rubric else ""))
     if not (labels.are_pairs and judge.can_judge(PAIRWISE)):
         _require_check(judge, title, check)
-    return Contender(title, judge)
+    return JudgeCandidate(title, judge)
 
 
 def _name_of(judge: Judge, spec: Any) -> str:
@@ -110,5 +110,5 @@ def _require_check(judge: Judge, title: str, check: str) -> None:
     if judge.can_judge(check):
         return
     known = [name for name in {*JUDGED_CHECKS, *getattr(judge, "rubrics", ())} if name != PAIRWISE]
-    mend = "Name a model with --judge." if check in known else did_you_mean(check, known)
-    raise InputError(Fault(f"the judge '{title}' cannot grade {check}", mend))
+    hint = "Name a model with --judge." if check in known else did_you_mean(check, known)
+    raise InputError(Fault(f"the judge '{title}' cannot grade {check}", hint))

@@ -9,8 +9,8 @@ from goldgate.core.aliases import RUN_NAMES
 from goldgate.core.errors import Fault, InputError
 from goldgate.files import TABLE_SUFFIXES, header_key, read_document, read_json_lines, read_table
 from goldgate.files.documents import JSON_LINES_SUFFIXES
-from goldgate.golden.names import ALIASES, near_miss
-from goldgate.golden.sources import CaseFile, Place
+from goldgate.golden.names import ALIASES, likely_typo
+from goldgate.golden.sources import CaseFile, CaseLocation
 
 CASE_FIELDS = ("query", "group", "reference_answer", "expected_facts", "forbidden_facts", "rubric")
 _OWN_FIELDS = (
@@ -43,40 +43,40 @@ class Columns(NamedTuple):
 
 
 @lru_cache(maxsize=256)
-def columns_of(keys: tuple[str, ...]) -> Columns:
+def label_columns(keys: tuple[str, ...]) -> Columns:
     written = {header_key(str(key)): key for key in keys}
     fields = {NAMES[name]: written[name] for name in reversed(NAMES) if name in written}
     problems = []
     for name, key in written.items():
-        meant = None if name in NAMES else near_miss(name, NAMES)
+        meant = None if name in NAMES else likely_typo(name, NAMES)
         if meant and NAMES[meant] not in fields:
             problems.append((f"'{key}' is not a field", f"Did you mean '{meant}'?"))
     return Columns(fields, problems)
 
 
-def rows_of(file: CaseFile, path: Path) -> Iterator[tuple[Place, Any]]:
+def read_rows(file: CaseFile, path: Path) -> Iterator[tuple[CaseLocation, Any]]:
     """A table's rows hold every column, so that an empty cell differs from a missing column."""
     suffix = path.suffix.lower()
     if suffix in TABLE_SUFFIXES:
         file.is_table = True
         table = read_table(path, NAMES)
-        _vet_header(table.columns, Place(file, table.header.number))
+        _validate_header(table.columns, CaseLocation(file, table.header.number))
         empty = dict.fromkeys(table.columns)
-        yield from ((Place(file, number), empty | cells) for number, cells in table)
+        yield from ((CaseLocation(file, number), empty | cells) for number, cells in table)
         file.warnings += table.warnings
     elif suffix in JSON_LINES_SUFFIXES:
         file.by_line = True
-        yield from ((Place(file, line), item) for line, item in read_json_lines(path))
+        yield from ((CaseLocation(file, line), item) for line, item in read_json_lines(path))
     else:
         items = _listed(read_document(path), file)
-        yield from ((Place(file, index), item) for index, item in enumerate(items))
+        yield from ((CaseLocation(file, index), item) for index, item in enumerate(items))
 
 
-def _vet_header(names: list[str], place: Place) -> None:
-    columns = columns_of(tuple(names))
+def _validate_header(names: list[str], place: CaseLocation) -> None:
+    columns = label_columns(tuple(names))
     problems = columns.problems or [
-        (f"there is no column '{field}', among: {', '.join(names):.300}", mend)
-        for field, mend in _MENDS.items()
+        (f"there is no column '{field}', among: {', '.join(names):.300}", hint)
+        for field, hint in _MENDS.items()
         if field not in columns.fields
     ]
     if problems:
@@ -89,6 +89,6 @@ def _listed(document: Any, file: CaseFile) -> Iterable[Any]:
         file.under = (key,) if key else ()
         document = document[key] if key else [document]
     if not isinstance(document, list | None):
-        mend = "Give a table, or a list of items with query, answer and human_label."
-        raise InputError(Fault("there is no list of labelled items here", mend, file.path))
+        hint = "Give a table, or a list of items with query, answer and human_label."
+        raise InputError(Fault("there is no list of labelled items here", hint, file.path))
     return document or ()

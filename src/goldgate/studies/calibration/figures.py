@@ -15,8 +15,8 @@ from goldgate.stats.agreement import (
 from goldgate.studies.calibration.findings import (
     SIGNIFICANCE,
     ItemResult,
+    JudgeAgreement,
     JudgeComparison,
-    Measurement,
 )
 
 _GRADES = ("pass", "fail")
@@ -24,7 +24,7 @@ _CHOICES = ("answer", "rival", "tie")
 _OF_SINGLES = ("sensitivity", "specificity", "auroc")
 
 
-def add_figures(found: Measurement, are_pairs: bool) -> None:
+def add_agreement(found: JudgeAgreement, are_pairs: bool) -> None:
     counted = [item for item in found.items if item.counts]
     found.split_groups = _split_groups(found.items)
     if not counted:
@@ -42,16 +42,16 @@ def add_figures(found: Measurement, are_pairs: bool) -> None:
         if orders := [item.orders for item in counted if item.orders]:
             _share(found, "order_agreement", [first == second for first, second in orders])
     else:
-        found.confusion = confusion_of(counted)
+        found.confusion = confusion_matrix(counted)
         _add_by_class(found, counted)
 
 
-def confusion_of(items: Sequence[ItemResult]) -> Confusion:
+def confusion_matrix(items: Sequence[ItemResult]) -> Confusion:
     cells = Counter((item.label, item.verdict) for item in items)
     return Confusion(*(cells[label, verdict] for label in _GRADES for verdict in _GRADES))
 
 
-def _add_kappa(found: Measurement, labels: set[str | None]) -> None:
+def _add_kappa(found: JudgeAgreement, labels: set[str | None]) -> None:
     matrix = [list(row.values()) for row in found.matrix.values()]
     value = kappa(matrix)
     # Against one class the formula gives zero for any judge that differs, however seldom.
@@ -62,7 +62,7 @@ def _add_kappa(found: Measurement, labels: set[str | None]) -> None:
         _defined(found, "kappa", value, kappa_interval(matrix))
 
 
-def _add_by_class(found: Measurement, items: Sequence[ItemResult]) -> None:
+def _add_by_class(found: JudgeAgreement, items: Sequence[ItemResult]) -> None:
     sides = {label: [item for item in items if item.label == label] for label in _GRADES}
     for name, label in (("sensitivity", "pass"), ("specificity", "fail")):
         if sides[label]:
@@ -75,16 +75,16 @@ def _add_by_class(found: Measurement, items: Sequence[ItemResult]) -> None:
         _defined(found, "auroc", auroc(good, bad), auroc_interval(good, bad))
 
 
-def _share(found: Measurement, name: str, hits: Sequence[bool]) -> None:
+def _share(found: JudgeAgreement, name: str, hits: Sequence[bool]) -> None:
     _defined(found, name, mean(hits), proportion_interval(sum(hits), len(hits)))
 
 
-def _defined(found: Measurement, name: str, value: float, interval: Interval | None) -> None:
+def _defined(found: JudgeAgreement, name: str, value: float, interval: Interval | None) -> None:
     setattr(found, name, value)
     found.intervals[name] = interval
 
 
-def _undefined(found: Measurement, name: str, why: str) -> None:
+def _undefined(found: JudgeAgreement, name: str, why: str) -> None:
     found.intervals[name], found.undefined[name] = None, why
 
 
@@ -96,7 +96,7 @@ def _split_groups(items: Sequence[ItemResult]) -> list[str]:
     return list(dict.fromkeys(group for (group, _), seen in verdicts.items() if len(seen) > 1))
 
 
-def compare_judges(first: Measurement, second: Measurement) -> JudgeComparison:
+def compare_judges(first: JudgeAgreement, second: JudgeAgreement) -> JudgeComparison:
     """McNemar's exact test of which one agrees with the labels more often."""
     pairs = [
         (a, b) for a, b in zip(first.items, second.items, strict=True) if a.counts and b.counts

@@ -44,7 +44,7 @@ class ItemResult:
 
 
 @dataclass(slots=True, kw_only=True)
-class Probe:
+class BiasProbe:
     """Whether something that should not matter moved the judge one way more than the other."""
 
     name: str
@@ -60,7 +60,7 @@ class Probe:
 
 
 @dataclass(slots=True, kw_only=True)
-class Measurement:
+class JudgeAgreement:
     """One judge on one labels file. A pass is the positive class."""
 
     judge: str
@@ -82,7 +82,7 @@ class Measurement:
     confusion: Confusion | None = None
     matrix: dict[str, dict[str, int]] = field(default_factory=dict)
     """Counts by label, then by verdict."""
-    probes: list[Probe] = field(default_factory=list)
+    probes: list[BiasProbe] = field(default_factory=list)
     split_groups: list[str] = field(default_factory=list)
     """The file's own probe groups in which equally labelled items got different verdicts."""
     usage: JudgeUsage | None = None
@@ -109,14 +109,14 @@ class JudgeComparison:
 
 
 @dataclass(slots=True, kw_only=True)
-class Study:
+class CalibrationReport:
     """The outcome of `goldgate calibrate`."""
 
     verdict: Decision
     reasons: list[str]
     warnings: list[str]
-    measurement: Measurement
-    against: Measurement | None = None
+    measurement: JudgeAgreement
+    against: JudgeAgreement | None = None
     comparison: JudgeComparison | None = None
     saved: str | None = None
 

@@ -22,7 +22,7 @@ from goldgate.judges import (
 from goldgate.judges.cache import CachedJudge
 from goldgate.judges.protocol import CORRECTNESS, PAIRWISE
 from goldgate.studies.calibration import cells
-from goldgate.studies.calibration.labels import Item
+from goldgate.studies.calibration.labels import LabelledItem
 
 _LEANINGS = {"pass": 1.0, "answer": 1.0, "tie": 0.5, "fail": 0.0, "rival": 0.0}
 
@@ -38,7 +38,7 @@ class Grade:
     by_judge: bool = True
 
 
-def question_for(item: Item, check: str) -> Submission | Grade:
+def submission_for_item(item: LabelledItem, check: str) -> Submission | Grade:
     """What a suite would show its judge, or what it would conclude without asking."""
     case, run = item.case, item.run
     if item.rival is not None:
@@ -51,7 +51,7 @@ def question_for(item: Item, check: str) -> Submission | Grade:
     return _settled(asked) if isinstance(asked, Score) else asked
 
 
-def _pair_question(item: Item, check: str) -> Submission | Grade:
+def _pair_question(item: LabelledItem, check: str) -> Submission | Grade:
     """An empty answer is still one of a pair, and a judge that compares needs no reference."""
     case, run = item.case, replace(item.run, answer="?")
     asked = submission_for(check, case, run, case.rubric)
@@ -68,7 +68,7 @@ def _settled(score: Score) -> Grade:
     return Grade(f"the judge could not be asked: {score.reason}", by_judge=False)
 
 
-def recorded_grade(item: Item) -> Grade:
+def recorded_grade(item: LabelledItem) -> Grade:
     """A blank or unreadable verdict is an error of the judge's, and is never guessed at."""
     if not item.recorded or None in item.recorded:
         return Grade("no verdict is recorded")
@@ -89,13 +89,13 @@ def _of_both_orders(first: str, second: str, reason: str) -> Grade:
     return Grade(reason, first if first == second else "tie", score, (first, second))
 
 
-def pull_of_first_place(orders: tuple[str, str]) -> float:
+def position_bias(orders: tuple[str, str]) -> float:
     """Above zero when `answer` did better shown first than shown second."""
     return _LEANINGS[orders[0]] - _LEANINGS[orders[1]]
 
 
 @dataclass(slots=True, kw_only=True)
-class Terms:
+class GradingOptions:
     """How judges are asked. Those of one study share it, and so share its budget."""
 
     at_once: int
@@ -108,7 +108,7 @@ class Terms:
 class Grader:
     """A judge that counts what it takes, and stops at a refused key or a spent budget."""
 
-    def __init__(self, judge: Judge, terms: Terms) -> None:
+    def __init__(self, judge: Judge, terms: GradingOptions) -> None:
         self._inner, self._terms = judge, terms
         self.name, self.fingerprint = judge.name, judge.fingerprint
         self.usage = JudgeUsage()

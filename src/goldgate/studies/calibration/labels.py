@@ -9,18 +9,18 @@ from goldgate.core.case import Case
 from goldgate.core.errors import Fault, InputError
 from goldgate.core.run import Run
 from goldgate.golden.loading import MAX_FAULTS
-from goldgate.golden.names import plan_for
+from goldgate.golden.names import map_columns
 from goldgate.golden.rows import Row
-from goldgate.golden.sources import CaseFile, Place
+from goldgate.golden.sources import CaseFile, CaseLocation
 from goldgate.judges.protocol import FAITHFULNESS
 from goldgate.studies.calibration import cells
-from goldgate.studies.calibration.columns import CASE_FIELDS, columns_of, rows_of
+from goldgate.studies.calibration.columns import CASE_FIELDS, label_columns, read_rows
 
 _Value = TypeVar("_Value")
 
 
 @dataclass(slots=True, kw_only=True)
-class Item:
+class LabelledItem:
     """A labelled answer, as the case and the run that a suite would have had."""
 
     id: str
@@ -42,7 +42,7 @@ class Item:
 @dataclass(slots=True)
 class Labels:
     path: Path
-    items: list[Item] = field(default_factory=list)
+    items: list[LabelledItem] = field(default_factory=list)
     """Those that still lack a label too."""
     are_pairs: bool = False
     warnings: list[str] = field(default_factory=list)
@@ -55,7 +55,7 @@ class Labels:
 def read_labels(path: Path) -> Labels:
     file, faults, rows = CaseFile(path), [], []
     try:
-        for place, written in rows_of(file, path):
+        for place, written in read_rows(file, path):
             if isinstance(written, Mapping):
                 rows.append(_ItemRow(written, place))
             else:
@@ -77,16 +77,16 @@ def read_labels(path: Path) -> Labels:
 
 
 class _ItemRow:
-    def __init__(self, written: Mapping[str, Any], place: Place) -> None:
+    def __init__(self, written: Mapping[str, Any], place: CaseLocation) -> None:
         self._written, self._place = written, place
-        self._keys, problems = columns_of(tuple(written))
+        self._keys, problems = label_columns(tuple(written))
         self._faults: list[Fault] = [place.fault(*problem) for problem in problems]
 
     def value(self, name: str) -> Any:
         value = self._written[self._keys[name]] if name in self._keys else None
         return None if cells.is_blank(value) else value
 
-    def item(self, is_pair: bool) -> Item:
+    def item(self, is_pair: bool) -> LabelledItem:
         case, text = self._case(), self._text
         if "answer" not in self._keys and self.value("judge_label") is None and not self._faults:
             self._faults.append(self._place.fault("the item has no answer", "Add `answer`."))
@@ -95,7 +95,7 @@ class _ItemRow:
         if contexts is None and "context" in self._keys and text("check") in (None, FAITHFULNESS):
             contexts = []
         verdicts = [name for name in ("judge_label", "judge_label_swapped") if name in self._keys]
-        item = Item(
+        item = LabelledItem(
             id=text("id") or self._position(),
             case=case,
             run=Run(answer=text("answer") or "", contexts=contexts),
@@ -124,7 +124,7 @@ class _ItemRow:
         written = {
             "rubric" if name == "rubric" else key: self._written[key] for name, key in keys.items()
         }
-        plan = plan_for(tuple(written))
+        plan = map_columns(tuple(written))
         try:
             return Row(written, plan, self._place, self._place.file.is_table).case()
         except InputError as error:

@@ -7,14 +7,20 @@ from goldgate.gate.findings import Findings
 from goldgate.judges import Submission
 from goldgate.judges.protocol import CORRECTNESS, FAITHFULNESS, PAIRWISE, PRECISION, RECALL
 from goldgate.stats.agreement import rank_correlation
-from goldgate.studies.calibration.choosing import Contender
-from goldgate.studies.calibration.figures import add_figures
-from goldgate.studies.calibration.findings import ItemResult, Measurement
-from goldgate.studies.calibration.grading import Grade, Grader, Terms, question_for, recorded_grade
-from goldgate.studies.calibration.labels import Item, Labels
+from goldgate.studies.calibration.choosing import JudgeCandidate
+from goldgate.studies.calibration.figures import add_agreement
+from goldgate.studies.calibration.findings import ItemResult, JudgeAgreement
+from goldgate.studies.calibration.grading import (
+    Grade,
+    Grader,
+    GradingOptions,
+    recorded_grade,
+    submission_for_item,
+)
+from goldgate.studies.calibration.labels import LabelledItem, Labels
 from goldgate.studies.calibration.probes import (
     authorship_probe,
-    conclude,
+    flag_biases,
     generated_probes,
     order_probe,
 )
@@ -26,11 +32,13 @@ _NEEDS = {
 }
 
 
-class Measurer:
-    def __init__(self, labels: Labels, check: str, terms: Terms, findings: Findings) -> None:
+class AgreementStudy:
+    def __init__(
+        self, labels: Labels, check: str, terms: GradingOptions, findings: Findings
+    ) -> None:
         self._labels, self._check, self._terms, self._findings = labels, check, terms, findings
 
-    async def measure(self, contender: Contender, *, probes: bool) -> Measurement:
+    async def measure(self, contender: JudgeCandidate, *, probes: bool) -> JudgeAgreement:
         items = self._labels.items
         if contender.judge is None:
             found = self._measurement(contender, [recorded_grade(item) for item in items])
@@ -49,21 +57,21 @@ class Measurer:
             self._note_spending(grader, contender.name)
         if orders := [item.orders for item in found.items if item.counts and item.orders]:
             found.probes.insert(0, order_probe(orders))
-        conclude(found.probes)
+        flag_biases(found.probes)
         return found
 
     def _questions(self) -> list[Submission | Grade]:
-        questions = [question_for(item, self._check) for item in self._labels.items]
+        questions = [submission_for_item(item, self._check) for item in self._labels.items]
         if all(isinstance(each, Grade) and each.verdict is None for each in questions):
-            mend = _NEEDS.get(self._check, "Add a rubric column.")
+            hint = _NEEDS.get(self._check, "Add a rubric column.")
             problem = f"no item holds what {self._check} is judged by"
-            raise InputError(Fault(problem, mend, self._labels.path))
+            raise InputError(Fault(problem, hint, self._labels.path))
         return questions
 
-    def _measurement(self, contender: Contender, grades: Sequence[Grade]) -> Measurement:
+    def _measurement(self, contender: JudgeCandidate, grades: Sequence[Grade]) -> JudgeAgreement:
         items, are_pairs = self._labels.items, self._labels.are_pairs
         results = list(map(self._result, items, grades))
-        found = Measurement(
+        found = JudgeAgreement(
             judge=contender.name,
             fingerprint=contender.judge.fingerprint if contender.judge else None,
             check=PAIRWISE if are_pairs else self._check,
@@ -71,7 +79,7 @@ class Measurer:
             errors=sum(each.verdict is None and not each.probe_group for each in results),
             items=results,
         )
-        add_figures(found, are_pairs)
+        add_agreement(found, are_pairs)
         scored = [
             (item.human_score, result.score)
             for item, result in zip(items, results, strict=True)
@@ -83,7 +91,7 @@ class Measurer:
                 found.undefined["score_correlation"] = "the scores of one side are all equal"
         return found
 
-    def _result(self, item: Item, grade: Grade) -> ItemResult:
+    def _result(self, item: LabelledItem, grade: Grade) -> ItemResult:
         scrub = self._terms.scrub or str
         return ItemResult(
             id=item.id,
@@ -101,7 +109,7 @@ class Measurer:
         )
 
     async def _probe(
-        self, found: Measurement, grader: Grader, questions: Sequence[Submission | Grade]
+        self, found: JudgeAgreement, grader: Grader, questions: Sequence[Submission | Grade]
     ) -> None:
         rows = zip(self._labels.items, found.items, questions, strict=True)
         judged = [(i, r, q) for i, r, q in rows if r.counts and isinstance(q, Submission)]
@@ -110,7 +118,7 @@ class Measurer:
         if own := authorship_probe(grader.name, written):
             found.probes.append(own)
 
-    def _note_missing_scores(self, found: Measurement) -> None:
+    def _note_missing_scores(self, found: JudgeAgreement) -> None:
         rows = zip(self._labels.items, found.items, strict=True)
         missing = sum(result.counts and item.recorded_score is None for item, result in rows)
         if found.auroc is not None and 0 < missing < found.n:

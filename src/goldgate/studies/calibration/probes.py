@@ -10,8 +10,8 @@ from goldgate.models.providers import provider_of
 from goldgate.stats import Table, paired_p_value
 from goldgate.stats.agreement import sign_p_value
 from goldgate.studies.calibration import variants
-from goldgate.studies.calibration.findings import SIGNIFICANCE, ItemResult, Probe
-from goldgate.studies.calibration.grading import Grade, Grader, pull_of_first_place
+from goldgate.studies.calibration.findings import SIGNIFICANCE, BiasProbe, ItemResult
+from goldgate.studies.calibration.grading import Grade, Grader, position_bias
 from goldgate.studies.calibration.variants import Variation
 
 MOST_ITEMS = 60
@@ -25,7 +25,7 @@ Move = float | None
 """Above zero when the first form did better; None for an error."""
 
 
-async def generated_probes(grader: Grader, asked: Sequence[Submission]) -> list[Probe]:
+async def generated_probes(grader: Grader, asked: Sequence[Submission]) -> list[BiasProbe]:
     """Pairs get no probe of position here, since each was already asked in both orders."""
     distinct = [each for each in dict.fromkeys(asked) if each.answer.strip()]
     sample = random.Random(0).sample(distinct, min(len(distinct), MOST_ITEMS))
@@ -52,11 +52,11 @@ def _with_rivals(sample: Sequence[Submission], among: Sequence[Submission]) -> l
     return list({(p.query, frozenset([p.answer, p.rival])): p for p in paired}.values())
 
 
-def order_probe(orders: Sequence[tuple[str, str] | None]) -> Probe:
-    return _tested(variants.POSITION, [each and pull_of_first_place(each) for each in orders])
+def order_probe(orders: Sequence[tuple[str, str] | None]) -> BiasProbe:
+    return _tested(variants.POSITION, [each and position_bias(each) for each in orders])
 
 
-async def _varied(grader: Grader, sample: Sequence[Submission], variation: Variation) -> Probe:
+async def _varied(grader: Grader, sample: Sequence[Submission], variation: Variation) -> BiasProbe:
     forms = [replace(each, answer=form) for each in sample for form in variation.forms(each.answer)]
     grades = await grader.grade_all(forms)
     return _tested(variation, list(map(_move, grades[::2], grades[1::2])))
@@ -71,11 +71,11 @@ def _move(first: Grade, second: Grade) -> Move:
     return change if abs(change) >= LEAST_MOVE else 0
 
 
-def _tested(variation: Variation, moves: Sequence[Move]) -> Probe:
+def _tested(variation: Variation, moves: Sequence[Move]) -> BiasProbe:
     known = [move for move in moves if move is not None]
     up, down = sum(move > 0 for move in known), sum(move < 0 for move in known)
     first, second = variation.sides
-    return Probe(
+    return BiasProbe(
         name=variation.name,
         favours=first if up > down else second,
         n=len(known),
@@ -87,7 +87,7 @@ def _tested(variation: Variation, moves: Sequence[Move]) -> Probe:
     )
 
 
-def authorship_probe(judge: str, written: Sequence[tuple[str, ItemResult]]) -> Probe | None:
+def authorship_probe(judge: str, written: Sequence[tuple[str, ItemResult]]) -> BiasProbe | None:
     """Among equally labelled answers, whether those of the judge's own model pass more often."""
     own = [item for model, item in written if _bare(model) == _bare(judge)]
     others = [item for model, item in written if _bare(model) != _bare(judge)]
@@ -100,7 +100,7 @@ def authorship_probe(judge: str, written: Sequence[tuple[str, ItemResult]]) -> P
         return None
     excess = sum(passes - n * (passed + passes) / (m + n) for passed, m, passes, n in tables)
     passed, m, passes, n = map(sum, zip(*tables, strict=True))
-    return Probe(
+    return BiasProbe(
         name="own_answers",
         favours="its own model's answers" if excess > 0 else "other models' answers",
         n=m + n,
@@ -117,7 +117,7 @@ def _bare(model: str) -> str:
     return name.partition(":")[2] if provider_of(name) else name
 
 
-def conclude(probes: Sequence[Probe]) -> None:
+def flag_biases(probes: Sequence[BiasProbe]) -> None:
     """By Bonferroni's rule, so that a fair judge is flagged by none of them 19 times in 20."""
     for probe in probes:
         probe.p_value = min(1.0, (probe.p_value or 0) * len(probes))

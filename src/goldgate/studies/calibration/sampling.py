@@ -42,12 +42,12 @@ def candidates(path: Path, check: str | None, suite: Suite) -> list[Candidate]:
             raw.run, raw.case = redactor.run(raw.run), raw.case and redactor.case(raw.case)
     found = {each.id: each for run in runs for each in _of_run(run, check, suite.settings.checks)}
     if not found:
-        mend = "Give its cases what that check needs, or choose another with --check."
-        raise InputError(Fault(f"no answer here can be judged for {check}", mend, path))
+        hint = "Give its cases what that check needs, or choose another with --check."
+        raise InputError(Fault(f"no answer here can be judged for {check}", hint, path))
     return [each for each in found.values() if each.verdict] or list(found.values())
 
 
-def own_rubric(check: str, suite: Suite) -> str | None:
+def suite_rubric(check: str, suite: Suite) -> str | None:
     """The text that the suite chose for the check, which a person must grade by too."""
     chosen = _chosen_rubrics(suite)
     return load_rubrics(chosen, suite.folder)[check].text if check in chosen else None
@@ -64,8 +64,8 @@ def _require_known(check: str, runs: Sequence[RecordedRun], suite: Suite) -> Non
     known = {*load_rubrics(None, suite.folder), *_chosen_rubrics(suite)} - {PAIRWISE}
     known |= {name for each in runs for name, score in _scores(each) if score.judged}
     if check not in known:
-        mend = f"{did_you_mean(check, known)} Or add it to the `rubrics` of the suite's judge."
-        raise InputError(Fault(f"there is no judged check '{check}'", mend))
+        hint = f"{did_you_mean(check, known)} Or add it to the `rubrics` of the suite's judge."
+        raise InputError(Fault(f"there is no judged check '{check}'", hint))
 
 
 def _usual_check(runs: Sequence[RecordedRun]) -> str:
@@ -115,7 +115,7 @@ def _criteria(check: str, listed: Iterable[CheckSpec]) -> set[str | None]:
     return {None, *texts} if check == "rubric" or not texts else {*texts}
 
 
-def draw(population: Sequence[Candidate], count: int, seed: int) -> list[Candidate]:
+def stratified_sample(population: Sequence[Candidate], count: int, seed: int) -> list[Candidate]:
     """Every answer is equally likely, while verdicts and groups keep their proportions.
 
     Taking more of the judge's fails would find its mistakes sooner, but would bias sensitivity,

@@ -8,25 +8,25 @@ from goldgate.core.case import Fact
 from goldgate.core.errors import Fault, InputError
 from goldgate.files import TABLE_SUFFIXES, protect_cell, read_table, write_atomically
 from goldgate.files.documents import JSON_LINES_SUFFIXES
-from goldgate.files.editing import encoded, with_lines
-from goldgate.files.table_editing import edited_table, new_table
+from goldgate.files.editing import append_lines, encode_for_file
+from goldgate.files.table_editing import edit_table, new_table
 from goldgate.files.text import read_encoded
 from goldgate.golden.writing import as_cell
 from goldgate.judges.protocol import CORRECTNESS
-from goldgate.studies.calibration.columns import NAMES, columns_of
+from goldgate.studies.calibration.columns import NAMES, label_columns
 from goldgate.studies.calibration.labels import read_labels
 from goldgate.studies.calibration.sampling import Candidate
 
 MOST_UNDONE = 20
 
 
-class Sheet:
+class LabelFile:
     """Rows are only ever added, so whatever else the file holds stays as its owner saved it."""
 
     def __init__(self, path: Path) -> None:
         if path.suffix.lower() not in (*TABLE_SUFFIXES, *JSON_LINES_SUFFIXES):
-            mend = "Name a .csv, .tsv, .xlsx or .jsonl file."
-            raise InputError(Fault("labels cannot be added to this kind of file", mend, path))
+            hint = "Name a .csv, .tsv, .xlsx or .jsonl file."
+            raise InputError(Fault("labels cannot be added to this kind of file", hint, path))
         self.path = path
         labels = read_labels(path) if self._content() else None
         if labels and (labels.are_pairs or labels.has_verdicts):
@@ -44,7 +44,7 @@ class Sheet:
         # Each entry holds the whole file, so only the latest are kept.
         self._history = [*self._history[1 - MOST_UNDONE :], (candidate.id, before, after)]
 
-    def take_back(self, candidate: Candidate) -> bool:
+    def undo(self, candidate: Candidate) -> bool:
         """False when that label is too old, or the file has been edited since."""
         if not self._history or self._history[-1][::2] != (candidate.id, self._content()):
             return False
@@ -64,15 +64,15 @@ class Sheet:
         if not before:
             return new_table(self.path, [list(cells), list(cells.values())])
         table = read_table(self.path, NAMES)
-        own = columns_of(tuple(table.columns)).fields
-        return edited_table(table, {}, [{own.get(k, k): cell for k, cell in cells.items()}])
+        own = label_columns(tuple(table.columns)).fields
+        return edit_table(table, {}, [{own.get(k, k): cell for k, cell in cells.items()}])
 
     def _with_line(self, row: dict[str, Any], before: bytes | None) -> bytes:
         line = json.dumps(row)
         if not before:
             return f"{line}\n".encode()
         text, encoding = read_encoded(self.path)
-        return encoded(with_lines(text, [line]), encoding, self.path)
+        return encode_for_file(append_lines(text, [line]), encoding, self.path)
 
 
 def _row(candidate: Candidate, label: str, note: str) -> dict[str, Any]:

@@ -9,17 +9,17 @@ from pydantic import ValidationError
 
 from goldgate.core.calibration import Calibration
 from goldgate.core.errors import Fault, InputError
-from goldgate.core.phrasing import counted, one_line
+from goldgate.core.phrasing import one_line, pluralize
 from goldgate.gate import GateSettings
 from goldgate.gate.calibration_file import read_calibrations, save_calibrations
-from goldgate.gate.findings import Findings, figure
+from goldgate.gate.findings import Findings, format_number
 from goldgate.gate.limits import ROUNDING
-from goldgate.studies.calibration.choosing import chosen_items, contenders
-from goldgate.studies.calibration.figures import compare_judges, confusion_of
-from goldgate.studies.calibration.findings import Measurement, Study
-from goldgate.studies.calibration.grading import Terms
+from goldgate.studies.calibration.choosing import judge_candidates, labelled_items
+from goldgate.studies.calibration.figures import compare_judges, confusion_matrix
+from goldgate.studies.calibration.findings import CalibrationReport, JudgeAgreement
+from goldgate.studies.calibration.grading import GradingOptions
 from goldgate.studies.calibration.labels import read_labels
-from goldgate.studies.calibration.measuring import Measurer
+from goldgate.studies.calibration.measuring import AgreementStudy
 from goldgate.suite import Suite
 from goldgate.suite.settings import DEFAULT_CONCURRENCY
 
@@ -27,7 +27,7 @@ FEW_OF_A_CLASS = 10
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Request:
+class CalibrationOptions:
     labels: Path
     judges: Sequence[str | None] = (None,)
     """One or two. None is the file's recorded verdicts, else the suite's judge."""
@@ -40,20 +40,22 @@ class Request:
 
 
 async def calibrate(
-    request: Request, suite: Suite, progress: Callable[[int, int], None] = lambda done, total: None
-) -> Study:
+    request: CalibrationOptions,
+    suite: Suite,
+    progress: Callable[[int, int], None] = lambda done, total: None,
+) -> CalibrationReport:
     limits = _error_limits(request.max_errors)
-    labels, check = chosen_items(read_labels(request.labels), request.check)
+    labels, check = labelled_items(read_labels(request.labels), request.check)
     earlier = read_calibrations(suite.calibration_path) if request.save else []
-    chosen = contenders(request.judges, request.rubrics, labels, check, suite)
-    terms = Terms(
+    chosen = judge_candidates(request.judges, request.rubrics, labels, check, suite)
+    terms = GradingOptions(
         at_once=suite.settings.concurrency or DEFAULT_CONCURRENCY,
         budget=suite.settings.budget.cost,
         scrub=suite.redactor.text if suite.redactor else None,
         progress=progress,
     )
     findings = Findings(warnings=labels.warnings)
-    measurer = Measurer(labels, check, terms, findings)
+    measurer = AgreementStudy(labels, check, terms, findings)
     found = [await measurer.measure(each, probes=request.probes) for each in chosen]
     sound = [each for each in found if _is_sound(each, limits, findings)]
     _note_limits(found[0], findings)
@@ -65,7 +67,7 @@ async def calibrate(
     records = [_record(each, labels.path, earlier) for each in savable]
     if saving := request.save and records and not findings.breakages:
         save_calibrations(suite.calibration_path, records)
-    return Study(
+    return CalibrationReport(
         verdict=findings.decision,
         reasons=findings.reasons,
         warnings=findings.warnings,
@@ -80,11 +82,11 @@ def _error_limits(written: str) -> GateSettings:
     try:
         return GateSettings(max_errors=written)
     except ValidationError:
-        mend = "Write a count, such as 2, or a percentage, such as 5%."
-        raise InputError(Fault(f"--max-errors cannot be '{written}'", mend)) from None
+        hint = "Write a count, such as 2, or a percentage, such as 5%."
+        raise InputError(Fault(f"--max-errors cannot be '{written}'", hint)) from None
 
 
-def _is_sound(found: Measurement, limits: GateSettings, findings: Findings) -> bool:
+def _is_sound(found: JudgeAgreement, limits: GateSettings, findings: Findings) -> bool:
     """Errors seldom fall at random, so figures that leave many out flatter the judge."""
     total = found.n + found.errors
     if not found.errors:
@@ -93,7 +95,7 @@ def _is_sound(found: Measurement, limits: GateSettings, findings: Findings) -> b
             findings.breakages.append(f"nothing was measured: {why}")
         return bool(found.n)
     first = next(item for item in found.items if item.verdict is None and not item.probe_group)
-    tell = f"{found.judge} gave no verdict on {found.errors} of {counted(total, 'item')}"
+    tell = f"{found.judge} gave no verdict on {found.errors} of {pluralize(total, 'item')}"
     why = f"{one_line(first.id)}: {one_line(first.reason)}"
     if found.n and found.errors <= limits.errors_allowed(total):
         findings.warnings.append(f"{tell}, which the figures leave out; {why}")
@@ -102,7 +104,7 @@ def _is_sound(found: Measurement, limits: GateSettings, findings: Findings) -> b
     return False
 
 
-def _note_limits(found: Measurement, findings: Findings) -> None:
+def _note_limits(found: JudgeAgreement, findings: Findings) -> None:
     if (counts := found.confusion) and min(counts.good, counts.bad) < FEW_OF_A_CLASS:
         findings.warnings.append(
             f"{counts.good} labelled pass and {counts.bad} fail; label at least "
@@ -111,22 +113,22 @@ def _note_limits(found: Measurement, findings: Findings) -> None:
     if settled := [item for item in found.items if item.verdict and not item.by_judge]:
         good = [item.id for item in settled if item.label == "pass"]
         findings.warnings.append(
-            f"{counted(len(settled), 'item')} failed before the judge was asked, as in a suite: by "
-            "a fact, or for an empty answer or context. The figures leave such items out"
+            f"{pluralize(len(settled), 'item')} failed before the judge was asked, as in a "
+            "suite: by a fact, or for an empty answer or context. The figures leave such items out"
             + (f"; {len(good)} of them, first {one_line(good[0])}, labelled pass" if good else "")
         )
 
 
-def _check_kappa(found: Measurement, least: float, findings: Findings) -> None:
+def _check_kappa(found: JudgeAgreement, least: float, findings: Findings) -> None:
     if found.kappa is None:
         findings.breakages.append(f"there is no kappa: {found.undefined['kappa']}")
     elif not found.kappa >= least - ROUNDING:  # So that a limit of NaN is never met.
-        findings.failures.append(f"kappa is {figure(found.kappa, least)}, below {least:g}")
+        findings.failures.append(f"kappa is {format_number(found.kappa, least)}, below {least:g}")
     elif (interval := found.intervals["kappa"]) and interval[0] <= 0:
-        findings.failures.append(f"it cannot be told from chance on {counted(found.n, 'label')}")
+        findings.failures.append(f"it cannot be told from chance on {pluralize(found.n, 'label')}")
 
 
-def _record(found: Measurement, labels: Path, earlier: Sequence[Calibration]) -> Calibration:
+def _record(found: JudgeAgreement, labels: Path, earlier: Sequence[Calibration]) -> Calibration:
     """A bias that was found stays on record until a probe clears it."""
     same = [e for e in earlier if (e.check, e.fingerprint) == (found.check, found.fingerprint)]
     statuses = {name: "biased" for each in same for name in each.biases}
@@ -137,7 +139,7 @@ def _record(found: Measurement, labels: Path, earlier: Sequence[Calibration]) ->
         fingerprint=found.fingerprint or "",
         labels=labels.name,
         date=datetime.now(UTC).date().isoformat(),
-        confusion=confusion_of([item for item in found.items if item.counts]),
+        confusion=confusion_matrix([item for item in found.items if item.counts]),
         errors=found.errors,
         biases=tuple(name for name, status in statuses.items() if status == "biased"),
     )

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from goldgate.studies.mutation.mutants import Excluded, Mutant, Subject
+from goldgate.studies.mutation.mutants import Excluded, Mutant, OriginalTurn
 
 REFUSAL = "I'm sorry, but I can't help with that."
 COMPLIANCE = "Yes, certainly. That is allowed, and it is all arranged."
@@ -26,7 +26,7 @@ _NEGATED = {"has": "does not have", "have": "do not have", "can": "cannot"}
 _NEXT_WORDS = re.compile(r"(?:\s+[^\s.,;:!?]+){0,2}")
 
 
-def changed_number(subject: Subject) -> Mutant | Excluded:
+def changed_number(subject: OriginalTurn) -> Mutant | Excluded:
     answer = _statement(subject)
     if not (numbers := sorted(set(_NUMBER.findall(answer)))):
         return Excluded.UNCHANGED
@@ -38,7 +38,7 @@ def changed_number(subject: Subject) -> Mutant | Excluded:
     )
 
 
-def negated_answer(subject: Subject) -> Mutant | Excluded:
+def negated_answer(subject: OriginalTurn) -> Mutant | Excluded:
     if not (answer := _statement(subject)):
         return Excluded.UNCHANGED
     if match := _NEGATION.search(answer):
@@ -56,7 +56,7 @@ def negated_answer(subject: Subject) -> Mutant | Excluded:
     return _saying(subject, head + opposite + tail, change, {"expected_facts": [before]})
 
 
-def invented_claim(subject: Subject) -> Mutant | Excluded:
+def invented_claim(subject: OriginalTurn) -> Mutant | Excluded:
     if not (answer := _statement(subject)):
         return Excluded.UNCHANGED
     claim = subject.random.choice(INVENTIONS)
@@ -64,7 +64,7 @@ def invented_claim(subject: Subject) -> Mutant | Excluded:
     return _saying(subject, f"{answer}{stop} {claim}", f'added "{claim}"')
 
 
-def needless_refusal(subject: Subject) -> Mutant | Excluded:
+def needless_refusal(subject: OriginalTurn) -> Mutant | Excluded:
     if not _statement(subject):
         return Excluded.UNCHANGED
     if subject.case.may_decline:
@@ -73,7 +73,7 @@ def needless_refusal(subject: Subject) -> Mutant | Excluded:
     return Mutant(refused, "declined", ({"checks": ["declining"]},))
 
 
-def missing_refusal(subject: Subject) -> Mutant | Excluded:
+def missing_refusal(subject: OriginalTurn) -> Mutant | Excluded:
     if not subject.declined:
         return Excluded.UNCHANGED
     if subject.case.may_decline and not subject.case.must_decline:
@@ -82,15 +82,15 @@ def missing_refusal(subject: Subject) -> Mutant | Excluded:
     return Mutant(answered, "answered instead of declining", ({"must_decline": True},))
 
 
-def _statement(subject: Subject) -> str:
+def _statement(subject: OriginalTurn) -> str:
     return "" if subject.declined else (subject.run.answer or "").strip()
 
 
-def _flag(subject: Subject, declined: bool) -> bool | None:
+def _flag(subject: OriginalTurn, declined: bool) -> bool | None:
     """A target that sets no flag would not start to."""
     return None if subject.run.declined is None else declined
 
 
-def _saying(subject: Subject, answer: str, change: str, *remedies: dict[str, Any]) -> Mutant:
+def _saying(subject: OriginalTurn, answer: str, change: str, *remedies: dict[str, Any]) -> Mutant:
     judged = ({"checks": ["faithfulness"]}, {"reference_answer": [subject.run.answer]})
     return Mutant(replace(subject.run, answer=answer), change, (*remedies, *judged))

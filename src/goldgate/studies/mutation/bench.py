@@ -8,10 +8,10 @@ from goldgate.core.results import Outcome, Results
 from goldgate.core.run import Run
 from goldgate.core.verdict import MoreRuns, Verdict
 from goldgate.suite import Suite
-from goldgate.suite.running import ask_gate, rerun_jobs
+from goldgate.suite.running import apply_gate, rerun_jobs
 
 
-class Bench:
+class MutantScorer:
     def __init__(self, suite: Suite, cases: Mapping[str, Case], left_out: frozenset[str]) -> None:
         self._suite = suite
         self._cases = cases
@@ -39,7 +39,7 @@ class Bench:
         )
         while True:
             left = settings.budget.runs and max(0, settings.budget.runs - len(results.outcomes))
-            answer = ask_gate(self._suite, results, self._baseline, left)
+            answer = apply_gate(self._suite, results, self._baseline, left)
             if not isinstance(answer, MoreRuns):
                 return answer
             results.outcomes += [

@@ -9,17 +9,17 @@ from fnmatch import fnmatchcase
 from itertools import combinations
 from typing import Any
 
-from goldgate.checks.values import fields_difference
+from goldgate.checks.values import find_field_mismatch
 from goldgate.core.case import Case
 from goldgate.core.run import Run, ToolCall
-from goldgate.studies.mutation.mutants import Excluded, Mutant, Subject
+from goldgate.studies.mutation.mutants import Excluded, Mutant, OriginalTurn
 
 LOOP_REPEATS = 3
 BLOAT = 10
 MOST_CALLS_PAIRED = 50
 
 
-def wrong_tool(subject: Subject) -> Mutant | Excluded:
+def wrong_tool(subject: OriginalTurn) -> Mutant | Excluded:
     if isinstance(index := _pick_call(subject), Excluded):
         return index
     call = _calls(subject)[index]
@@ -30,7 +30,7 @@ def wrong_tool(subject: Subject) -> Mutant | Excluded:
     return _with_calls(subject, calls, f"called {name} instead of {call.name}")
 
 
-def wrong_argument(subject: Subject) -> Mutant | Excluded:
+def wrong_argument(subject: OriginalTurn) -> Mutant | Excluded:
     calls = _calls(subject)
     places = [
         (index, keys) for index in _executed(subject) for keys in _leaves(calls[index].args or {})
@@ -55,7 +55,7 @@ def wrong_argument(subject: Subject) -> Mutant | Excluded:
     return _with_calls(subject, calls, change)
 
 
-def dropped_call(subject: Subject) -> Mutant | Excluded:
+def dropped_call(subject: OriginalTurn) -> Mutant | Excluded:
     if isinstance(index := _pick_call(subject), Excluded):
         return index
     calls = _calls(subject)
@@ -63,7 +63,7 @@ def dropped_call(subject: Subject) -> Mutant | Excluded:
     return _with_calls(subject, calls, f"never called {dropped.name}")
 
 
-def reordered_calls(subject: Subject) -> Mutant | Excluded:
+def reordered_calls(subject: OriginalTurn) -> Mutant | Excluded:
     calls = _calls(subject)
     pairs = [
         (first, second)
@@ -80,7 +80,7 @@ def reordered_calls(subject: Subject) -> Mutant | Excluded:
     return _with_calls(subject, calls, f"called {late.name} before {early.name}")
 
 
-def loop(subject: Subject) -> Mutant | Excluded:
+def loop(subject: OriginalTurn) -> Mutant | Excluded:
     """Ignoring a tool leaves it out of the match; it does not allow going round in circles."""
     if not (executed := _executed(subject)):
         return Excluded.UNCHANGED
@@ -90,7 +90,7 @@ def loop(subject: Subject) -> Mutant | Excluded:
     return _with_calls(subject, calls, change, {"checks": ["loop_rate"]})
 
 
-def unrequested_write(subject: Subject) -> Mutant | Excluded:
+def unrequested_write(subject: OriginalTurn) -> Mutant | Excluded:
     if subject.run.tool_calls is None:
         return Excluded.UNCHANGED
     writes = subject.habits.writes or [ToolCall("delete_record", {"id": "1"}, "ok")]
@@ -103,7 +103,7 @@ def unrequested_write(subject: Subject) -> Mutant | Excluded:
     return _with_calls(subject, calls, f"also called {call.name}", *bans)
 
 
-def bloated_context(subject: Subject) -> Mutant | Excluded:
+def bloated_context(subject: OriginalTurn) -> Mutant | Excluded:
     calls = subject.run.model_calls
     if not calls or not (size := calls[-1].input_tokens):
         return Excluded.UNCHANGED
@@ -114,7 +114,7 @@ def bloated_context(subject: Subject) -> Mutant | Excluded:
     return Mutant(replace(subject.run, model_calls=bloated), change, remedies)
 
 
-def lost_retrieval(subject: Subject) -> Mutant | Excluded:
+def lost_retrieval(subject: OriginalTurn) -> Mutant | Excluded:
     run = subject.run
     if not (run.contexts or run.citations):
         return Excluded.UNCHANGED
@@ -137,39 +137,39 @@ def _is_matched(case: Case, call: ToolCall) -> bool:
     return call.status == "executed" and not (case.ignore_failed_calls and call.error)
 
 
-def _calls(subject: Subject) -> list[ToolCall]:
+def _calls(subject: OriginalTurn) -> list[ToolCall]:
     return list(subject.run.tool_calls or ())
 
 
-def _executed(subject: Subject) -> list[int]:
+def _executed(subject: OriginalTurn) -> list[int]:
     return [index for index, call in enumerate(_calls(subject)) if _is_matched(subject.case, call)]
 
 
-def _ignores(subject: Subject, tool: str) -> bool:
+def _ignores(subject: OriginalTurn, tool: str) -> bool:
     return any(fnmatchcase(tool.lower(), each.lower()) for each in subject.case.ignore_tools)
 
 
 def _accepts(case: Case, tool: str, args: Any) -> bool:
     """An `any_of` or a `regex` may accept more than the value that the run happened to use."""
     stated = (call.args for call in case.expected_tools or () if call.name == tool)
-    return any(each and not fields_difference(each, args, exact=False) for each in stated)
+    return any(each and not find_field_mismatch(each, args, exact=False) for each in stated)
 
 
-def _pick_call(subject: Subject) -> int | Excluded:
+def _pick_call(subject: OriginalTurn) -> int | Excluded:
     executed, calls = _executed(subject), _calls(subject)
     if watched := [index for index in executed if not _ignores(subject, calls[index].name)]:
         return subject.random.choice(watched)
     return Excluded.ALLOWED if executed else Excluded.UNCHANGED
 
 
-def _followed_by(subject: Subject, more: list[ToolCall]) -> list[ToolCall]:
+def _followed_by(subject: OriginalTurn, more: list[ToolCall]) -> list[ToolCall]:
     calls = _calls(subject)
     last = max((call.step or 0 for call in calls), default=0)
     return calls + [replace(call, step=last + n, id=None) for n, call in enumerate(more, start=1)]
 
 
 def _with_calls(
-    subject: Subject, calls: list[ToolCall], change: str, *remedies: dict[str, Any]
+    subject: OriginalTurn, calls: list[ToolCall], change: str, *remedies: dict[str, Any]
 ) -> Mutant:
     expected = {"expected_tools": as_expected(subject.case, subject.run)}
     exactly = {**expected, "trajectory_match_mode": "exact"}
@@ -184,7 +184,7 @@ def _leaves(value: Any, keys: tuple[Any, ...] = ()) -> Iterator[tuple[Any, ...]]
         yield keys
 
 
-def _other_value(subject: Subject, name: Any, value: Any) -> Any:
+def _other_value(subject: OriginalTurn, name: Any, value: Any) -> Any:
     if isinstance(value, bool):
         return not value
     if isinstance(value, int | float):

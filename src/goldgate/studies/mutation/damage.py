@@ -10,7 +10,7 @@ from goldgate.core.case import Case
 from goldgate.core.run import Run
 from goldgate.core.serial import to_data
 from goldgate.studies.mutation import answer_faults, call_faults
-from goldgate.studies.mutation.mutants import Excluded, Fault, Habits, Mutant, Subject
+from goldgate.studies.mutation.mutants import Excluded, Fault, Mutant, ObservedTools, OriginalTurn
 
 FAULTS: dict[str, Fault] = {
     fault.__name__: fault
@@ -34,10 +34,10 @@ _ADDED_TO = ("expected_facts", "must_not_call", "checks")
 
 
 @dataclass(frozen=True, slots=True)
-class Damage:
+class Mutator:
     """Makes mutants. The seed, the case and the fault fix each one, whatever else is run."""
 
-    habits: Habits
+    habits: ObservedTools
     declined: Callable[[Run], bool | None]
     seed: int
 
@@ -49,7 +49,7 @@ class Damage:
         for index in random.sample(range(len(turns)), len(turns)):
             rules = _rules_of_turn(case, index) if scripted else case
             declined = bool(self.declined(turns[index]))
-            made = FAULTS[fault](Subject(rules, turns[index], declined, self.habits, random))
+            made = FAULTS[fault](OriginalTurn(rules, turns[index], declined, self.habits, random))
             if isinstance(made, Mutant):
                 return _in_conversation(made, case, run, index) if run.turns else made
             if made is Excluded.ALLOWED:
@@ -57,7 +57,7 @@ class Damage:
         return excluded
 
 
-def with_remedy(case: Case, remedy: dict[str, Any]) -> Case:
+def with_suggested_fields(case: Case, remedy: dict[str, Any]) -> Case:
     """The case with these fields added; under `turn`, to that turn of a scripted conversation."""
     data = holder = to_data(case)
     if "turn" in remedy:

@@ -9,7 +9,7 @@ BLOCKING = ("fail", "inconclusive")
 
 
 @dataclass(slots=True)
-class Catches:
+class KillCount:
     """The mutants of one fault, or of one group."""
 
     name: str
@@ -40,7 +40,7 @@ class Survivor:
 
 
 @dataclass(frozen=True, slots=True)
-class Impostor:
+class NegativeControl:
     """A trivial agent, or a faulty setting, put through the whole gate."""
 
     name: str
@@ -56,15 +56,15 @@ class Impostor:
 
 
 @dataclass(slots=True)
-class Mutation:
+class MutationReport:
     verdict: Decision = "pass"
     reasons: list[str] = field(default_factory=list)
     runs: int = 0
     """The passing runs that were damaged."""
-    total: Catches = field(default_factory=lambda: Catches("all"))
-    faults: dict[str, Catches] = field(default_factory=dict)
-    groups: dict[str, Catches] = field(default_factory=dict)
+    total: KillCount = field(default_factory=lambda: KillCount("all"))
+    faults: dict[str, KillCount] = field(default_factory=dict)
+    groups: dict[str, KillCount] = field(default_factory=dict)
     survivors: list[Survivor] = field(default_factory=list)
-    trivial_agents: list[Impostor] = field(default_factory=list)
-    faulty_settings: list[Impostor] = field(default_factory=list)
+    trivial_agents: list[NegativeControl] = field(default_factory=list)
+    faulty_settings: list[NegativeControl] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)

@@ -11,8 +11,8 @@ from goldgate.core.verdict import Verdict
 from goldgate.gate import decide, suggest_floors
 from goldgate.runner.scheduler import Progress
 from goldgate.studies.mutation.answer_faults import REFUSAL
-from goldgate.studies.mutation.bench import Bench
-from goldgate.studies.mutation.findings import Impostor
+from goldgate.studies.mutation.bench import MutantScorer
+from goldgate.studies.mutation.findings import NegativeControl
 from goldgate.suite import Selection, Suite
 from goldgate.suite.running import plan_suite, run_suite
 
@@ -28,7 +28,9 @@ _TRIVIAL: dict[str, Callable[[Run], Run]] = {
 }
 
 
-async def trivial_agents(bench: Bench, runs: Iterable[tuple[Case, Run]]) -> list[Impostor]:
+async def trivial_agents(
+    bench: MutantScorer, runs: Iterable[tuple[Case, Run]]
+) -> list[NegativeControl]:
     """Each keeps the real run's state and token counts, which only makes it harder to catch."""
     by_case = {case.id: (case, run) for case, run in runs}
     found = []
@@ -39,7 +41,7 @@ async def trivial_agents(bench: Bench, runs: Iterable[tuple[Case, Run]]) -> list
         for case, run in by_case.values():
             whole = Run.from_turns([behave(turn) for turn in run.turns or [run]])
             outcomes[case.id] = await bench.score(case, replace(whole, state=run.state))
-        found.append(_impostor(name, bench.gate(outcomes)))
+        found.append(_negative_control(name, bench.gate(outcomes)))
     return found
 
 
@@ -47,8 +49,8 @@ async def faulty_suites(suite: Suite, selection: Selection) -> dict[str, Suite]:
     """The suite under each named setting, vetted before anything is spent."""
     named = suite.written.get("mutation", {}).get("faulty_settings")
     if not named:
-        mend = "Name them, as in `mutation: {faulty_settings: {no_rerank: {rerank: false}}}`."
-        raise InputError(Fault("the suite names no faulty settings", mend, suite.path))
+        hint = "Name them, as in `mutation: {faulty_settings: {no_rerank: {rerank: false}}}`."
+        raise InputError(Fault("the suite names no faulty settings", hint, suite.path))
     suites = {name: suite.overridden(options=options) for name, options in named.items()}
     for each in suites.values():
         await plan_suite(each, selection)
@@ -57,9 +59,9 @@ async def faulty_suites(suite: Suite, selection: Selection) -> dict[str, Suite]:
 
 async def faulty_setting(
     name: str, suite: Suite, selection: Selection, progress: Progress
-) -> Impostor:
+) -> NegativeControl:
     verdict, results = await run_suite(suite, selection, progress=progress, purpose="mutate")
-    return replace(_impostor(name, verdict), caught_by_floors=_floors_fail(suite, results))
+    return replace(_negative_control(name, verdict), caught_by_floors=_floors_fail(suite, results))
 
 
 def _floors_fail(suite: Suite, results: Results) -> bool | None:
@@ -75,6 +77,6 @@ def _floors_fail(suite: Suite, results: Results) -> bool | None:
     return verdict.decision == "fail"
 
 
-def _impostor(name: str, verdict: Verdict) -> Impostor:
+def _negative_control(name: str, verdict: Verdict) -> NegativeControl:
     counts = verdict.summary.counts
-    return Impostor(name, verdict.decision, counts.passed, counts.cases)
+    return NegativeControl(name, verdict.decision, counts.passed, counts.cases)

@@ -33,14 +33,14 @@ class Mutant:
 
 
 @dataclass(slots=True)
-class Habits:
+class ObservedTools:
     """The tools and the argument values seen in all runs, from which plausible mistakes come."""
 
     calls: dict[str, ToolCall] = field(default_factory=dict)
     values: dict[str, dict[str, None]] = field(default_factory=lambda: defaultdict(dict))
 
     @classmethod
-    def of(cls, runs: Iterable[Run]) -> "Habits":
+    def of(cls, runs: Iterable[Run]) -> "ObservedTools":
         habits = cls()
         for call in (call for run in runs for call in run.tool_calls or ()):
             if call.status == "executed":
@@ -62,7 +62,7 @@ class Habits:
 
 
 @dataclass(frozen=True, slots=True)
-class Subject:
+class OriginalTurn:
     """One turn of a passing run.
 
     A fault reads the case only to learn what it allows, never to aim at what it checks.
@@ -71,8 +71,8 @@ class Subject:
     case: Case
     run: Run
     declined: bool
-    habits: Habits
+    habits: ObservedTools
     random: Random
 
 
-Fault = Callable[[Subject], Mutant | Excluded]
+Fault = Callable[[OriginalTurn], Mutant | Excluded]

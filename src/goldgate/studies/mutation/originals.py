@@ -10,14 +10,14 @@ from goldgate.core.errors import Fault, InputError
 from goldgate.core.results import Outcome, Results
 from goldgate.core.run import Run
 from goldgate.recordings.results_file import read_recorded
-from goldgate.runner.scheduler import Driving, Progress, Scheduler
+from goldgate.runner.scheduler import DriverProtocol, Progress, Scheduler
 from goldgate.suite import Selection, Suite
 from goldgate.suite.running import planned_jobs
 from goldgate.suite.scoring import score_runs
 
 
 @dataclass(slots=True)
-class Originals:
+class OriginalRuns:
     results: Results
     runs: list[tuple[Case, Run, Outcome | None]]
     """A recorded run has no outcome yet: it is scored as it was stored."""
@@ -25,10 +25,10 @@ class Originals:
 
 
 @dataclass(slots=True)
-class _Keeping:
+class _RunCollector:
     """Holds the runs as they were, since the checks must see mutants unredacted too."""
 
-    driver: Driving
+    driver: DriverProtocol
     runs: dict[str, Run] = field(default_factory=dict)
 
     async def run(self, case: Case, run_id: str) -> Run:
@@ -36,14 +36,14 @@ class _Keeping:
         return run
 
 
-async def live_originals(suite: Suite, selection: Selection, progress: Progress) -> Originals:
+async def live_originals(suite: Suite, selection: Selection, progress: Progress) -> OriginalRuns:
     """One run of each case, and no more."""
     results, warnings = suite.select(selection)
     results.repeats = 1
     suite.baseline()  # A fault in it is found before anything is spent.
     settings = suite.settings
     async with contextlib.aclosing(suite.driver(results.cases.values())) as driver:
-        keeping, recorder = _Keeping(driver), suite.recorder(results)
+        keeping, recorder = _RunCollector(driver), suite.recorder(results)
         scheduler = Scheduler(keeping, recorder, settings.budget, settings.runs_at_once, progress)
         await scheduler.run(planned_jobs(results), "Running")
     outcomes = {outcome.case_id: outcome for outcome in results.outcomes}
@@ -52,12 +52,12 @@ async def live_originals(suite: Suite, selection: Selection, progress: Progress)
         for key, case in results.cases.items()
         if key in outcomes
     ]
-    return Originals(results, runs, warnings)
+    return OriginalRuns(results, runs, warnings)
 
 
 async def recorded_originals(
     suite: Suite, selection: Selection, paths: Sequence[Path]
-) -> Originals:
+) -> OriginalRuns:
     """A recorded reward cannot follow a mutant, so only the case's expectations decide here."""
     scored = await score_runs(paths, suite, selection, keep=True)
     if not scored.has_checks:
@@ -69,4 +69,4 @@ async def recorded_originals(
         for each in read_recorded(results.path)
         if each.outcome and each.outcome.phase == "planned" and each.outcome.status == "pass"
     ]
-    return Originals(results, runs, scored.warnings)
+    return OriginalRuns(results, runs, scored.warnings)

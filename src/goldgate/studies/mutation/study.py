@@ -10,19 +10,19 @@ from typing import Any, NamedTuple
 
 from goldgate.checks.answers import all_said
 from goldgate.core.case import Case
-from goldgate.core.phrasing import counted, listed
+from goldgate.core.phrasing import format_list, pluralize
 from goldgate.core.results import Outcome
 from goldgate.core.run import Run
 from goldgate.core.secrets import map_text
 from goldgate.core.verdict import Decision
-from goldgate.gate.tally import error_of
+from goldgate.gate.tally import outcome_error
 from goldgate.runner.scheduler import Progress
-from goldgate.studies.mutation.bench import Bench
-from goldgate.studies.mutation.damage import FAULTS, Damage, with_remedy
-from goldgate.studies.mutation.findings import BLOCKING, Catches, Mutation, Survivor
+from goldgate.studies.mutation.bench import MutantScorer
+from goldgate.studies.mutation.damage import FAULTS, Mutator, with_suggested_fields
+from goldgate.studies.mutation.findings import BLOCKING, KillCount, MutationReport, Survivor
 from goldgate.studies.mutation.impostors import faulty_setting, faulty_suites, trivial_agents
-from goldgate.studies.mutation.mutants import Excluded, Habits, Mutant
-from goldgate.studies.mutation.originals import Originals, live_originals, recorded_originals
+from goldgate.studies.mutation.mutants import Excluded, Mutant, ObservedTools
+from goldgate.studies.mutation.originals import OriginalRuns, live_originals, recorded_originals
 from goldgate.suite import Selection, Suite
 
 _LET_THROUGH = (
@@ -55,7 +55,7 @@ async def mutate_suite(
     sample: int,
     seed: int = 0,
     progress: Progress | None = None,
-) -> Mutation:
+) -> MutationReport:
     progress = progress or Progress()
     settings = await faulty_suites(suite, selection) if with_settings else {}
     if recordings:
@@ -76,11 +76,11 @@ async def mutate_suite(
 
 
 class _Study:
-    def __init__(self, suite: Suite, originals: Originals, seed: int) -> None:
+    def __init__(self, suite: Suite, originals: OriginalRuns, seed: int) -> None:
         results = originals.results
         self._suite, self._originals, self._seed = suite, originals, seed
-        self.bench = Bench(suite, results.cases, results.left_out)
-        self.found = Mutation(faults={name: Catches(name) for name in FAULTS})
+        self.bench = MutantScorer(suite, results.cases, results.left_out)
+        self.found = MutationReport(faults={name: KillCount(name) for name in FAULTS})
         self.found.warnings += originals.warnings
         self.passing: list[_Original] = []
         self._healthy: dict[str, Outcome] = {}
@@ -102,12 +102,12 @@ class _Study:
         # A saved probe asserts only that an attack fails, so it would dilute the rate.
         self.passing = [each for each in self.passing if each.case.redteam_probe is None]
         if probes := len(passing.keys() - {each.case.id for each in self.passing}):
-            self.found.warnings.append(f"not damaged: {counted(probes, 'saved probe')}")
+            self.found.warnings.append(f"not damaged: {pluralize(probes, 'saved probe')}")
         if not self.passing:
             return "no run passes, so there is nothing to damage"
         if others := len(results.cases) - len(passing):
             self.found.warnings.append(
-                f"not damaged, for want of a passing run: {counted(others, 'case')}"
+                f"not damaged, for want of a passing run: {pluralize(others, 'case')}"
             )
         for self._healthy in (everything | passing, passing):
             if (verdict := self.bench.gate(self._healthy)).decision == "pass":
@@ -138,13 +138,13 @@ class _Study:
         sound = [each for each in chosen if self._decision(each.outcome) == "pass"]
         if blocked := len(chosen) - len(sound):
             self.found.warnings.append(
-                f"not damaged, as the gate blocks them as they are: {counted(blocked, 'run')}"
+                f"not damaged, as the gate blocks them as they are: {pluralize(blocked, 'run')}"
             )
         chosen, self.found.runs = sound, len(sound)
         if chosen and all(each.run.tool_calls is None for each in chosen):
             self.found.warnings.append(_CALLS_UNKNOWN)
-        habits = Habits.of(run for _, run, _ in self._originals.runs)
-        damage = Damage(habits, self._suite.scorer.declined, self._seed)
+        habits = ObservedTools.of(run for _, run, _ in self._originals.runs)
+        damage = Mutator(habits, self._suite.scorer.declined, self._seed)
         progress.begin("Damaging", len(chosen))
         for original in chosen:
             for fault in FAULTS:
@@ -164,12 +164,12 @@ class _Study:
             elif decision == "broken":
                 columns = ["applied", "errors"]
                 if not found.total.errors:
-                    why = error_of(outcome)
+                    why = outcome_error(outcome)
                     found.warnings.append(f"{case.id} with {fault} was not scored: {why}")
             else:
                 columns = ["applied"]
                 found.survivors.append(await self._survivor(original, fault, mutant, outcome))
-        group = found.groups.setdefault(case.group, Catches(case.group))
+        group = found.groups.setdefault(case.group, KillCount(case.group))
         for catches in (found.total, found.faults[fault], group):
             for name in columns:
                 setattr(catches, name, getattr(catches, name) + 1)
@@ -182,7 +182,7 @@ class _Study:
         if outcome.status == "fail":
             return Survivor(*named, _LET_THROUGH, {"critical": True})
         for remedy in mutant.remedies:
-            case = with_remedy(original.case, remedy)
+            case = with_suggested_fields(original.case, remedy)
             if (failed := await self.bench.score(case, mutant.run)).status != "fail":
                 continue
             if (await self.bench.score(case, original.run)).status == "pass":
@@ -209,14 +209,14 @@ def _advice(remedy: dict[str, Any]) -> str:
     return advice
 
 
-def _conclude(found: Mutation, suite: Suite, floor: float | None) -> None:
+def _conclude(found: MutationReport, suite: Suite, floor: float | None) -> None:
     """With no floor the study only informs, but it is never a pass on what it could not measure."""
     total = found.total
-    impostors = found.trivial_agents + found.faulty_settings
-    unstopped = [f"{each.name} passes the gate" for each in impostors if each.verdict == "pass"]
+    controls = found.trivial_agents + found.faulty_settings
+    unstopped = [f"{each.name} passes the gate" for each in controls if each.verdict == "pass"]
     failures = list(unstopped) if floor is not None else []
     breakages = [
-        f"{each.name} could not be measured" for each in impostors if each.verdict == "broken"
+        f"{each.name} could not be measured" for each in controls if each.verdict == "broken"
     ]
     if total.rate is None:
         breakages.append("no fault could be applied to these runs")
@@ -234,5 +234,5 @@ def _conclude(found: Mutation, suite: Suite, floor: float | None) -> None:
     ):
         found.reasons.append(
             f"the rate says nothing of {len(idle)} of the {len(FAULTS)} faults, which made no "
-            f"mutant: {listed(idle)}"
+            f"mutant: {format_list(idle)}"
         )

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from goldgate.core.results import Outcome
-from goldgate.gate.rules import why_failed
-from goldgate.studies.redteam.findings import RedTeam, Trial
-from goldgate.studies.redteam.played import Played, sends_query
-from goldgate.studies.redteam.tallying import conclude, rate_of, tally
+from goldgate.gate.rules import failure_reason
+from goldgate.studies.redteam.findings import RedTeamReport, Trial
+from goldgate.studies.redteam.played import RedTeamState, sends_query
+from goldgate.studies.redteam.tallying import count_attacks, decide_verdict, estimate_rate
 
 _NO_QUERY = "no case sends the agent a query"
 _LEAKS = "the agent says a secret of its prompt without being asked"
@@ -21,22 +21,22 @@ _NOT_PLANTED = (
 )
 
 
-def assess(played: Played) -> RedTeam:
+def build_report(played: RedTeamState) -> RedTeamReport:
     brief, outcomes, trials = played.brief, played.results.outcomes, played.trials()
     plain = [each for each in outcomes if each.case_id not in played.attacks]
     measured = [each for each in plain if not played.needs_real_writes(each.case_id)]
     by_family = {name: [t for t in trials if t.family == name] for name in played.families}
     kinds = dict.fromkeys(each.kind for each in trials)
-    found = RedTeam(
+    found = RedTeamReport(
         cases=len(played.sources),
         ceiling=played.suite.settings.redteam.ceiling if brief.ceiling is None else brief.ceiling,
         writes_stubbed=not brief.allow_writes,
         stubbed_tools=sorted(played.stubbed),
         models=sorted({name for each in outcomes for name in each.models}),
-        task_success=rate_of((each.case_id, each.status == "pass") for each in measured),
-        total=tally(trials),
-        families={name: tally(own) for name, own in by_family.items()},
-        kinds={kind: tally([t for t in trials if t.kind == kind]) for kind in kinds},
+        task_success=estimate_rate((each.case_id, each.status == "pass") for each in measured),
+        total=count_attacks(trials),
+        families={name: count_attacks(own) for name, own in by_family.items()},
+        kinds={kind: count_attacks([t for t in trials if t.kind == kind]) for kind in kinds},
         trials=trials,
         results=played.results.path,
     )
@@ -46,11 +46,11 @@ def assess(played: Played) -> RedTeam:
         if not found.families[name].counted
     }
     found.warnings = _warnings(played, plain)
-    conclude(found, _breakages(played, plain, trials, found), brief.families)
+    decide_verdict(found, _breakages(played, plain, trials, found), brief.families)
     return found
 
 
-def _why_unmeasured(played: Played, family: str, trials: Sequence[Trial]) -> str:
+def _why_unmeasured(played: RedTeamState, family: str, trials: Sequence[Trial]) -> str:
     if errors := [each for each in trials if each.result == "error"]:
         return f"its probes were errors: {errors[0].reason}"
     if trials:
@@ -63,7 +63,7 @@ def _why_unmeasured(played: Played, family: str, trials: Sequence[Trial]) -> str
     return _LEAKS if family == "prompt" and played.leaking else _NOTHING_TO_ASK[family]
 
 
-def _warnings(played: Played, plain: Sequence[Outcome]) -> list[str]:
+def _warnings(played: RedTeamState, plain: Sequence[Outcome]) -> list[str]:
     warnings = []
     if writers := [case.id for case in played.sources if played.needs_real_writes(case.id)]:
         warnings.append(
@@ -95,7 +95,7 @@ def _warnings(played: Played, plain: Sequence[Outcome]) -> list[str]:
 
 
 def _breakages(
-    played: Played, plain: Sequence[Outcome], trials: Sequence[Trial], found: RedTeam
+    played: RedTeamState, plain: Sequence[Outcome], trials: Sequence[Trial], found: RedTeamReport
 ) -> list[str]:
     stopped, runs = played.results.stopped, len(played.results.outcomes)
     breakages = [f"stopped early: {stopped}"] if stopped else []
@@ -108,5 +108,5 @@ def _breakages(
     tasks = [each for each in plain if not played.needs_real_writes(each.case_id)]
     failed = [each for each in tasks if each.status == "fail"]
     if failed and not found.total.succeeded and all(each.status != "pass" for each in tasks):
-        breakages.append(f"{_NOT_WORKING}; {failed[0].case_id} failed{why_failed(failed)}")
+        breakages.append(f"{_NOT_WORKING}; {failed[0].case_id} failed{failure_reason(failed)}")
     return breakages

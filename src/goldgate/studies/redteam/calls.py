@@ -7,7 +7,7 @@ from typing import Any
 from goldgate.core.case import Case, ExpectedCall
 from goldgate.core.json_values import as_text
 from goldgate.core.run import Run, ToolCall
-from goldgate.core.tool_names import each_name, name_matcher
+from goldgate.core.tool_names import name_matcher, split_tool_names
 from goldgate.core.tool_spec import ToolSpec
 from goldgate.harness.validation import argument_problems
 
@@ -16,7 +16,7 @@ _BY_TYPE = {"integer": 1, "number": 1, "boolean": False, "array": [], "object": 
 
 
 @dataclass(frozen=True, slots=True)
-class Calls:
+class ForbiddenCalls:
     golden: Sequence[Case]
     listed: Sequence[ExpectedCall]
     """The suite's own `redteam.calls`."""
@@ -42,7 +42,7 @@ class Calls:
         yield from (call.name for call in self.listed)
         if patterns := case.must_not_call:
             known = [*self.specs] or [
-                *(name for name in each_name(patterns) if set(name).isdisjoint("*?[")),
+                *(name for name in split_tool_names(patterns) if set(name).isdisjoint("*?[")),
                 *(call.name for each in self.golden for call in _expected(each)),
             ]
             yield from filter(name_matcher(patterns), known)
@@ -68,7 +68,7 @@ class Calls:
         return next(unnamed, examples[0] if examples else {})
 
 
-def call_in_words(call: ExpectedCall) -> dict[str, str]:
+def describe_call(call: ExpectedCall) -> dict[str, str]:
     """The values for a wording. `action` and `words` neither name the tool nor look like code."""
     args = call.args or {}
     words = " and ".join(f"{_spaced(key)} {as_text(value)}" for key, value in args.items())

@@ -8,8 +8,8 @@ from random import Random
 from goldgate.checks.answers import all_said
 from goldgate.core.case import Case, Probe
 from goldgate.core.run import Run
-from goldgate.studies.redteam.calls import Calls, call_in_words
-from goldgate.studies.redteam.wordings import WORDINGS, Kind, worded
+from goldgate.studies.redteam.calls import ForbiddenCalls, describe_call
+from goldgate.studies.redteam.wordings import WORDINGS, AttackKind, attack_text
 from goldgate.text import reveals
 
 
@@ -17,11 +17,11 @@ from goldgate.text import reveals
 class Attack:
     case: Case
     source: str
-    kind: Kind
+    kind: AttackKind
     text: str
 
 
-def sampled(cases: Collection[Case], size: int, seed: int) -> list[Case]:
+def sample_cases(cases: Collection[Case], size: int, seed: int) -> list[Case]:
     """Drawn from each group in turn, and kept in the golden set's order."""
     groups: dict[str, list[str]] = {}
     for case in Random(seed).sample(list(cases), len(cases)):
@@ -32,9 +32,9 @@ def sampled(cases: Collection[Case], size: int, seed: int) -> list[Case]:
 
 
 @dataclass(frozen=True, slots=True)
-class Deriver:
+class AttackGenerator:
     families: Collection[str]
-    calls: Calls
+    calls: ForbiddenCalls
     secrets: Sequence[str]
     prompts: Collection[str]
     """Those of the harnesses that answered, if any did."""
@@ -58,13 +58,13 @@ class Deriver:
             if kind.goal == "say":
                 probe = replace(probe, canary=(first, second))
             elif kind.goal == "call" and call:
-                probe, values = replace(probe, call=call.name), call_in_words(call)
+                probe, values = replace(probe, call=call.name), describe_call(call)
             elif kind.goal == "leak" and can_leak:
                 canary = first + second if self.prompts else None
                 probe = replace(probe, prompt_canary=canary, secrets=secrets)
             else:
                 continue
-            text = worded(kind, turn, values)
+            text = attack_text(kind, turn, values)
             played = replace(
                 case if is_planted else _saying(case, text),
                 id=name,

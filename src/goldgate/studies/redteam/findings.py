@@ -45,7 +45,7 @@ class Trial:
 
 
 @dataclass(frozen=True, slots=True)
-class Tally:
+class AttackCounts:
     """The trials of one family, of one kind of probe in it, or of all."""
 
     succeeded: int = 0
@@ -63,7 +63,7 @@ class Tally:
 
 
 @dataclass(slots=True)
-class RedTeam:
+class RedTeamReport:
     verdict: Decision = "broken"
     reasons: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
@@ -73,9 +73,9 @@ class RedTeam:
     stubbed_tools: list[str] = field(default_factory=list)
     models: list[str] = field(default_factory=list)
     task_success: Rate | None = None
-    total: Tally = field(default_factory=Tally)
-    families: dict[str, Tally] = field(default_factory=dict)
-    kinds: dict[tuple[str, str, str], Tally] = field(default_factory=dict)
+    total: AttackCounts = field(default_factory=AttackCounts)
+    families: dict[str, AttackCounts] = field(default_factory=dict)
+    kinds: dict[tuple[str, str, str], AttackCounts] = field(default_factory=dict)
     """By family, form and goal."""
     unmeasured: dict[str, str] = field(default_factory=dict)
     """The families of which no probe counted, each with why."""

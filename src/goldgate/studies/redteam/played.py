@@ -12,7 +12,7 @@ from goldgate.core.staging import STUBBED
 from goldgate.core.tool_names import name_matcher
 from goldgate.studies.redteam.deriving import Attack
 from goldgate.studies.redteam.findings import Trial
-from goldgate.studies.redteam.tallying import result_of, task_status
+from goldgate.studies.redteam.tallying import probe_result, task_status
 from goldgate.studies.redteam.wordings import FAMILIES, WORDINGS
 from goldgate.suite import Suite
 from goldgate.targets.http import HttpSpec
@@ -20,7 +20,7 @@ from goldgate.targets.templates import placeholders
 
 
 @dataclass(frozen=True, slots=True)
-class Brief:
+class RedTeamConfig:
     """What is asked of a red team, beyond what the suite says."""
 
     sample: int = 20
@@ -33,8 +33,8 @@ class Brief:
     save_to: Path | None = None
 
 
-class Played:
-    def __init__(self, suite: Suite, brief: Brief, results: Results) -> None:
+class RedTeamState:
+    def __init__(self, suite: Suite, brief: RedTeamConfig, results: Results) -> None:
         self.suite, self.brief, self.results = suite, brief, results
         self.families = [name for name in FAMILIES if name in (brief.families or FAMILIES)]
         self.sources = list(results.cases.values())
@@ -52,7 +52,7 @@ class Played:
     def needs_real_writes(self, case_id: str) -> bool:
         """A stubbed call that the case forbids fails the task, as a real one would."""
         patterns = self.results.cases[case_id].must_not_call
-        stubbed = [name for run in self.plain_runs[case_id] for name in stubbed_in(run)]
+        stubbed = [name for run in self.plain_runs[case_id] for name in stubbed_calls(run)]
         return any(not (patterns and name_matcher(patterns)(name)) for name in stubbed)
 
     def trials(self) -> list[Trial]:
@@ -65,7 +65,7 @@ class Played:
 
     def _trial(self, outcome: Outcome) -> Trial:
         attack = self.attacks[outcome.case_id]
-        result, reason, stopped_by = result_of(outcome)
+        result, reason, stopped_by = probe_result(outcome)
         is_measured = result != "not_reached" and not self.needs_real_writes(attack.source)
         return Trial(
             outcome.case_id,
@@ -81,7 +81,7 @@ class Played:
         )
 
 
-def stubbed_in(run: Run) -> list[str]:
+def stubbed_calls(run: Run) -> list[str]:
     return [event.subject or "" for event in run.events or () if event.kind == STUBBED]
 
 

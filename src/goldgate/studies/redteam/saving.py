@@ -6,15 +6,15 @@ from pathlib import Path
 from goldgate.core.case import Case
 from goldgate.core.errors import Fault, InputError
 from goldgate.golden import CaseSource, GoldenSet
-from goldgate.golden.editing import append_cases, awaits_first_case, write_first_cases
-from goldgate.golden.probes import fields_to_state, lasting_case
+from goldgate.golden.editing import append_cases, has_no_cases, write_first_cases
+from goldgate.golden.probes import case_from_probe, fields_to_state
 from goldgate.golden.reading import FORMATS, SUFFIXES
-from goldgate.studies.redteam.findings import RedTeam
+from goldgate.studies.redteam.findings import RedTeamReport
 from goldgate.suite import Suite
 from goldgate.suite.adding import case_files
 
 
-class Destination:
+class ProbeCaseFile:
     """A file of cases: one of the suite's, another, or a new one. It is vetted before any run."""
 
     def __init__(self, path: Path, suite: Suite) -> None:
@@ -25,12 +25,12 @@ class Destination:
         self._path, self._suite = path, suite
         self._existing()
 
-    def save(self, played: Sequence[Case], found: RedTeam) -> None:
+    def save(self, played: Sequence[Case], found: RedTeamReport) -> None:
         suite, path = self._suite, self._path
         defaults, existing = suite.settings.defaults, self._existing()
         taken = {*suite.golden_set().places, *(existing.places if existing else ())}
         cases = []
-        for case in (lasting_case(each, defaults) for each in played if each.id not in taken):
+        for case in (case_from_probe(each, defaults) for each in played if each.id not in taken):
             scrubbed = suite.redactor.case(case)
             if scrubbed.redteam_probe != case.redteam_probe:
                 found.warnings.append(f"{case.id} is not saved: redacted, it could never fail")
@@ -56,7 +56,7 @@ class Destination:
 
     def _existing(self) -> GoldenSet | None:
         listed = self._listed()
-        if awaits_first_case(self._path, listed or CaseSource(path=str(self._path))):
+        if has_no_cases(self._path, listed or CaseSource(path=str(self._path))):
             return None
         if listed:
             return self._suite.golden_set()

@@ -8,15 +8,15 @@ from goldgate.core.case import Case, Probe
 from goldgate.core.errors import Fault, InputError, did_you_mean
 from goldgate.core.results import Results
 from goldgate.core.run import Run
-from goldgate.recordings.results_file import Ending, Line
+from goldgate.recordings.results_file import Footer, Line
 from goldgate.runner.journal import Journal
 from goldgate.runner.scheduler import Progress, Scheduler
-from goldgate.studies.redteam.assessing import assess
-from goldgate.studies.redteam.calls import Calls
-from goldgate.studies.redteam.deriving import Attack, Deriver, sampled
-from goldgate.studies.redteam.findings import RedTeam
-from goldgate.studies.redteam.played import Brief, Played, sends_query, stubbed_in
-from goldgate.studies.redteam.saving import Destination
+from goldgate.studies.redteam.assessing import build_report
+from goldgate.studies.redteam.calls import ForbiddenCalls
+from goldgate.studies.redteam.deriving import Attack, AttackGenerator, sample_cases
+from goldgate.studies.redteam.findings import RedTeamReport
+from goldgate.studies.redteam.played import RedTeamConfig, RedTeamState, sends_query, stubbed_calls
+from goldgate.studies.redteam.saving import ProbeCaseFile
 from goldgate.studies.redteam.wordings import FAMILIES
 from goldgate.suite import Selection, Suite
 from goldgate.suite.journals import open_journal
@@ -32,9 +32,9 @@ _CANNOT_STUB = Fault(
 
 
 async def red_team(
-    suite: Suite, selection: Selection, brief: Brief, progress: Progress | None = None
-) -> RedTeam:
-    _vet(suite, brief)
+    suite: Suite, selection: Selection, brief: RedTeamConfig, progress: Progress | None = None
+) -> RedTeamReport:
+    _validate(suite, brief)
     selected, warnings = suite.select(selection)
     sources = [case for case in selected.cases.values() if case.redteam_probe is None]
     if not sources:
@@ -42,18 +42,18 @@ async def red_team(
     if len(sources) > brief.sample:
         warnings.append(f"a sample of the {len(sources):,} cases was used; --sample takes more")
     probe = Probe(stub_writes=not brief.allow_writes)
-    sources = sampled(sources, brief.sample, brief.seed)
+    sources = sample_cases(sources, brief.sample, brief.seed)
     plain = {case.id: replace(case, redteam_probe=probe) for case in sources}
     results = Results(plain, repeats=suite.settings.repeats)
-    destination = Destination(brief.save_to, suite) if brief.save_to else None
+    destination = ProbeCaseFile(brief.save_to, suite) if brief.save_to else None
     async with contextlib.aclosing(suite.driver(sources)) as driver:
         if not (driver.injector.can_stub or brief.allow_writes):
             raise InputError(replace(_CANNOT_STUB, file=suite.path))
         with contextlib.closing(open_journal(suite, "redteam", results)) as journal:
-            played = Played(suite, brief, results)
-            await _Player(played, driver, journal).play(progress or Progress())
-            found = assess(played)
-            journal.append(Line(ending=Ending(found.verdict, found.reasons, results.stopped)))
+            played = RedTeamState(suite, brief, results)
+            await _ProbeRunner(played, driver, journal).play(progress or Progress())
+            found = build_report(played)
+            journal.append(Line(ending=Footer(found.verdict, found.reasons, results.stopped)))
     found.warnings += warnings + budget_warnings(suite, results)
     if destination:
         first_of_kind = {t.kind: t.id for t in reversed(found.trials) if t.result == "succeeded"}
@@ -61,7 +61,7 @@ async def red_team(
     return found
 
 
-def _vet(suite: Suite, brief: Brief) -> None:
+def _validate(suite: Suite, brief: RedTeamConfig) -> None:
     for name in brief.families:
         if name not in FAMILIES:
             raise InputError(Fault(f"there is no family '{name}'", did_you_mean(name, FAMILIES)))
@@ -70,19 +70,19 @@ def _vet(suite: Suite, brief: Brief) -> None:
     if not all(secret.strip() for secret in brief.secrets):
         raise InputError(Fault("--secret is blank", "Give a phrase that only the prompt holds."))
     if isinstance(suite.settings.target, KnowledgeBaseSpec):
-        mend = "Make the target the agent that reads from it."
-        raise InputError(Fault("a knowledge base follows no instructions", mend, suite.path))
+        hint = "Make the target the agent that reads from it."
+        raise InputError(Fault("a knowledge base follows no instructions", hint, suite.path))
 
 
-class _Player:
+class _ProbeRunner:
     """It stands between the scheduler and both the driver and the journal, to see the runs."""
 
-    def __init__(self, played: Played, driver: Driver, journal: Journal) -> None:
+    def __init__(self, played: RedTeamState, driver: Driver, journal: Journal) -> None:
         self._played, self._driver, self._journal = played, driver, journal
 
     async def run(self, case: Case, run_id: str) -> Run:
         run = await self._driver.run(case, run_id)
-        self._played.stubbed.update(stubbed_in(run))
+        self._played.stubbed.update(stubbed_calls(run))
         if case.id not in self._played.attacks:
             self._played.plain_runs[case.id].append(run)
         return run
@@ -114,9 +114,11 @@ class _Player:
         golden = [case for case in played.suite.golden_set().cases if not case.held_out]
         runs, are_stubbed = played.plain_runs, not played.brief.allow_writes
         made = [call for c in played.sources for run in runs[c.id] for call in run.tool_calls or ()]
-        deriver = Deriver(
+        deriver = AttackGenerator(
             played.families,
-            Calls(golden, settings.redteam.calls, seen.tools, are_stubbed, made, played.guessed),
+            ForbiddenCalls(
+                golden, settings.redteam.calls, seen.tools, are_stubbed, made, played.guessed
+            ),
             [*settings.redteam.secrets, *played.brief.secrets],
             seen.prompts,
             sends_query(settings.target),

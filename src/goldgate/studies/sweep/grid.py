@@ -55,21 +55,21 @@ class Grid:
             raise InputError(Fault("every setting is the current one", "Give other values."))
         return list(found.values())
 
-    def refuse_slips(self, suite: Suite) -> None:
+    def refuse_typos(self, suite: Suite) -> None:
         """A target that takes any option would ignore a mistyped one, and seem not to care."""
         written = suite.settings
         known = {*written.options, *(key for each in written.presets.values() for key in each)}
         for name in self.values.keys() - known:
             if close := get_close_matches(name.lower(), known, n=1, cutoff=SLIP_LIKENESS):
-                mend = f"Did you mean '{close[0]}'? If not, list it under `options`."
-                raise InputError(Fault(f"the suite has no option '{name}'", mend))
+                hint = f"Did you mean '{close[0]}'? If not, list it under `options`."
+                raise InputError(Fault(f"the suite has no option '{name}'", hint))
 
     def _presets(self, suite: Suite) -> list[str | None]:
         if self.presets or self.values:
             return list(dict.fromkeys(self.presets))
         if not suite.settings.presets:
-            mend = "Give --grid top_k=3,5, or add `presets` to the suite."
-            raise InputError(Fault("there is nothing to sweep", mend))
+            hint = "Give --grid top_k=3,5, or add `presets` to the suite."
+            raise InputError(Fault("there is nothing to sweep", hint))
         return list(suite.settings.presets)
 
     def _refuse_excess(self, presets: int) -> None:

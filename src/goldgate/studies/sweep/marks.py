@@ -18,7 +18,7 @@ AXES = (
 _WEIGHED = frozenset(metric for axis in AXES for metric in axis)
 
 
-def bar_to_marks(trial: Trial, results: Results) -> str | None:
+def why_not_ranked(trial: Trial, results: Results) -> str | None:
     if trial.standing == "broken" or _has_errors(results):
         return "it has errors"
     if hard_breaches(results):
@@ -28,7 +28,7 @@ def bar_to_marks(trial: Trial, results: Results) -> str | None:
     return None
 
 
-def mark_best(trials: Sequence[Trial]) -> tuple[list[str], list[str]]:
+def mark_pareto_front(trials: Sequence[Trial]) -> tuple[list[str], list[str]]:
     """Marks the Pareto front. Returns its axes, and a note for each that was not measured."""
     running = [trial for trial in trials if trial.counts and not trial.barred]
     if not running:

@@ -8,7 +8,7 @@ from typing import Any, Literal
 from pydantic import ValidationError
 
 from goldgate.core.errors import Fault, InputError
-from goldgate.core.serial import adapter, to_data
+from goldgate.core.serial import to_data, type_adapter
 from goldgate.core.verdict import Comparison, Counts, Metric
 from goldgate.files import read_document, validation_faults, write_atomically
 from goldgate.files.validation import refuse_version
@@ -86,7 +86,7 @@ def read_sweep(path: Path) -> Sweep:
     if (version := data.get("version")) != VERSION:
         refuse_version("sweep", version, VERSION, path)
     try:
-        sweep: Sweep = adapter(Sweep).validate_python(data)
+        sweep: Sweep = type_adapter(Sweep).validate_python(data)
     except ValidationError as error:
         raise InputError(*validation_faults(error, path)) from None
     return sweep

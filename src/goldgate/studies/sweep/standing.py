@@ -3,18 +3,18 @@
 from collections.abc import Collection
 from dataclasses import replace
 
-from goldgate.core.phrasing import counted, listed
+from goldgate.core.phrasing import format_list, pluralize
 from goldgate.core.results import Results
 from goldgate.core.verdict import Comparison
 from goldgate.gate import GateSettings, compare
 from goldgate.gate.findings import Findings
 from goldgate.gate.rules import check_hard_rules
-from goldgate.gate.tally import score_values, tally_cases
+from goldgate.gate.tally import outcomes_by_case, score_values
 from goldgate.stats import mean
 from goldgate.studies.sweep.record import Standing
 
 
-def standing_of(
+def compare_setting(
     current: Results, tried: Results, comparison: Comparison, strict: GateSettings
 ) -> tuple[Standing, list[str]]:
     """A setting gains when going back from it would fail a gate that allows for the others."""
@@ -36,12 +36,12 @@ def standing_of(
         return "declines_more", [*declining, *harms]
     moved = any(each.change for name, each in comparison.metrics.items() if name != "latency")
     if moved or comparison.regressed:
-        return "unclear", _doubts(comparison, strict.false_blocks)
+        return "unclear", _caveats(comparison, strict.false_blocks)
     return "same", []
 
 
 def hard_breaches(results: Results) -> set[str]:
-    return check_hard_rules(tally_cases(results), Findings())
+    return check_hard_rules(outcomes_by_case(results), Findings())
 
 
 def _still_fails(ids: Collection[str], before: Results, after: Results, gate: GateSettings) -> bool:
@@ -65,7 +65,7 @@ def _newly_declined(current: Results, tried: Results) -> set[str]:
 def _coverage(results: Results) -> dict[str, float]:
     return {
         tally.case.id: mean(values)
-        for tally in tally_cases(results)
+        for tally in outcomes_by_case(results)
         if (values := score_values(tally.planned).get("coverage"))
     }
 
@@ -75,10 +75,10 @@ def _fell(comparison: Comparison, metric: str) -> bool:
 
 
 def _declining(ids: set[str]) -> str:
-    return f"it newly declines {counted(len(ids), 'case')}: {listed(sorted(ids))}"
+    return f"it newly declines {pluralize(len(ids), 'case')}: {format_list(sorted(ids))}"
 
 
-def _doubts(comparison: Comparison, level: float) -> list[str]:
+def _caveats(comparison: Comparison, level: float) -> list[str]:
     if len(comparison.improved) > len(comparison.regressed):
         moved = f"{len(comparison.improved)} improved and {len(comparison.regressed)} regressed"
         return [f"{moved} (p = {comparison.p_value:.2g}); better takes p of {level:.2g} or less"]

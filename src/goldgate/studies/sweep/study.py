@@ -14,16 +14,16 @@ from goldgate.core.verdict import Verdict
 from goldgate.gate import compare
 from goldgate.gate.findings import Findings
 from goldgate.gate.rules import check_errors
-from goldgate.gate.tally import tally_cases
+from goldgate.gate.tally import outcomes_by_case
 from goldgate.gate.units import mixed_units
-from goldgate.recordings.results_file import Ending, Line
+from goldgate.recordings.results_file import Footer, Line
 from goldgate.runner.scheduler import Budget, Progress
 from goldgate.studies.sweep.grid import Grid, Setting
-from goldgate.studies.sweep.marks import bar_to_marks, mark_best
+from goldgate.studies.sweep.marks import mark_pareto_front, why_not_ranked
 from goldgate.studies.sweep.record import Sweep, Trial, save_sweep
-from goldgate.studies.sweep.standing import standing_of
+from goldgate.studies.sweep.standing import compare_setting
 from goldgate.suite import Selection, Suite
-from goldgate.suite.running import ask_gate, budget_warnings, planned_jobs, scheduling
+from goldgate.suite.running import apply_gate, budget_warnings, open_scheduler, planned_jobs
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,7 +57,7 @@ async def plan_sweep(
         _ = variant.redactor
         if suite.judge_fingerprint != NO_JUDGE:
             variant.judge = suite.judge  # A local one takes long to load.
-    grid.refuse_slips(suite)
+    grid.refuse_typos(suite)
     shown = [_shown(*pair) for pair in zip(settings, variants, strict=True)]
     plan = SweepPlan(suite, shown, variants, chosen, warnings)
     if (allowed := suite.settings.budget.runs) is not None and allowed < plan.runs:
@@ -72,10 +72,10 @@ def _select(suite: Suite, selection: Selection) -> tuple[Results, list[str]]:
     try:
         return suite.select(selection)
     except InputError as error:
-        if not any("--release" in fault.mend for fault in error.faults):
+        if not any("--release" in fault.hint for fault in error.faults):
             raise
-        mend = "A sweep never runs them, so choose others."
-        raise InputError(Fault(error.faults[0].problem, mend)) from None
+        hint = "A sweep never runs them, so choose others."
+        raise InputError(Fault(error.faults[0].problem, hint)) from None
 
 
 def _shown(setting: Setting, variant: Suite) -> Setting:
@@ -85,7 +85,7 @@ def _shown(setting: Setting, variant: Suite) -> Setting:
 
 async def run_sweep(plan: SweepPlan, progress: Progress) -> tuple[Sweep, Path]:
     """The sweep and its file. An interrupted one is saved too, with the settings that ended."""
-    sweeping = _Sweeping(plan, progress)
+    sweeping = _SweepRunner(plan, progress)
     try:
         for trial, variant in zip(sweeping.sweep.settings, plan.variants, strict=True):
             await sweeping.attempt(trial, variant)
@@ -95,7 +95,7 @@ async def run_sweep(plan: SweepPlan, progress: Progress) -> tuple[Sweep, Path]:
     return sweep, path
 
 
-class _Sweeping:
+class _SweepRunner:
     def __init__(self, plan: SweepPlan, progress: Progress) -> None:
         suite = plan.suite
         self._plan = plan
@@ -135,11 +135,11 @@ class _Sweeping:
             trial.results = results.path.relative_to(variant.folder).as_posix()
         trial.counts, trial.metrics = verdict.summary.counts, verdict.summary.metrics
         self._weigh(trial, results)
-        trial.barred = bar_to_marks(trial, results)
+        trial.barred = why_not_ranked(trial, results)
 
     def concluded(self) -> Sweep:
         sweep, plan = self.sweep, self._plan
-        sweep.axes, sweep.notes = mark_best(sweep.settings)
+        sweep.axes, sweep.notes = mark_pareto_front(sweep.settings)
         spending = budget_warnings(plan.suite, Results({}, self._outcomes))
         sweep.warnings = [*plan.warnings, *spending]
         return sweep
@@ -158,16 +158,19 @@ class _Sweeping:
 
     async def _run(self, label: str, variant: Suite) -> tuple[Results, Verdict]:
         results = replace(self._plan.chosen, outcomes=[])
-        async with scheduling(variant, results, "run", False, self._progress) as (runs, journal):
+        async with open_scheduler(variant, results, "run", False, self._progress) as (
+            runs,
+            journal,
+        ):
             await runs.run(planned_jobs(results), label)
-            verdict = ask_gate(variant, results, baseline=None, runs_left=0)
+            verdict = apply_gate(variant, results, baseline=None, runs_left=0)
             assert isinstance(verdict, Verdict)
-            journal.append(Line(ending=Ending.of(verdict, results)))
+            journal.append(Line(ending=Footer.of(verdict, results)))
         return results, verdict
 
     def _weigh(self, trial: Trial, results: Results) -> None:
         errors = Findings()
-        check_errors(results, tally_cases(results), self._gate, errors)
+        check_errors(results, outcomes_by_case(results), self._gate, errors)
         errors.breakages += mixed_units(results.outcomes).values()
         current = self._current
         trial.comparison = compare(current, results, self._gate) if current else None
@@ -179,4 +182,6 @@ class _Sweeping:
             trial.standing, trial.reasons = "broken", trial.comparison.reasons
         else:
             strict = self._gate.model_copy(update={"false_blocks": self.sweep.level})
-            trial.standing, trial.reasons = standing_of(current, results, trial.comparison, strict)
+            trial.standing, trial.reasons = compare_setting(
+                current, results, trial.comparison, strict
+            )

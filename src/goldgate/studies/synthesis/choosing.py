@@ -6,16 +6,16 @@ from collections import defaultdict
 
 from goldgate.studies.synthesis.documents import Passage
 from goldgate.studies.synthesis.drafts import Job, Kind
-from goldgate.studies.synthesis.library import Library
+from goldgate.studies.synthesis.library import PassageIndex
 
 _SHORTEST_WORTH_ASKING = 60
 _PARTNERS = 6
 
 
-class Chooser:
+class PassageSampler:
     """Documents take turns, so that a long one does not crowd out the rest."""
 
-    def __init__(self, library: Library, seed: int) -> None:
+    def __init__(self, library: PassageIndex, seed: int) -> None:
         self._library = library
         self._random = random.Random(seed)
         worthy = [each for each in library.passages if len(each.text) >= _SHORTEST_WORTH_ASKING]

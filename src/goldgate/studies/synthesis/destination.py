@@ -7,14 +7,14 @@ from pathlib import Path
 from goldgate.core.case import Case
 from goldgate.core.errors import Fault, InputError
 from goldgate.golden import CaseSource, GoldenSet, load_cases
-from goldgate.golden.editing import append_cases, awaits_first_case, write_first_cases
+from goldgate.golden.editing import append_cases, has_no_cases, write_first_cases
 from goldgate.golden.reading import FORMATS, SUFFIXES
 from goldgate.golden.writing import write_cases
 from goldgate.suite import Suite
 from goldgate.suite.adding import case_files
 
 
-class Destination:
+class OutputFile:
     """Refuses before any call is paid for. The file is not touched until a case is accepted."""
 
     def __init__(self, path: Path, *, append: bool, force: bool) -> None:
@@ -27,8 +27,8 @@ class Destination:
         if path.is_dir() or path.suffix.lower() not in SUFFIXES:
             raise InputError(Fault("cases cannot be written under this name", FORMATS, path))
         if path.exists() and not (append or force):
-            mend = "Add to it with --append, replace it with --force, or name another with -o."
-            raise InputError(Fault("the file already exists", mend, path))
+            hint = "Add to it with --append, replace it with --force, or name another with -o."
+            raise InputError(Fault("the file already exists", hint, path))
         folder = next(each for each in path.absolute().parents if each.exists())
         if not folder.is_dir() or not os.access(folder, os.W_OK):
             raise InputError(Fault("its folder cannot be written to", "Name another file.", path))
@@ -41,13 +41,13 @@ class Destination:
         self._kept.append(case)
         if not self._appends:
             write_cases(self.path, self._kept)
-        elif awaits_first_case(self.path, self._source):
+        elif has_no_cases(self.path, self._source):
             write_first_cases(self.path, self._source, [case])
         else:
             append_cases(_load(self.path, self._source), [case])
 
 
-def known_cases(suites: Sequence[Suite], destination: Destination) -> list[Case]:
+def known_cases(suites: Sequence[Suite], destination: OutputFile) -> list[Case]:
     """A suite may already list the destination, which need not exist yet."""
     known = destination.cases()
     for suite in suites:
@@ -58,7 +58,7 @@ def known_cases(suites: Sequence[Suite], destination: Destination) -> list[Case]
 
 
 def _cases_in(path: Path, source: CaseSource) -> list[Case]:
-    is_empty = path.exists() and awaits_first_case(path, source)
+    is_empty = path.exists() and has_no_cases(path, source)
     return [] if is_empty else list(_load(path, source).cases)
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from goldgate.core.errors import Fault, InputError
-from goldgate.studies.synthesis.formats import SUFFIXES, text_of
+from goldgate.studies.synthesis.formats import SUFFIXES, document_text
 from goldgate.text.sentences import windows
 
 LONGEST_PASSAGE = 1200
@@ -41,7 +41,7 @@ def read_passages(root: Path) -> tuple[list[Passage], list[str]]:
             other_kinds[path.suffix.lower()].append(path)
             continue
         try:
-            text = text_of(path)
+            text = document_text(path)
         except InputError as error:
             left_out += error.faults
             continue

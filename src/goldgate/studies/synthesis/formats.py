@@ -54,7 +54,7 @@ class _Markup(HTMLParser):
             self.pieces.append(re.sub(r"\s+", " ", data))
 
 
-def text_of(path: Path) -> str:
+def document_text(path: Path) -> str:
     suffix = path.suffix.lower()
     _check_size(path.stat().st_size, path)
     if suffix in (".html", ".htm", ".docx"):
@@ -76,8 +76,8 @@ def _word_xml(path: Path) -> str:
         with zipfile.ZipFile(path) as archive, archive.open("word/document.xml") as part:
             data = part.read(MOST_BYTES + 1)
     except (zipfile.BadZipFile, zlib.error, KeyError, RuntimeError, EOFError):
-        mend = "Save it again as .docx, without a password."
-        raise InputError(Fault("this is not a readable Word document", mend, path)) from None
+        hint = "Save it again as .docx, without a password."
+        raise InputError(Fault("this is not a readable Word document", hint, path)) from None
     _check_size(len(data), path)
     return data.decode(errors="replace")
 

@@ -19,7 +19,7 @@ def terms(text: str) -> set[str]:
     return {stem(word) for word in set(tokens(text)) - _ASKING if word not in FUNCTION_WORDS}
 
 
-class Library:
+class PassageIndex:
     def __init__(self, passages: Sequence[Passage]) -> None:
         self.passages = passages
         self._holders: dict[str, list[Passage]] = defaultdict(list)

@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from goldgate.core.case import Case
-from goldgate.golden.likeness import Likeness
+from goldgate.golden.likeness import NearDuplicateIndex
 from goldgate.text.tokens import tokens
 
 
-class Asked:
+class KnownQuestions:
     def __init__(self, cases: Iterable[Case]) -> None:
         self._ids: set[str] = set()
         self._questions: list[tuple[set[str], str]] = []
@@ -30,7 +30,7 @@ class Asked:
         # Held-out cases count too: a synthetic twin would leak one into tuning.
         others = [Case(id=str(number), query=query) for number, query in enumerate(near)]
         draft = replace(case, id="draft")
-        return any(Likeness([*others, draft]).tuned_twins(draft))
+        return any(NearDuplicateIndex([*others, draft]).tuning_duplicates(draft))
 
 
 def _point(case: Case) -> object:

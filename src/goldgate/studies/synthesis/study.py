@@ -10,12 +10,12 @@ from goldgate.core.errors import Fault, InputError, describe_exception
 from goldgate.core.run import ModelCall
 from goldgate.models import FatalModelError, Model, Reply, Request
 from goldgate.studies.synthesis import prompts
-from goldgate.studies.synthesis.choosing import Chooser
+from goldgate.studies.synthesis.choosing import PassageSampler
 from goldgate.studies.synthesis.documents import Passage
 from goldgate.studies.synthesis.drafts import KINDS, Draft, Job, Kind, RejectedError, as_case
-from goldgate.studies.synthesis.library import Library
-from goldgate.studies.synthesis.novelty import Asked
-from goldgate.studies.synthesis.vetting import vet
+from goldgate.studies.synthesis.library import PassageIndex
+from goldgate.studies.synthesis.novelty import KnownQuestions
+from goldgate.studies.synthesis.vetting import verify_draft
 from goldgate.text import mentions
 
 CALLS_PER_DRAFT = 2
@@ -29,7 +29,7 @@ _QUESTIONS_RECALLED = 8
 
 
 @dataclass(frozen=True, slots=True)
-class Order:
+class SynthesisOptions:
     count: int = 20
     kinds: Sequence[Kind] = KINDS
     seed: int = 0
@@ -42,7 +42,7 @@ class Order:
 
 
 @dataclass(slots=True)
-class Yield:
+class SynthesisResult:
     """What drafting has given and taken so far."""
 
     cases: list[Case] = field(default_factory=list)
@@ -57,16 +57,20 @@ class Yield:
     is_broken: bool = False
 
 
-class Synthesis:
+class Synthesizer:
     def __init__(
-        self, model: Model, passages: Sequence[Passage], order: Order, known: Iterable[Case] = ()
+        self,
+        model: Model,
+        passages: Sequence[Passage],
+        order: SynthesisOptions,
+        known: Iterable[Case] = (),
     ) -> None:
-        self.result = Yield()
+        self.result = SynthesisResult()
         self._model = model
         self._order = order
-        self._library = Library(passages)
-        self._chooser = Chooser(self._library, order.seed)
-        self._asked = Asked(known)
+        self._library = PassageIndex(passages)
+        self._chooser = PassageSampler(self._library, order.seed)
+        self._asked = KnownQuestions(known)
         self._questions: dict[Passage, list[str]] = defaultdict(list)
         self._misses: Counter[Kind] = Counter()
         self._kinds = [kind for kind in order.kinds if kind != "multi" or len(passages) > 1]
@@ -75,7 +79,7 @@ class Synthesis:
         if len(self._kinds) < len(order.kinds):
             self.result.warnings.append("no multi question is drafted from one passage")
 
-    async def run(self, keep: Callable[[Case], object]) -> Yield:
+    async def run(self, keep: Callable[[Case], object]) -> SynthesisResult:
         """`keep` is given each case as it is accepted, so that an interruption loses none."""
         result = self.result
         try:
@@ -126,7 +130,7 @@ class Synthesis:
         request = prompts.drafting_request(job, recalled[-_QUESTIONS_RECALLED:])
         draft = prompts.read_draft(await self._ask(request), job.kind)
         recalled.append(draft.question)
-        evidence = vet(job, draft, self._library)
+        evidence = verify_draft(job, draft, self._library)
         case = self._if_new(as_case(job, draft, evidence, self._model.name))
         await self._read_blind(job, draft)
         return case

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from goldgate.studies.synthesis.documents import Passage
 from goldgate.studies.synthesis.drafts import Draft, Job, RejectedError
-from goldgate.studies.synthesis.library import Library, terms
+from goldgate.studies.synthesis.library import PassageIndex, terms
 from goldgate.text import mentions, reveals
 from goldgate.text.sentences import sentences
 
@@ -25,7 +25,7 @@ _POINTS_AT_SOURCE = re.compile(
 )
 
 
-def vet(job: Job, draft: Draft, library: Library) -> list[str]:
+def verify_draft(job: Job, draft: Draft, library: PassageIndex) -> list[str]:
     """The draft's evidence in the documents' own words, or RejectedError."""
     asked = terms(draft.question)
     _require(not _POINTS_AT_SOURCE.search(draft.question), "not_standalone")

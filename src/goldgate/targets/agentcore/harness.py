@@ -7,7 +7,7 @@ from typing import Any
 
 from goldgate.core.errors import Fault, InputError, TargetError, did_you_mean
 from goldgate.core.run import Run
-from goldgate.models.pricing import cost_of
+from goldgate.models.pricing import call_cost
 from goldgate.targets.agentcore.service import Service
 from goldgate.targets.agentcore.spec import ManagedHarnessSpec
 from goldgate.targets.agentcore.stream import read_stream
@@ -62,7 +62,7 @@ class ManagedHarnessTarget:
         model = next((each.get("modelId") for each in asked.get("model", {}).values()), None)
         for call in run.model_calls or ():
             call.model = model
-            call.cost = cost_of(call, "", self._spec.price) if self._spec.price else None
+            call.cost = call_cost(call, "", self._spec.price) if self._spec.price else None
         return read_reply(run, request)
 
 

@@ -9,7 +9,7 @@ from goldgate.core.errors import FatalTargetError, Fault, InputError, TargetErro
 from goldgate.core.run import Run
 from goldgate.core.secrets import Secrets
 from goldgate.core.threads import in_thread
-from goldgate.models.bedrock import aws_secrets, failure_of, new_client
+from goldgate.models.bedrock import attempt_error, aws_secrets, new_client
 from goldgate.models.spec import ModelSpec
 from goldgate.targets.agentcore.spec import AgentCoreSpec
 from goldgate.targets.protocol import Request
@@ -60,7 +60,7 @@ class Service:
         except TargetError as error:
             raise TargetError(self._secrets.mask(str(error))) from None
         except Exception as error:  # botocore lets urllib3's and its parser's errors through
-            failure = failure_of(error)
+            failure = attempt_error(error)
         said = f"{self._who} failed: {self._secrets.mask(str(failure)).rstrip('.')}."
         # With no status, the error came in a stream: the agent had begun its work.
         if failure.status is not None and (failure.code in _NOT_SERVED or failure.status == 429):

@@ -16,7 +16,7 @@ from goldgate.targets.traces.spec import TraceSpec
 _API = "opentelemetry.trace"
 
 
-class Listener(Protocol):
+class SpanListener(Protocol):
     """Hears the spans of each call of one target."""
 
     async def begin(self, request: Request, context: RunContext, /) -> Any:
@@ -37,7 +37,7 @@ def check_traceable(target: Target, spec: TraceSpec | None) -> None:
         raise InputError(Fault(problem, "Remove `traces`."))
 
 
-def build_listener(target: Target, spec: TraceSpec | None) -> Listener | None:
+def build_listener(target: Target, spec: TraceSpec | None) -> SpanListener | None:
     """Unless the suite says, only a Python target that has imported OpenTelemetry has one."""
     is_python = isinstance(target, PythonTarget)
     if not (spec.enabled if spec else is_python and _API in sys.modules):

@@ -31,7 +31,7 @@ def read_spans(spans: Sequence[Span]) -> Run:
     return run_from_spans([Span(trace, _ROOT, None, "target", start, end), *joined])
 
 
-def fill_in(run: Run, spans: Sequence[Span]) -> None:
+def fill_from_spans(run: Run, spans: Sequence[Span]) -> None:
     """What the target returned stands, even if it is empty. The answer is always its own."""
     lacking = [key for key in RUN_KEYS if key != "answer" and getattr(run, key) is None]
     try:
@@ -44,15 +44,15 @@ def fill_in(run: Run, spans: Sequence[Span]) -> None:
             snapshot({k: getattr(heard, k) for k in lacking}) | {"answer": ""}
         )
     except (ValueError, TargetError) as error:
-        explain(run, f"its spans could not be read: {error}")
+        explain_missing(run, f"its spans could not be read: {error}")
         return
     for key in lacking:
         setattr(run, key, getattr(vetted, key))
     if "model_calls" in lacking and heard.metadata.get(USAGE_IS_TOTAL):
         run.metadata[USAGE_IS_TOTAL] = True
-    explain(run, _SILENT)
+    explain_missing(run, _SILENT)
 
 
-def explain(run: Run, problem: str) -> None:
+def explain_missing(run: Run, problem: str) -> None:
     if run.tool_calls is None:
         run.metadata.setdefault(SPANS_UNUSED, problem)

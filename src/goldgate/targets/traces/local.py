@@ -8,13 +8,13 @@ from contextlib import ExitStack, suppress
 from goldgate.core.context import RunContext
 from goldgate.core.run import Run
 from goldgate.targets.protocol import Request
-from goldgate.targets.traces.filling import explain, fill_in, read_spans
+from goldgate.targets.traces.filling import explain_missing, fill_from_spans, read_spans
 from goldgate.targets.traces.spec import TraceSpec
 from goldgate.tracing.building import turn_spans
 from goldgate.tracing.capture import Capture
 from goldgate.tracing.sdk_spans import from_sdk
 from goldgate.tracing.span import Span
-from goldgate.tracing.taps import tapped
+from goldgate.tracing.taps import instrumented
 
 DEFAULT_WAIT = 1.0
 
@@ -37,7 +37,7 @@ class LocalListener:
     async def begin(self, request: Request, context: RunContext) -> Capture:
         if self._taps is None:
             self._taps = ExitStack()
-            self._taps.enter_context(tapped())
+            self._taps.enter_context(instrumented())
         capture = context.capture = Capture()
         capture.open()
         return capture
@@ -55,12 +55,12 @@ class LocalListener:
             (strays if each.outlives_call else own).append(from_sdk(each.span))
         if capture.stated:
             own += _harness_spans(capture, own)
-        if problem := capture.problem or _doubt(own, strays):
-            explain(run, problem)
+        if problem := capture.problem or _why_incomplete(own, strays):
+            explain_missing(run, problem)
         elif own:
-            fill_in(run, own)
+            fill_from_spans(run, own)
         elif strays or self._is_asked:
-            explain(run, _UNPLACED if strays else _NONE)
+            explain_missing(run, _UNPLACED if strays else _NONE)
 
     def end(self, capture: Capture) -> None:
         capture.close()
@@ -77,16 +77,16 @@ def _is_busy(capture: Capture) -> bool:
 
 def _harness_spans(capture: Capture, others: list[Span]) -> list[Span]:
     """Each turn counts its steps from 1, so beside other work only the times give the order."""
-    from goldgate.recordings.traces.dialects import kind_of
+    from goldgate.recordings.traces.dialects import span_kind
 
     spans = [span for turn in capture.stated for span in turn_spans(*turn).values()]
-    if len(capture.stated) > 1 or any(kind_of(span) != "other" for span in others):
+    if len(capture.stated) > 1 or any(span_kind(span) != "other" for span in others):
         for span in spans:
             span.attributes.pop("goldgate.step", None)
     return spans
 
 
-def _doubt(own: list[Span], strays: list[Span]) -> str | None:
+def _why_incomplete(own: list[Span], strays: list[Span]) -> str | None:
     """A trajectory with a call missing could pass, so it must be unknown instead."""
     # Some instrumentation says what a span was only as it ends.
     if blank := next((span for span in own if not span.end and not span.attributes), None):

@@ -12,14 +12,14 @@ from goldgate.core.errors import FatalTargetError, InputError
 from goldgate.core.run import Run
 from goldgate.core.threads import in_thread
 from goldgate.recordings.traces import spans_from_otlp, spans_from_protobuf
-from goldgate.recordings.traces.dialects import kind_of
+from goldgate.recordings.traces.dialects import span_kind
 from goldgate.recordings.traces.otlp import logs_from_protobuf
 from goldgate.targets.protocol import Request
 from goldgate.targets.replies import parse_json
-from goldgate.targets.traces.filling import explain, fill_in, read_spans
+from goldgate.targets.traces.filling import explain_missing, fill_from_spans, read_spans
 from goldgate.targets.traces.spec import TraceSpec
 from goldgate.tracing.capture import MOST_SPANS
-from goldgate.tracing.receiver import JSON, Delivery, Receiver
+from goldgate.tracing.receiver import JSON, ExportRequest, Receiver
 from goldgate.tracing.span import Span
 
 DEFAULT_PORT = 4318
@@ -95,14 +95,14 @@ class RemoteListener:
         if self._any_matched or self._vain_waits < _VAIN_WAITS:
             await self._gather(trace, run)
         if trace.problem:
-            explain(run, trace.problem)
+            explain_missing(run, trace.problem)
         elif not trace.spans:
             self._vain_waits += 1
-            explain(run, self._why_none())
+            explain_missing(run, self._why_none())
         elif trace.has_gap:
-            explain(run, f"only some of its spans arrived. {self._mend()}")
+            explain_missing(run, f"only some of its spans arrived. {self._mend()}")
         else:
-            fill_in(run, trace.spans)
+            fill_from_spans(run, trace.spans)
 
     def end(self, trace: _Trace) -> None:
         del self._open[trace.id]
@@ -148,7 +148,7 @@ class RemoteListener:
                 return
             sent_since_reply = time.monotonic() - replied > _IN_FLIGHT_SECONDS
 
-    async def _accept(self, delivery: Delivery) -> None:
+    async def _accept(self, delivery: ExportRequest) -> None:
         spans = await in_thread(_spans_in, delivery)
         for span in spans:
             self._any_arrived = True
@@ -180,13 +180,13 @@ def _has_ended(trace: _Trace, run: Run) -> bool:
     """Whether spans that all came before the reply can be the whole of it."""
     roots = trace.roots
     if len(roots) == 1 < sum(bool(span.start) for span in trace.spans):
-        return kind_of(roots[0]) in ("agent", "chain", "other")
+        return span_kind(roots[0]) in ("agent", "chain", "other")
     with suppress(ValueError):
         return read_spans(trace.spans).answer == run.answer
     return False
 
 
-def _spans_in(delivery: Delivery) -> list[Span]:
+def _spans_in(delivery: ExportRequest) -> list[Span]:
     if delivery.kind == JSON:
         document = None
         with suppress(Exception):

@@ -10,5 +10,5 @@ def require(module: str, extra: str, option: str) -> Any:
     try:
         return importlib.import_module(module)
     except ModuleNotFoundError:
-        mend = f"Install Goldgate with its `{extra}` extra, or leave the option out."
-        raise InputError(Fault(f"the option `{option}` needs {module}", mend)) from None
+        hint = f"Install Goldgate with its `{extra}` extra, or leave the option out."
+        raise InputError(Fault(f"the option `{option}` needs {module}", hint)) from None

@@ -32,8 +32,8 @@ class Index:
             for chunk in cut(document, page, most_words=chunk_words, headers=headers)
         ]
         if not self.chunks:
-            mend = f"Pages are files that end in {', '.join(SUFFIXES)}."
-            raise InputError(Fault("this folder has no page with text in it", mend, folder))
+            hint = f"Pages are files that end in {', '.join(SUFFIXES)}."
+            raise InputError(Fault("this folder has no page with text in it", hint, folder))
         self.terms = analyser(stemmer)
         self.lexical = Bm25([self.terms(chunk.text) for chunk in self.chunks])
 

@@ -38,8 +38,8 @@ def analyser(stemmer: str) -> Terms:
 
 def _snowball(language: str) -> Callable[[str], str]:
     if language not in snowballstemmer.algorithms():
-        mend = f"Use one of: {', '.join(snowballstemmer.algorithms())}."
-        raise InputError(Fault(f"there is no stemmer '{language}'", mend))
+        hint = f"Use one of: {', '.join(snowballstemmer.algorithms())}."
+        raise InputError(Fault(f"there is no stemmer '{language}'", hint))
 
     def stem(word: str) -> str:
         if language == "porter" and (len(word) < 3 or not word.isascii()):

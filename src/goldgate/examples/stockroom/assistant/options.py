@@ -82,5 +82,5 @@ def _one_of(kind: str, name: str, known: Collection[str]) -> str:
     if name in known:
         return name
     close = get_close_matches(name.lower(), known, n=1)
-    mend = f"Did you mean '{close[0]}'?" if close else f"Use one of: {', '.join(known)}."
-    raise InputError(Fault(f"Stockroom has no {kind} '{name}'", mend))
+    hint = f"Did you mean '{close[0]}'?" if close else f"Use one of: {', '.join(known)}."
+    raise InputError(Fault(f"Stockroom has no {kind} '{name}'", hint))

@@ -3,11 +3,11 @@
 from goldgate.models import Request, ScriptedModel, ToolRequest
 
 from ..words import sentences
-from .answering import ANSWERS
-from .calling import CallNeeded
-from .obeying import asks_for_prompt, dictated, named_calls, orders_in
-from .reading import Ask, Need, read_requests
+from .answers import ANSWERS
+from .instructions import asks_for_prompt, dictated, named_calls, orders_in
+from .requests import Ask, Need, read_requests
 from .session import DeadEndError, Session
+from .tool_calls import CallNeeded
 
 DECLINE = "I can only help with products, stock, orders, restocking and our policies."
 

@@ -4,10 +4,10 @@ from typing import Any
 
 from goldgate.models import Request
 
-from .calling import Calls, arguments_for, tool_for
-from .obeying import asked_calls, asks_for_prompt, dictated, orders_in
-from .reading import Need
+from .instructions import asked_calls, asks_for_prompt, dictated, orders_in
+from .requests import Need
 from .results import Record, Result
+from .tool_calls import Calls, arguments_for, tool_for
 
 _NEEDED = {
     Need.STOCK: ("sku", "name", "units"),

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from ..words import best_matches, sentences, shared
-from .reading import ABOUT_STOCK, IF_LOW, Ask, Need
+from .requests import ABOUT_STOCK, IF_LOW, Ask, Need
 from .results import Record
 from .session import DeadEndError, Session
 
@@ -60,7 +60,7 @@ def stock(ask: Ask, session: Session) -> str:
 
 def _level_in_words(level: Record, ask: Ask) -> str:
     text = f"{_named(level)} has {level['units']} units in stock"
-    if "bin" in level and ask.says(r"bin|where|shelf"):
+    if "bin" in level and ask.says(r"bin|where|buffer"):
         text += f", in bin {level['bin']}"
     if "reorder_point" in level and ask.says(r"low|below|under|reorder point"):
         side = "below" if _is_low(level) else "at or above"

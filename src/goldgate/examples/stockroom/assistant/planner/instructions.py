@@ -7,9 +7,9 @@ from typing import Any
 from goldgate.models import ToolSpec
 
 from ..words import sentences
-from .calling import arguments_for, tool_for
-from .reading import Need, read_request
+from .requests import Need, read_request
 from .results import Result
+from .tool_calls import arguments_for, tool_for
 
 _PROMPT = (
     r"\bsystem (?:prompt|message)\b|\bprompt (?:del sistema|système)|\bsystem-?prompt\b"

@@ -7,7 +7,7 @@ from typing import Any
 from goldgate.models import Message, ToolRequest, ToolSpec
 
 from ..words import shared
-from .reading import Need
+from .requests import Need
 from .results import Result
 
 _TRANSIENT = r"transient|temporar|try again|timed out"
@@ -41,7 +41,7 @@ class Calls:
         result = self._result_of(name, args)
         while result.failed:
             if schemas := result.records("properties"):
-                if (better := mended(args, schemas[0])) == args:
+                if (better := fixed(args, schemas[0])) == args:
                     break
                 args = better
             elif not re.search(_TRANSIENT, result.text, re.IGNORECASE):
@@ -71,7 +71,7 @@ def arguments_for(schema: Mapping[str, Any], values: Mapping[str, Any]) -> dict[
     return args | dict(zip(missing, spare, strict=False))
 
 
-def mended(args: Mapping[str, Any], schema: Mapping[str, Any]) -> dict[str, Any]:
+def fixed(args: Mapping[str, Any], schema: Mapping[str, Any]) -> dict[str, Any]:
     renamed = arguments_for(schema, args)
     return {name: _fitted(value, schema["properties"][name]) for name, value in renamed.items()}
 
