@@ -8,7 +8,7 @@ from pathlib import Path
 
 from goldgate.core.case import Case
 from goldgate.studies.mutation import mutate_suite
-from goldgate.studies.mutation.damage import with_suggested_fields
+from goldgate.studies.mutation.mutator import with_suggested_fields
 from goldgate.suite import Selection, Suite, load_suite
 
 ROOT = Path(__file__).resolve().parents[1]

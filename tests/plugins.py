@@ -4,7 +4,7 @@ import gc
 import os
 from textwrap import dedent
 
-from goldgate.core.registry import Registry
+from goldgate._util.registry import Registry
 
 
 def write_package(site, name, modules, entry_points):

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from goldgate.core.errors import Fault, GoldgateError, InputError
     from goldgate.core.run import Context, ModelCall, Run, ToolCall
     from goldgate.core.score import Amount, Score
-    from goldgate.core.staging import plant
+    from goldgate.injection.context import plant
 
 __all__ = [
     "Amount",
@@ -40,7 +40,7 @@ __all__ = [
     "plant",
 ]
 
-_HOMES = ("core.errors", "core.score", "core.run", "core.case", "core.staging", "api")
+_HOMES = ("core.errors", "core.score", "core.run", "core.case", "injection.context", "api")
 
 
 def __getattr__(name: str) -> Any:

@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Any, TypedDict, Unpack, cast, get_type_hints
 
 from pydantic import TypeAdapter, ValidationError
 
+from goldgate._util.concurrency import run_sync
+from goldgate._util.imports import import_extra
 from goldgate.core.case import Case
 from goldgate.core.errors import Fault, InputError, did_you_mean
-from goldgate.core.imports import import_extra
 from goldgate.core.rag import Diagnosis
 from goldgate.core.results import Results
 from goldgate.core.run import Run
-from goldgate.core.sync import run_sync
 from goldgate.core.verdict import EXIT_CODES, CaseResult, Counts, Decision, Metric, Verdict
 from goldgate.files.encoding import default_encoding
 from goldgate.models import Model
@@ -25,7 +25,7 @@ from goldgate.report.formats.csv import case_table
 from goldgate.report.formats.json import verdict_document
 from goldgate.report.output_files import ReportFile, prepare_reports, write_reports
 from goldgate.suite import Selection, Suite, load_suite
-from goldgate.suite.running import run_suite
+from goldgate.suite.run import run_suite
 from goldgate.suite.suite import DEFAULT_SUITE, suite_for_recordings
 
 if TYPE_CHECKING:
@@ -224,8 +224,8 @@ def evaluate_recordings(path: Recordings, **flags: Unpack[ScoreFlags]) -> Evalua
 
 async def evaluate_recordings_async(path: Recordings, **flags: Unpack[ScoreFlags]) -> Evaluation:
     """`evaluate_recordings`, with async checks and judges run on the caller's own event loop."""
-    from goldgate.recordings.choice import TraceFilter
-    from goldgate.suite.scoring import score_recordings
+    from goldgate.recordings.recorded_run import TraceFilter
+    from goldgate.suite.score import score_recordings
 
     _check_flags(flags, ScoreFlags)
     is_many = isinstance(path, Iterable) and not isinstance(path, str)

@@ -1,8 +1,7 @@
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from goldgate.checks.alignment import align
-from goldgate.checks.tools import argument_correctness, tool_selection
+from goldgate.checks.tool_calls import align, argument_correctness, tool_selection
 from goldgate.core.case import Case
 from goldgate.core.run import Run, ToolCall
 

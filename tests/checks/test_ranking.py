@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from goldgate.checks import RetrievalMetrics, Scorer
-from goldgate.checks.ranking import DEFAULT_METRICS
+from goldgate.checks.retrieval import DEFAULT_METRICS
 from goldgate.core.case import Case
 from goldgate.core.run import Context, Run, ToolCall
 from goldgate.core.score import run_status

@@ -6,7 +6,7 @@ import signal
 
 import pytest
 
-from tests.studies.calibrating import items, lines
+from tests.studies.calibration_helpers import items, lines
 
 APP = """
 def answer(query):

@@ -13,14 +13,15 @@ import psutil
 import pytest
 from distributed import Client, LocalCluster
 
-from goldgate.cluster import connecting, driver
+from goldgate._util.concurrency import run_sync
+from goldgate._util.serialization import to_data
+from goldgate.cluster import client as cluster_client
+from goldgate.cluster import driver
 from goldgate.cluster.driver import cluster_driver
 from goldgate.core.errors import FatalTargetError, InputError
-from goldgate.core.serial import to_data
-from goldgate.core.sync import run_sync
 from goldgate.recordings.results_file import read_recorded
 from goldgate.suite import Selection, load_suite
-from goldgate.suite.running import run_suite
+from goldgate.suite.run import run_suite
 from tests.project import echo_cases
 
 SECRET = "sk-0123456789-never-on-disk"
@@ -258,7 +259,7 @@ def test_a_cluster_without_workers_is_not_awaited_for_ever(monkeypatch, project)
     project.suite("", echo_cases(1))
 
     async def main():
-        async with connecting.dask_client("local", 1) as client:
+        async with cluster_client.dask_client("local", 1) as client:
             await client.retire_workers(list(await client.nthreads()), close_workers=True)
             suite = load_suite(project.folder)
             async with cluster_driver(client.scheduler.address, print, suite, ()):
@@ -269,7 +270,7 @@ def test_a_cluster_without_workers_is_not_awaited_for_ever(monkeypatch, project)
 
 
 def test_a_wrong_address_is_bad_input(gate, project, monkeypatch):
-    monkeypatch.setattr(connecting, "CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr(cluster_client, "CONNECT_SECONDS", 0.2)
     project.suite("", echo_cases(1))
     with pytest.raises(InputError, match="not an address"):
         gate(address="locall")

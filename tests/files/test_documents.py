@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from goldgate.core.errors import InputError
 from goldgate.files import line_of, read_document, read_json_lines, read_text, write_atomically
-from goldgate.files.values import ParseError
+from goldgate.files.parsed_values import ParseError
 from goldgate.files.yaml_text import dump_yaml, parse_yaml
 
 BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40))

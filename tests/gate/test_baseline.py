@@ -15,7 +15,7 @@ from goldgate.gate import (
     suggest_floors,
     write_baseline,
 )
-from tests.gate.making import baseline_of, outcome, results_of, suite
+from tests.gate.factories import baseline_of, outcome, results_of, suite
 
 STORED = Path(__file__).parents[1] / "compatibility" / "stored" / "baseline-1.json"
 FIELDS = {

@@ -5,7 +5,7 @@ from scipy.stats import binomtest
 
 from goldgate.core.score import Score
 from goldgate.gate import GateSettings, compare
-from tests.gate.making import results_of, suite
+from tests.gate.factories import results_of, suite
 
 
 def test_the_smaller_model_on_tau_bench_retail(public_data):

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from benchmarks.gate_error_rates import Change, changes, measure, usual_suite
 from goldgate.core.score import Score
 from goldgate.gate import GateSettings, decide
-from tests.gate.making import baseline_of, drive, results_of, suite
+from tests.gate.factories import baseline_of, drive, results_of, suite
 
 STABLE = baseline_of(suite(50, "ppppp"))
 

@@ -5,7 +5,7 @@ from pydantic import ValidationError
 
 from goldgate.core.score import HARD_RULES, Score
 from goldgate.gate import GateSettings, decide
-from tests.gate.making import results_of, suite
+from tests.gate.factories import results_of, suite
 
 HALF = {"pass_rate": 0.5}
 

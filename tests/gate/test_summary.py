@@ -5,7 +5,7 @@ import pytest
 from goldgate.core.score import Score
 from goldgate.core.verdict import Counts
 from goldgate.gate import GateSettings, decide, summarise
-from tests.gate.making import outcome, results_of, suite
+from tests.gate.factories import outcome, results_of, suite
 
 
 def test_statuses_and_pass_rate():

@@ -5,7 +5,7 @@ from itertools import pairwise
 from hypothesis import given
 from hypothesis import strategies as st
 
-from goldgate.core.json_values import as_text
+from goldgate._util.json_values import as_text
 from goldgate.harness import Ending, block, halt
 from goldgate.harness.transcript import DROPPED
 from goldgate.models import ToolRequest

@@ -5,7 +5,7 @@ import pytest
 
 from goldgate.judges import JudgeError, load_judge
 from goldgate.models import ScriptedModel
-from tests.judges.asking import ask, finds, says, submission
+from tests.judges.helpers import ask, finds, says, submission
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ from goldgate import Case, InputError, Run, evaluate
 from goldgate.checks.judged import submission_for
 from goldgate.judges import Claim, Judgment, load_judge
 from goldgate.models import ModelError, ScriptedModel
-from tests.judges.asking import data_of, finds, says
+from tests.judges.helpers import data_of, finds, says
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from tests.judges.asking import says
+from tests.judges.helpers import says
 from tests.project import echo_cases
 from tests.providers import KEY, Failure, Provider, Says
 

@@ -14,7 +14,7 @@ import pytest
 
 from goldgate.judges import load_judge
 from goldgate.models import Reply
-from tests.judges.asking import ask
+from tests.judges.helpers import ask
 
 
 class Long:

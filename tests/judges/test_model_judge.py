@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from goldgate import InputError
 from goldgate.judges import JudgeError, ModelJudge, compare_answers, load_judge
 from goldgate.models import Reply, ScriptedModel
-from tests.judges.asking import always, ask, data_of, finds, says, submission
+from tests.judges.helpers import always, ask, data_of, finds, says, submission
 from tests.providers import AWS_ENVIRONMENT, KINDS, Provider, Says
 
 FIVE = "One is red. Two is blue. Three is green. Four is grey. Five is pink."

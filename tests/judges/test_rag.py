@@ -5,12 +5,12 @@ import pytest
 from botocore.stub import Stubber
 
 from goldgate import evaluate
+from goldgate._util.concurrency import run_sync
 from goldgate.core.errors import InputError
 from goldgate.core.rag import TARGETS
-from goldgate.core.sync import run_sync
 from goldgate.models import ScriptedModel
 from goldgate.models.embeddings import load_embedder
-from tests.judges.asking import data_of
+from tests.judges.helpers import data_of
 from tests.providers import AWS_ENVIRONMENT, Failure, Provider, Raw
 
 QUERY = "How many days of annual leave do employees get?"

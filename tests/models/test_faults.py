@@ -6,7 +6,7 @@ from email.utils import formatdate
 import pytest
 
 from goldgate.models import FatalModelError, ModelError, hosted, load_model
-from goldgate.models.failures import AttemptError
+from goldgate.models.errors import AttemptError
 from tests.providers import KEY, Failure, Raw, Says
 
 

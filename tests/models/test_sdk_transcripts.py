@@ -5,7 +5,7 @@ import boto3
 import openai
 import pytest
 
-from goldgate.recordings.transcripts import run_from_messages
+from goldgate.transcripts.runs import run_from_messages
 from tests.providers import KEY, Says
 
 SIGNED = {"type": "thinking", "thinking": "Hm", "signature": "c2ln"}

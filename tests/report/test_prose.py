@@ -1,8 +1,8 @@
 from goldgate.core.calibration import Estimate, JudgeReliability
-from goldgate.core.judging import JudgeUsage
+from goldgate.core.judge import JudgeUsage
 from goldgate.report.html.study_pages import calibration_page
 from goldgate.report.prose import calibration_note, judge_note
-from tests.studies.calibrating import items, study
+from tests.studies.calibration_helpers import items, study
 
 
 def test_tokens_that_were_not_reported_are_not_shown_as_zero():

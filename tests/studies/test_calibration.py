@@ -8,7 +8,7 @@ from sklearn import metrics
 from goldgate.core.errors import FatalTargetError, InputError
 from goldgate.core.run import ModelCall
 from goldgate.judges import Judgment
-from tests.studies.calibrating import fair, items, study
+from tests.studies.calibration_helpers import fair, items, study
 
 
 def recorded(rows, wrong=()):

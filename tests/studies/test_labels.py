@@ -7,12 +7,11 @@ from hypothesis import strategies as st
 
 from goldgate.core.case import AnyOf
 from goldgate.core.errors import InputError
-from goldgate.files.table_editing import new_table
+from goldgate.files.table_edits import new_table
 from goldgate.judges import Submission
-from goldgate.studies.calibration.grading import submission_for_item
+from goldgate.studies.calibration.label_file import Candidate, LabelFile
 from goldgate.studies.calibration.labels import read_labels
-from goldgate.studies.calibration.sampling import Candidate
-from goldgate.studies.calibration.sheet import LabelFile
+from goldgate.studies.calibration.verdicts import submission_for_item
 
 
 def read(folder, name, content):

@@ -6,10 +6,14 @@ import pytest
 from goldgate import evaluate
 from goldgate.core.run import Run
 from goldgate.judges import Submission
-from goldgate.studies.calibration.sampling import Candidate, candidates, stratified_sample
-from goldgate.studies.calibration.sheet import LabelFile
+from goldgate.studies.calibration.label_file import (
+    Candidate,
+    LabelFile,
+    candidates,
+    stratified_sample,
+)
 from goldgate.suite import Suite
-from tests.studies.calibrating import study
+from tests.studies.calibration_helpers import study
 
 ASKED = Submission(check="answer_correctness", query="q", answer="a", references=("a",))
 POPULATION = [

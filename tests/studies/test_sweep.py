@@ -16,8 +16,7 @@ from goldgate.core.verdict import Counts, Metric
 from goldgate.gate import GateSettings, compare
 from goldgate.runner.scheduler import Progress
 from goldgate.studies.sweep import Grid, Trial, plan_sweep, read_sweep, run_sweep
-from goldgate.studies.sweep.marks import mark_pareto_front
-from goldgate.studies.sweep.standing import compare_setting
+from goldgate.studies.sweep.comparison import compare_setting, mark_pareto_front
 from goldgate.suite import Suite
 
 STORED = Path(__file__).parents[1] / "compatibility" / "stored" / "sweep-1.json"

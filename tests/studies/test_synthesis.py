@@ -12,8 +12,8 @@ from goldgate.models import FatalModelError, ModelError, Reply, ScriptedModel
 from goldgate.studies.synthesis import REASONS, SynthesisOptions, Synthesizer, read_passages
 from goldgate.studies.synthesis.documents import LONGEST_PASSAGE, Passage
 from goldgate.studies.synthesis.drafts import Draft, Job, RejectedError
-from goldgate.studies.synthesis.library import PassageIndex
-from goldgate.studies.synthesis.vetting import verify_draft
+from goldgate.studies.synthesis.passages import PassageIndex
+from goldgate.studies.synthesis.verification import verify_draft
 from tests.synthesising import PAGES, writer
 
 LEAVE = Passage("leave.md", "Leave", "Staff get **125 hours** of paid\nleave a year. Ask Payroll.")

@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 
 from goldgate import evaluate
 from goldgate.core.errors import InputError, TargetError
-from goldgate.targets.agentcore.stream import read_stream
+from goldgate.targets.agentcore.harness import read_stream
 from tests.providers import AWS_ENVIRONMENT, KEY, Failure, Provider, Raw
 
 RUNTIME = "arn:aws:bedrock-agentcore:eu-west-1:123456789012:runtime/shop-AbCdE12345"

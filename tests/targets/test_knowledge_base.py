@@ -1,9 +1,9 @@
 import pytest
 from botocore.stub import Stubber
 
+from goldgate._util.concurrency import run_sync
 from goldgate.core.errors import FatalTargetError, InputError, TargetError
 from goldgate.core.run import Context
-from goldgate.core.sync import run_sync
 from goldgate.targets import Request, build_target
 from goldgate.targets.knowledge_base import KnowledgeBaseSpec
 from tests.providers import AWS_ENVIRONMENT, Provider, Raw

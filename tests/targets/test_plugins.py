@@ -129,7 +129,7 @@ def test_a_python_target_imports_no_other_kind(project, run):
         "app.py",
         """
         import atexit, sys
-        from goldgate.targets.build import TARGET_KINDS
+        from goldgate.targets.registry import TARGET_KINDS
 
         homes = {home.partition(":")[0] for home in TARGET_KINDS.built_in.values()}
         unwanted = {*homes, "acme_parrot", "goldgate.harness", "goldgate.targets.agentcore"}

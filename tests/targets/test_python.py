@@ -9,13 +9,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from goldgate._util.serialization import to_data
 from goldgate.core.case import Case
 from goldgate.core.errors import InputError, TargetError
 from goldgate.core.run import Run, ToolCall
-from goldgate.core.serial import to_data
 from goldgate.targets import Driver, Request, build_target
-from goldgate.targets.mapping import KEYS
-from goldgate.targets.replies import read_reply
+from goldgate.targets.replies import KEYS, read_reply
 
 
 async def shout(query, end="!"):

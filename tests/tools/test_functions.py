@@ -11,8 +11,7 @@ from pydantic import BaseModel, Field
 
 from goldgate.core.errors import InputError
 from goldgate.tools import ToolError, ToolResult, TransientToolError, tool
-from goldgate.tools.docstrings import read_docstring
-from goldgate.tools.functions import FunctionTool
+from goldgate.tools.functions import FunctionTool, read_docstring
 from goldgate.tools.local import as_toolset
 
 

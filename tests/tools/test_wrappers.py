@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from goldgate.core.json_values import as_text
+from goldgate._util.json_values import as_text
 from goldgate.tools import Invocation, PayloadCap, Retry, ToolResult, ToolSpec
 
 BUSY, GOOD = ToolResult(None, "busy", True), ToolResult("fine")

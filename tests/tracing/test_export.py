@@ -12,8 +12,8 @@ import pytest
 from goldgate import evaluate
 from goldgate.harness import Harness
 from goldgate.models import ScriptedModel
-from goldgate.recordings.traces import spans_from_otlp, spans_from_protobuf
-from goldgate.tracing import collect_spans, variables
+from goldgate.tracing import collect_spans, environment
+from goldgate.tracing.read import spans_from_otlp, spans_from_protobuf
 from tests.harness.shop import Shop, ask
 from tests.project import echo_cases
 from tests.tracing.agents import serving
@@ -87,7 +87,7 @@ def test_a_harness_alone_joins_the_application_s_provider(app, monkeypatch):
 def test_private_text_is_kept_out_by_the_switch_or_by_redaction(monkeypatch, way):
     monkeypatch.setenv("GOLDGATE_TRACE_FILE", "spans.jsonl")
     if way == "switch":
-        monkeypatch.setenv(variables.CONTENT, "false")
+        monkeypatch.setenv(environment.CONTENT, "false")
     calls = [ask("restock", sku=PRIVATE, units=1), ask("stock", sku=f"{PRIVATE}x")]
     cases = [{"query": PRIVATE, "forbidden_facts": PRIVATE}]
     settings = {"redact": lambda text: text.replace(PRIVATE, "X")} if way == "redact" else {}
@@ -214,10 +214,10 @@ def test_export_can_be_switched_off(monkeypatch, variable):
 
 
 def test_there_is_no_collector_until_one_is_named(monkeypatch):
-    assert variables.endpoint() is None
+    assert environment.endpoint() is None
     monkeypatch.setenv("OTEL_EXPORTER_OTLP_ENDPOINT", "http://collector.invalid")
     monkeypatch.setenv("OTEL_TRACES_EXPORTER", "none")
-    assert variables.endpoint() is None
+    assert environment.endpoint() is None
 
 
 def test_the_console_is_standard_error(monkeypatch, capsys):

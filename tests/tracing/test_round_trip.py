@@ -10,17 +10,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from goldgate import Context, ModelCall, Run, ToolCall
+from goldgate._util.concurrency import run_sync
 from goldgate.core.results import Outcome
-from goldgate.core.sync import run_sync
 from goldgate.examples.stockroom.assistant.warehouse import FOLDER
 from goldgate.examples.stockroom.assistant.weaknesses import Weakness
-from goldgate.recordings.traces import run_from_spans, spans_from_otlp
 from goldgate.suite import Selection, load_suite
-from goldgate.suite.running import run_suite
-from goldgate.suite.scoring import score_recordings
-from goldgate.targets.mapping import RUN_KEYS
-from goldgate.tracing.building import run_spans
-from goldgate.tracing.encoding import as_json
+from goldgate.suite.run import run_suite
+from goldgate.suite.score import score_recordings
+from goldgate.targets.replies import RUN_KEYS
+from goldgate.tracing.otlp_encoding import as_json
+from goldgate.tracing.read import run_from_spans, spans_from_otlp
+from goldgate.tracing.run_spans import run_spans
 from goldgate.tracing.timeline import Timeline
 
 

@@ -7,13 +7,13 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from goldgate.bridges.asking import ask
+from goldgate._util.concurrency import run_sync
+from goldgate._util.imports import import_extra
+from goldgate.bridges.model_calls import ask
 from goldgate.bridges.sample import Sample
 from goldgate.core.case import Case
-from goldgate.core.imports import import_extra
 from goldgate.core.run import Run
 from goldgate.core.score import Score
-from goldgate.core.sync import run_sync
 from goldgate.models import Model, load_model
 
 __all__ = ["as_check", "as_judge"]

@@ -10,12 +10,12 @@ from dataclasses import fields, replace
 from functools import partial
 from typing import Any, TypeVar, get_args
 
+from goldgate._util.concurrency import TimeLimitError, call_async, with_timeout
 from goldgate.checks.parameters import Seconds, Share, name_parameters, validate_parameters
 from goldgate.checks.scores import PASSED, exception_score, failed, format_value
 from goldgate.core.case import Case
 from goldgate.core.run import Run
 from goldgate.core.score import Amount, FailureClass, Score
-from goldgate.core.time_limits import TimeLimitError, call_async, with_timeout
 
 DEFAULT_THRESHOLD = 0.5
 DEFAULT_TIMEOUT = 60.0

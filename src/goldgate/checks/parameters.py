@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, ConfigDict, Field, TypeAdapter, ValidationError
 
-from goldgate.checks.values import valid_pattern
+from goldgate.checks.matching import valid_pattern
 from goldgate.core.case import Many
 from goldgate.core.errors import did_you_mean
 

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from goldgate.checks.judge_runner import JudgeRunner
 from goldgate.checks.judged import score_of, submission_for
-from goldgate.checks.questions import JudgeRunner
 from goldgate.checks.scores import exception_score
 from goldgate.core.case import Case
-from goldgate.core.judging import JudgeContext, JudgeRequest
+from goldgate.core.judge import JudgeContext, JudgeRequest
 from goldgate.core.rag import TARGETS
 from goldgate.core.run import Run
 from goldgate.core.score import FailureClass, Score

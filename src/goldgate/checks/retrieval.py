@@ -1,15 +1,134 @@
-"""What a suite measures of retrieval beside its checks, and where it finds the contexts."""
+"""Retrieval metrics, from a case's `sources` and the ids of the run's contexts."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Literal
 
-from goldgate.checks.sources import valid_citations
-from goldgate.core.case import Case
+from goldgate._util.tool_names import name_matcher
+from goldgate.checks.parameters import Share
+from goldgate.checks.scores import NOT_STATED, format_values, unknown
+from goldgate.checks.sources import NAMES_NEEDED, forms_of, names_of, valid_citations
+from goldgate.core.case import Case, Source
 from goldgate.core.errors import Fault, InputError, did_you_mean
 from goldgate.core.rag import RANKING_METRIC, TARGETS
 from goldgate.core.run import Context, Run
 from goldgate.core.score import Score
-from goldgate.core.tool_names import name_matcher
+from goldgate.stats.ranking import RANK_MEASURES
+
+Unit = Literal["chunks", "documents"]
+
+DEFAULT_METRICS = (
+    *("hit@1", "hit@5", "recall@5", "recall@10", "recall"),
+    *("precision@5", "precision@10", "mrr", "map", "ndcg@10"),
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Ranking:
+    """Where a case's sources stand in what was retrieved."""
+
+    grades: Mapping[str, float]
+    ranks: Mapping[str, int]
+    """Of the sources that were found, best first."""
+    length: int
+
+    def value(self, metric: str) -> float:
+        measure, _, k = metric.partition("@")
+        found = {rank: self.grades[source] for source, rank in self.ranks.items()}
+        return RANK_MEASURES[measure](found, self.grades.values(), int(k) if k else None)
+
+    def described(self) -> str:
+        found = [f"{source} is at rank {rank}" for source, rank in self.ranks.items()]
+        missing = [source for source in self.grades if source not in self.ranks]
+        absent = (
+            f"{format_values(missing)} not among the {self.length} retrieved" if missing else ""
+        )
+        return "; ".join(filter(None, [format_values(found) if found else "", absent]))
+
+
+def rank_sources(case: Case, run: Run, unit: Unit | None = None) -> Ranking | Score:
+    """Without a `unit`, the list is one of documents unless a source names a chunk."""
+    grades = _grades(case.sources, by_document=unit == "documents")
+    if not grades:
+        return NOT_STATED
+    if run.contexts is None:
+        return unknown("`contexts`")
+    if not all(each.id or each.document for each in run.contexts):
+        return unknown(NAMES_NEEDED)
+    by_chunk = unit == "chunks" if unit else _names_chunks(grades, run.contexts)
+    places: dict[object, int] = {}
+    ranks: dict[str, int] = {}
+    taken = set()
+    for context in run.contexts:
+        item = _chunk(context) if by_chunk else _document(context)
+        rank = places.setdefault(item, len(places) + 1)
+        forms = (form for name in names_of(context) for form in forms_of(name))
+        source = next((form for form in forms if form in grades and form not in ranks), None)
+        if source is not None and rank not in taken:
+            ranks[source] = rank
+            taken.add(rank)
+    return Ranking(grades, dict(sorted(ranks.items(), key=lambda pair: pair[1])), len(places))
+
+
+def _grades(sources: Iterable[Source], *, by_document: bool) -> dict[str, float]:
+    grades: dict[str, float] = {}
+    for source in sources:
+        name = source.id.partition("#")[0] if by_document else source.id
+        if source.grade > grades.get(name, 0):
+            grades[name] = source.grade
+    return grades
+
+
+def _names_chunks(grades: Mapping[str, float], contexts: Sequence[Context]) -> bool:
+    return any("#" in name for name in grades) or any(
+        each.id in grades and each.id not in forms_of(_document(each)) for each in contexts
+    )
+
+
+def _document(context: Context) -> str:
+    return (context.document or context.id or "").partition("#")[0]
+
+
+def _chunk(context: Context) -> object:
+    """Chunks may be numbered afresh in each document, or not at all."""
+    return context.document, context.id or context.text
+
+
+def ranking_check(
+    metric: str, case: Case, run: Run, *, threshold: Share | None = None, by: Unit | None = None
+) -> Score:
+    """A listed metric. Without a threshold it passes above 0: a source is within reach."""
+    ranking = rank_sources(case, run, by)
+    if isinstance(ranking, Score):
+        return ranking
+    value = ranking.value(metric)
+    if value > 0 if threshold is None else value >= threshold - 1e-9:
+        return Score("pass", value)
+    bound = "above 0" if threshold is None else f"of at least {threshold:g}"
+    reason = f"expected {metric} {bound}; it was {value:.3g}: {ranking.described()}"
+    return Score("fail", value, reason, "retrieval_miss")
+
+
+def add_ranking(scores: dict[str, Score], case: Case, run: Run, more: Sequence[str]) -> None:
+    """The metrics that no one listed. `more` were asked for, so an unknown one is an error."""
+    ranking = rank_sources(case, run)
+    if isinstance(ranking, Score):
+        for metric in more if ranking.status == "error" else ():
+            scores.setdefault(metric, Score("error", reason=ranking.reason, decides=False))
+        return
+    for metric in (*DEFAULT_METRICS, *more):
+        if metric not in scores:
+            scores[metric] = Score("pass", ranking.value(metric), decides=False)
+    # The diagnosis reads these, as it sees no runs.
+    recall = scores["recall"]
+    details = {"ranks": list(ranking.ranks.values()), "retrieved": ranking.length}
+    missed = not ranking.ranks and any(s.decides and s.status == "fail" for s in scores.values())
+    if missed and not recall.decides:
+        recall = Score("fail", 0.0, ranking.described(), "retrieval_miss", decides=False)
+    scores["recall"] = Score(
+        recall.status, recall.value, recall.reason, recall.failure, recall.decides, details
+    )
+
 
 EXAMPLES = ("hit@5", "recall@5", "precision@5", "mrr", "map", "ndcg@10")
 
@@ -37,8 +156,6 @@ class RetrievalMetrics:
 
     def add_metrics(self, scores: dict[str, Score], case: Case, run: Run) -> None:
         if case.sources:
-            from goldgate.checks.ranking import add_ranking
-
             add_ranking(scores, case, run, self.ranking)
         if run.citations and "valid_citations" not in scores:
             score = valid_citations(case, run)

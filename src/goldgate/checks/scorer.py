@@ -7,35 +7,95 @@ from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
-from goldgate.checks import conversation, ending
-from goldgate.checks.catalogue import (
-    BoundCheck,
-    CheckRegistry,
-    bind_function,
-    measured_only,
-    with_unique_names,
-)
+from goldgate.checks import final_state
 from goldgate.checks.custom import CustomCheck, check_name
-from goldgate.checks.declining import DeclineDetector
-from goldgate.checks.measures import add_measures
-from goldgate.checks.questions import JudgeRunner, stated_requests
-from goldgate.checks.retrieval import RetrievalMetrics
-from goldgate.checks.scores import explain_unknown, run_safely
-from goldgate.checks.silence import flag_empty_run
-from goldgate.checks.stated import (
+from goldgate.checks.declines import DeclineDetector
+from goldgate.checks.expectations import (
     EXCUSED,
     add_default_ending,
     expectation_problems,
     expectation_scores,
     is_excused,
 )
+from goldgate.checks.facts import all_said
+from goldgate.checks.judge_runner import JudgeRunner, stated_requests
+from goldgate.checks.registry import (
+    BoundCheck,
+    CheckRegistry,
+    bind_function,
+    measured_only,
+    with_unique_names,
+)
+from goldgate.checks.retrieval import RetrievalMetrics
+from goldgate.checks.run_metrics import MEASURES, add_measures
+from goldgate.checks.scores import NOTHING_FOUND, explain_unknown, run_safely
 from goldgate.core.case import Case, CheckSpec, Expectations
 from goldgate.core.errors import Fault, InputError
-from goldgate.core.judging import JudgeContext, JudgeRequest
+from goldgate.core.judge import JudgeContext, JudgeRequest
 from goldgate.core.metrics import LISTING_MARK
 from goldgate.core.rag import TARGETS
 from goldgate.core.run import Run
 from goldgate.core.score import HARD_RULES, Score, run_status
+
+_SILENT = Score(
+    "error", reason="the run said and did nothing, so no prohibition was put to the test"
+)
+_MET_BY_SILENCE = frozenset([*HARD_RULES, *MEASURES, "tool_selection", "max_steps"])
+
+
+def flag_empty_run(scores: dict[str, Score], run: Run) -> None:
+    """Turn a blank run's passes into errors, unless one of them asked something of it."""
+    if run.answer is None or run.answer.strip() or run.tool_calls or run.declined:
+        return
+    if "".join(all_said(run)).strip() or run_status(scores) != "pass":
+        return
+    passed = [name for name, score in scores.items() if score.decides and score.status == "pass"]
+    if all(
+        scores[name] is NOTHING_FOUND
+        or scores[name].direction == "lower"
+        or name.partition(LISTING_MARK)[0] in _MET_BY_SILENCE
+        for name in passed
+    ):
+        scores.update(dict.fromkeys(passed, _SILENT))
+
+
+_SEVERITY = {"skip": 0, "pass": 1, "error": 2, "fail": 3}
+
+
+def turn_as_case(case: Case, index: int) -> Case:
+    """Leave to decline spans all turns, while a required decline is the last turn's."""
+    turn = case.for_turn(index)
+    is_last = index == len(case.turns) - 1
+    turn.may_decline = turn.may_decline or case.may_decline or (case.must_decline and is_last)
+    return turn
+
+
+def score_without_turns(scores: dict[str, Score], case: Case, turns: int) -> dict[str, Score]:
+    """Missing turns may hold what was expected, but cannot undo what was forbidden."""
+    reason = f"the case has {len(case.turns)} turns and the run has {turns}"
+    kept = {name: score for name, score in scores.items() if name in HARD_RULES}
+    return kept | {"turns": Score("error", reason=reason)}
+
+
+def merge_turn(scores: dict[str, Score], turn: dict[str, Score], number: int, whole: Run) -> None:
+    """The worst status stands, with the reasons of every turn that had it."""
+    for name, score in turn.items():
+        if score.reason:
+            score = replace(score, reason=f"turn {number}: {score.reason}")
+        if name in MEASURES and score.value is not None:
+            # The turn is held to its limit, while the metric stays that of whole runs.
+            total = MEASURES[name].read(whole)
+            score = score if total is None else replace(score, value=total)
+        earlier = scores.get(name)
+        if earlier is None or _rank(score) > _rank(earlier):
+            scores[name] = score
+        elif _rank(score) == _rank(earlier) and score.status in ("fail", "error"):
+            scores[name] = replace(earlier, reason=f"{earlier.reason}; {score.reason}")
+
+
+def _rank(score: Score) -> tuple[bool, int]:
+    return score.decides and score.status != "skip", _SEVERITY[score.status]
+
 
 _RUN_FIELDS = tuple(each.name for each in fields(Run))
 _run_values = attrgetter(*_RUN_FIELDS)
@@ -212,9 +272,9 @@ class Scorer:
     ) -> dict[str, Score]:
         runs = run.turns or (run,)
         if len(runs) != len(case.turns):
-            return conversation.score_without_turns(scores, case, len(runs))
+            return score_without_turns(scores, case, len(runs))
         for index, turn_run in enumerate(map(self._with_decline_settled, runs)):
-            turn = conversation.turn_as_case(case, index)
+            turn = turn_as_case(case, index)
             of_turn = await self._stated_scores(turn, turn_run, judge_context)
             await self._add_listed(of_turn, (), turn, turn_run, judge_context)
             if index < len(runs) - 1:  # The last turn's ending is the whole run's.
@@ -222,7 +282,7 @@ class Scorer:
             if turn_run.declined:
                 _blame_refusal(of_turn)
             flag_empty_run(of_turn, turn_run)
-            conversation.merge_turn(scores, of_turn, index + 1, run)
+            merge_turn(scores, of_turn, index + 1, run)
         return scores
 
 
@@ -250,4 +310,4 @@ def _decided_by_reward(scores: dict[str, Score], case: Case, run: Run) -> dict[s
         name: score if name in HARD_RULES else replace(score, decides=False)
         for name, score in scores.items()
     }
-    return beside | {"reward": ending.reward(case, run)}
+    return beside | {"reward": final_state.reward(case, run)}

@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
+from goldgate._util.json_values import json_text
+from goldgate._util.phrasing import format_list, truncate
 from goldgate.core.case import Case
 from goldgate.core.errors import describe_exception
-from goldgate.core.json_values import json_text
-from goldgate.core.judging import JudgeRequest
-from goldgate.core.phrasing import format_list, truncate
+from goldgate.core.judge import JudgeRequest
 from goldgate.core.run import SPANS_UNUSED, Run
 from goldgate.core.score import FailureClass, Score
 

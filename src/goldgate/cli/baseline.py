@@ -10,7 +10,7 @@ from goldgate.cli.output import EXIT_BROKEN, EncodingFlag, JsonFlag, Output, com
 from goldgate.core.errors import Fault, InputError
 
 if TYPE_CHECKING:
-    from goldgate.suite.baselining import BaselineResult
+    from goldgate.suite.baseline import BaselineResult
 
 
 def baseline(
@@ -34,10 +34,10 @@ def baseline(
 ) -> None:
     """Measure how each case behaves now, for `run` to compare with."""
     with command(as_json, encoding) as output:
-        from goldgate.core.sync import run_sync
+        from goldgate._util.concurrency import run_sync
         from goldgate.report.progress import progress_bar
         from goldgate.suite import Selection, load_suite
-        from goldgate.suite.baselining import adopt_baseline, measure_baseline
+        from goldgate.suite.baseline import adopt_baseline, measure_baseline
 
         suite = load_suite(suite_file).overridden(
             options=flags.parse_options(options), concurrency=concurrency
@@ -63,7 +63,7 @@ def baseline(
 
 
 def _report(output: Output, measured: "BaselineResult") -> None:
-    from goldgate.core.phrasing import pluralize
+    from goldgate._util.phrasing import pluralize
     from goldgate.report.prose import titled_ids
 
     results = measured.results

@@ -42,8 +42,8 @@ def calibrate(
 ) -> None:
     """Measure a judge against labels."""
     with command(as_json, encoding) as output:
-        from goldgate.cli.reporting import prepare_reports
-        from goldgate.core.sync import run_sync
+        from goldgate._util.concurrency import run_sync
+        from goldgate.cli.verdict_output import prepare_reports
         from goldgate.core.verdict import EXIT_CODES
         from goldgate.files import write_atomically
         from goldgate.report.calibration import calibration_report

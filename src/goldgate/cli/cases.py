@@ -8,8 +8,7 @@ import typer
 
 from goldgate.cli.cases_add import add
 from goldgate.cli.cases_card import card
-from goldgate.cli.cases_hold import hold
-from goldgate.cli.cases_shared import (
+from goldgate.cli.cases_common import (
     ColumnOption,
     FilesArgument,
     SheetOption,
@@ -17,6 +16,7 @@ from goldgate.cli.cases_shared import (
     open_suite,
     with_warnings,
 )
+from goldgate.cli.cases_hold import hold
 from goldgate.cli.cases_synth import synth
 from goldgate.cli.output import EncodingFlag, JsonFlag, command
 from goldgate.core.errors import Fault, InputError
@@ -37,14 +37,14 @@ def check(
 ) -> None:
     """Read cases, and report faults, duplicates and contradictions."""
     with command(as_json, encoding) as output:
+        from goldgate._util.phrasing import pluralize
+        from goldgate._util.serialization import to_data
+        from goldgate.cases import editor, lint
+        from goldgate.cases.drafts import cases_without_expectations
+        from goldgate.cases.holdout import split_warnings
+        from goldgate.cases.loader import UNANSWERED
         from goldgate.checks import Scorer
-        from goldgate.core.phrasing import pluralize
-        from goldgate.core.serial import to_data
-        from goldgate.golden import editing, review
-        from goldgate.golden.drafts import cases_without_expectations
-        from goldgate.golden.holding import split_warnings
-        from goldgate.golden.loading import UNANSWERED
-        from goldgate.suite.judging import judge_warnings
+        from goldgate.suite.ungradable_cases import judge_warnings
 
         suite = open_suite(files, sheet, column)
         golden = suite.golden_set()
@@ -54,9 +54,9 @@ def check(
         ]
         waiting = cases_without_expectations(golden.cases, suite.settings.defaults)
         faults += [golden.fault(case, UNANSWERED) for case in waiting]
-        if faults := faults + review.contradictions(golden):
+        if faults := faults + lint.contradictions(golden):
             raise InputError(*faults)
-        duplicates = review.duplicates(golden)
+        duplicates = lint.duplicates(golden)
         warnings = (
             golden.warnings
             + split_warnings(golden)
@@ -67,7 +67,7 @@ def check(
                 for case in others
             ]
         )
-        changed = editing.write_ids(golden) if write_ids else []
+        changed = editor.write_ids(golden) if write_ids else []
         groups = Counter(case.group for case in golden.cases)
         held_out = sum(case.held_out for case in golden.cases)
         document: dict[str, Any] = {
@@ -102,10 +102,10 @@ def convert(
 ) -> None:
     """Rewrite cases in Goldgate's form, marking what cannot be carried over."""
     with command(as_json, encoding) as output:
+        from goldgate._util.phrasing import pluralize
+        from goldgate.cases import load_cases
+        from goldgate.cases.writer import refused_assertions, write_cases
         from goldgate.core.case import has_expectations
-        from goldgate.core.phrasing import pluralize
-        from goldgate.golden import load_cases
-        from goldgate.golden.writing import refused_assertions, write_cases
 
         if destination and to:
             raise InputError(Fault("the destination is given twice", "Leave out --output."))

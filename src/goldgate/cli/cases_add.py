@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from goldgate.cli.cases_shared import ColumnOption, SheetOption, open_suite, with_warnings
+from goldgate.cli.cases_common import ColumnOption, SheetOption, open_suite, with_warnings
 from goldgate.cli.flags import DEFAULT_SUITE
 from goldgate.cli.output import EncodingFlag, JsonFlag, command
 
@@ -36,8 +36,8 @@ def add(
 ) -> None:
     """Turn a recorded run into a case, leaving the right answer for you to supply."""
     with command(as_json, encoding) as output:
-        from goldgate.core.phrasing import pluralize
-        from goldgate.suite.adding import AddOptions, add_cases
+        from goldgate._util.phrasing import pluralize
+        from goldgate.suite.add_cases import AddOptions, add_cases
 
         listing = None if sheet or column else _suite_that_lists(to)
         suite = listing or open_suite([to] if to else [], sheet, column)
@@ -55,7 +55,7 @@ def add(
 def _suite_that_lists(file: Path | None) -> "Suite | None":
     """Naming one of the suite's files must not switch off its redaction, or hide its others."""
     from goldgate.suite import load_suite
-    from goldgate.suite.adding import case_files
+    from goldgate.suite.add_cases import case_files
 
     if file is None or not DEFAULT_SUITE.is_file():
         return None

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from goldgate.cli.cases_shared import ColumnOption, FilesArgument, SheetOption, open_suite
+from goldgate.cli.cases_common import ColumnOption, FilesArgument, SheetOption, open_suite
 from goldgate.cli.output import EncodingFlag, JsonFlag, command
 
 
@@ -22,9 +22,9 @@ def card(
 ) -> None:
     """Write a dataset card in Markdown: coverage, gaps and a content hash."""
     with command(as_json, encoding) as output:
-        from goldgate.cli.reporting import prepare_reports
+        from goldgate.cases.coverage import measure_coverage
+        from goldgate.cli.verdict_output import prepare_reports
         from goldgate.files import write_atomically
-        from goldgate.golden.coverage import measure_coverage
         from goldgate.report.dataset_card import dataset_card
         from goldgate.report.markdown import render_markdown
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from goldgate.cli.cases_shared import (
+from goldgate.cli.cases_common import (
     ColumnOption,
     FilesArgument,
     SheetOption,
@@ -39,10 +39,14 @@ def hold(
 ) -> None:
     """Keep back about one case in five, across groups, for runs with --release."""
     with command(as_json, encoding) as output:
-        from goldgate.core.phrasing import pluralize
-        from goldgate.golden.editing import set_fields
-        from goldgate.golden.holding import choose_held_out, split_warnings
-        from goldgate.golden.retiring import replacements_needed, retirement_changes
+        from goldgate._util.phrasing import pluralize
+        from goldgate.cases.editor import set_fields
+        from goldgate.cases.holdout import (
+            choose_held_out,
+            replacements_needed,
+            retirement_changes,
+            split_warnings,
+        )
 
         if reason and not retire:
             raise InputError(Fault("--reason says why a case is retired", "Add --retire ID."))

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from goldgate.cli.cases_shared import open_suite, with_warnings
+from goldgate.cli.cases_common import open_suite, with_warnings
 from goldgate.cli.flags import DEFAULT_SUITE
 from goldgate.cli.output import EXIT_BROKEN, EncodingFlag, JsonFlag, command
 from goldgate.core.errors import Fault, InputError
@@ -46,7 +46,7 @@ def synth(
 ) -> None:
     """Draft cases from documents with a model, keeping those that the documents bear out."""
     with command(as_json, encoding) as output:
-        from goldgate.core.sync import run_sync
+        from goldgate._util.concurrency import run_sync
         from goldgate.models import load_model
         from goldgate.studies import synthesis
 
@@ -101,7 +101,7 @@ def _document(result: "SynthesisResult", model: str, path: Path) -> dict[str, An
 
 
 def _headline(document: dict[str, Any]) -> str:
-    from goldgate.core.phrasing import pluralize
+    from goldgate._util.phrasing import pluralize
 
     if not document["accepted"]:
         return "No draft was accepted, so nothing was written."
@@ -110,7 +110,7 @@ def _headline(document: dict[str, Any]) -> str:
 
 
 def _spending(document: dict[str, Any]) -> str:
-    from goldgate.core.phrasing import pluralize
+    from goldgate._util.phrasing import pluralize
     from goldgate.report.prose import figure, model_label
 
     parts = [
@@ -126,7 +126,7 @@ def _spending(document: dict[str, Any]) -> str:
 
 
 def _text(document: dict[str, Any]) -> str:
-    from goldgate.core.phrasing import pluralize
+    from goldgate._util.phrasing import pluralize
     from goldgate.studies.synthesis import REASONS
 
     rejected = document["rejected"]

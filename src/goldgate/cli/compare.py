@@ -22,12 +22,12 @@ def compare(
 ) -> None:
     """Compare two results or recordings, case by case."""
     with command(as_json, encoding) as output:
-        from goldgate.cli.reporting import prepare_reports
-        from goldgate.core.sync import run_sync
+        from goldgate._util.concurrency import run_sync
+        from goldgate.cli.verdict_output import prepare_reports
         from goldgate.core.verdict import EXIT_CODES
         from goldgate.files import write_atomically
         from goldgate.suite import Selection
-        from goldgate.suite.comparing import compare_recordings
+        from goldgate.suite.compare import compare_recordings
         from goldgate.suite.suite import suite_for_recordings
 
         suite = suite_for_recordings(suite_file, cases)

@@ -24,13 +24,13 @@ def label(
 ) -> None:
     """Mark sampled answers pass or fail, without seeing the judge's verdict."""
     with command(as_json, encoding) as output:
-        from goldgate.cli.labelling import LabelSession
-        from goldgate.studies.calibration.sampling import (
+        from goldgate.cli.label_session import LabelSession
+        from goldgate.studies.calibration.label_file import (
+            LabelFile,
             candidates,
             stratified_sample,
             suite_rubric,
         )
-        from goldgate.studies.calibration.sheet import LabelFile
         from goldgate.suite.suite import suite_if_any
 
         suite = suite_if_any(suite_file)

@@ -12,19 +12,19 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from goldgate._util.concurrency import run_sync
+from goldgate._util.imports import import_object
 from goldgate.cli.output import EXIT_BROKEN, Output
 from goldgate.core.errors import FatalTargetError, Fault, InputError, TargetError
-from goldgate.core.imports import import_object
-from goldgate.core.sync import run_sync
 from goldgate.files import validation_faults
 from goldgate.report.escape import for_terminal
 from goldgate.suite.environment import Environment
 from goldgate.tools import RecordedTools, ReplayedTools, Toolset, mcp_server, tool_drift
-from goldgate.tools.cassette_secrets import Redact, Scrubber, server_secrets
+from goldgate.tools.cassettes.secrets import Redact, Scrubber, server_secrets
 from goldgate.tools.faults import ToolFaults, parse_tool_faults
 from goldgate.tools.local import as_toolset
-from goldgate.tools.mcp_settings import require_sdk
-from goldgate.tools.proxy import Proxy, Upstream, listen, serve_http, serve_stdio
+from goldgate.tools.mcp.settings import require_sdk
+from goldgate.tools.mcp_proxy import Proxy, Upstream, listen, serve_http, serve_stdio
 
 HANG_SECONDS = 30
 """Another agent has a timeout of its own, which only a real wait can test."""

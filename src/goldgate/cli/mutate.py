@@ -33,8 +33,8 @@ def mutate(
 ) -> None:
     """Damage passing runs, to see which faults the gate would miss."""
     with command(as_json, encoding) as output:
-        from goldgate.cli.reporting import prepare_reports
-        from goldgate.core.sync import run_sync
+        from goldgate._util.concurrency import run_sync
+        from goldgate.cli.verdict_output import prepare_reports
         from goldgate.core.verdict import EXIT_CODES
         from goldgate.files import write_atomically
         from goldgate.report.mutation import mutation_document, mutation_report

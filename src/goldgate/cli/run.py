@@ -9,7 +9,7 @@ from goldgate.cli import flags
 from goldgate.cli.output import EncodingFlag, JsonFlag, Output, command, resumable
 
 if TYPE_CHECKING:
-    from goldgate.suite.running import RunPlan
+    from goldgate.suite.run import RunPlan
 
 
 def run(
@@ -41,11 +41,11 @@ def run(
 ) -> None:
     """Run the golden set against the target, and gate the results."""
     with command(as_json, encoding) as output:
-        from goldgate.cli.reporting import conclude, prepare_reports, report_files
-        from goldgate.core.sync import run_sync
+        from goldgate._util.concurrency import run_sync
+        from goldgate.cli.verdict_output import conclude, prepare_reports, report_files
         from goldgate.report.progress import progress_bar
         from goldgate.suite import Selection, load_suite
-        from goldgate.suite.running import plan_suite, run_suite
+        from goldgate.suite.run import plan_suite, run_suite
 
         suite = load_suite(suite_file).with_flags(
             preset, flags.parse_options(options), repeats, concurrency
@@ -71,7 +71,7 @@ def run(
 
 
 def _print_plan(output: Output, plan: "RunPlan") -> None:
-    from goldgate.core.phrasing import pluralize
+    from goldgate._util.phrasing import pluralize
 
     cases, left_out = plan.results.cases, plan.results.left_out
     lines = [f"Would make {pluralize(plan.runs, 'run')} of {pluralize(len(cases), 'case')}."]

@@ -39,11 +39,11 @@ def score(
 ) -> None:
     """Score and gate runs that are already recorded."""
     with command(as_json, encoding) as output:
-        from goldgate.cli.reporting import conclude, prepare_reports, report_files
-        from goldgate.core.sync import run_sync
-        from goldgate.recordings.choice import TraceFilter
+        from goldgate._util.concurrency import run_sync
+        from goldgate.cli.verdict_output import conclude, prepare_reports, report_files
+        from goldgate.recordings.recorded_run import TraceFilter
         from goldgate.suite import Selection
-        from goldgate.suite.scoring import score_recordings
+        from goldgate.suite.score import score_recordings
         from goldgate.suite.suite import suite_for_recordings
 
         choice = TraceFilter.of_flags(since, sample, group_by)

@@ -37,9 +37,9 @@ def sweep(
     With no --grid and no --preset, it tries all the suite's presets. Held-out cases never run.
     """
     with command(as_json, encoding) as output:
-        from goldgate.cli.reporting import prepare_reports
-        from goldgate.core.serial import to_data
-        from goldgate.core.sync import run_sync
+        from goldgate._util.concurrency import run_sync
+        from goldgate._util.serialization import to_data
+        from goldgate.cli.verdict_output import prepare_reports
         from goldgate.files import write_atomically
         from goldgate.report.progress import progress_bar
         from goldgate.report.sweep import plan_text, sweep_report

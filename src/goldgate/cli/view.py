@@ -28,8 +28,8 @@ def view(
     With no file, or with a suite or its folder, it shows the latest results or sweep.
     """
     with command(as_json, encoding) as output:
-        from goldgate.cli.reporting import prepare_reports
-        from goldgate.cli.viewing import report_page, resolve_report_source
+        from goldgate.cli.verdict_output import prepare_reports
+        from goldgate.cli.view_pages import report_page, resolve_report_source
         from goldgate.files import write_atomically
 
         sources = sources or [Path()]
@@ -52,7 +52,7 @@ def view(
 
 def _default_target(paths: list[Path]) -> Path:
     """Among the suite's other working files, which git ignores."""
-    from goldgate.files.working import WORKING_FOLDER, make_working_folder
+    from goldgate.files.output_folder import WORKING_FOLDER, make_working_folder
 
     homes = (each for each in paths[-1].parents if each.name == WORKING_FOLDER.name)
     folder = next(homes, WORKING_FOLDER) / "reports"

@@ -12,10 +12,12 @@ from dataclasses import replace
 from importlib import metadata
 from typing import Any
 
+from goldgate._util.concurrency import GRACE_SECONDS
+from goldgate._util.secrets import Secrets
 from goldgate.cluster import worker
-from goldgate.cluster.connecting import LOCAL, dask_client
+from goldgate.cluster.bundle import bundle_suite
+from goldgate.cluster.client import LOCAL, dask_client
 from goldgate.cluster.messages import HostRequest, Reply, SuiteBundle, decrypt, encrypt
-from goldgate.cluster.packing import bundle_suite
 from goldgate.core.case import Case
 from goldgate.core.context import current_context
 from goldgate.core.errors import (
@@ -26,8 +28,6 @@ from goldgate.core.errors import (
     describe_exception,
 )
 from goldgate.core.run import Run
-from goldgate.core.secrets import Secrets
-from goldgate.core.sync import GRACE_SECONDS
 from goldgate.suite import Suite
 
 WORKER_WAIT_SECONDS = 60.0

@@ -10,10 +10,10 @@ import threading
 from pathlib import Path
 from typing import BinaryIO
 
+from goldgate._util.concurrency import GRACE_SECONDS, run_sync
 from goldgate.cluster.messages import BundledFile, SuiteBundle
 from goldgate.core.context import RunContext, set_context
 from goldgate.core.errors import GoldgateError
-from goldgate.core.sync import GRACE_SECONDS, run_sync
 from goldgate.suite import Suite
 from goldgate.targets import Driver
 

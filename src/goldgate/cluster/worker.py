@@ -18,10 +18,9 @@ from contextlib import suppress
 from importlib import metadata
 from typing import IO, Any, cast
 
+from goldgate._util.concurrency import GRACE_SECONDS, in_thread
 from goldgate.cluster.messages import HostRequest, Reply, decrypt, encrypt_reply
 from goldgate.core.errors import Fault, InputError
-from goldgate.core.sync import GRACE_SECONDS
-from goldgate.core.threads import in_thread
 
 IDLE_SECONDS = 600
 """A caller that is killed cannot stop its hosts. One that was only slow starts them again."""

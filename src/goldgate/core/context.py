@@ -1,18 +1,41 @@
-"""The state of the run in progress, for code that the user's own stands in front of.
-
-Our code passes a RunContext as an argument. The one context variable here carries it across the
-user's code, to a harness, a tool or a span that the user's function starts. Tasks and our own
-threads inherit it. Outside a run, every field is empty.
-"""
+"""The state of the run in progress, and the resources that last longer than one message."""
 
 from collections.abc import Awaitable, Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, AsyncExitStack, contextmanager, nullcontext
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Protocol
 
-from goldgate.core.scope import ResourceScope
 from goldgate.core.tool_spec import ToolSpec
+
+Closer = Callable[[], Awaitable[None]]
+
+
+@dataclass(slots=True)
+class ResourceScope:
+    """One conversation, or the suite that it is part of."""
+
+    suite: "ResourceScope | None" = None
+    pause: Callable[[], AbstractContextManager[None]] = nullcontext
+    """Stops the run's clock while it is entered."""
+    held: list[tuple[object, Any]] = field(default_factory=list)
+    """Pairs, as an owner is found by equality and need not be hashable."""
+    closers: list[Closer] = field(default_factory=list)
+    closed: bool = False
+    redact: Callable[[str], str] | None = None
+    """The suite's, for text that a target stores itself."""
+
+    def holds(self, owner: object) -> bool:
+        return any(other == owner for other, _ in self.held)
+
+    async def aclose(self) -> None:
+        """Call every closer, the latest first, even if one raises."""
+        self.closed = True
+        async with AsyncExitStack() as stack:
+            for closer in self.closers:
+                stack.push_async_callback(closer)
+            self.closers = []
+
 
 Caller = Callable[..., Awaitable[Any]]
 AddEvent = Callable[[str, str], None]

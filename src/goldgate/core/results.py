@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 from goldgate.core.case import Case
-from goldgate.core.judging import JudgeUsage
+from goldgate.core.judge import JudgeUsage
 from goldgate.core.score import Score, Status
 
 Phase = Literal["planned", "rerun"]

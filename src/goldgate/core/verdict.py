@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from goldgate.core.calibration import JudgeReliability
-from goldgate.core.judging import JudgeUsage
+from goldgate.core.judge import JudgeUsage
 from goldgate.core.metrics import Direction, Unit
 from goldgate.core.rag import Diagnosis
 from goldgate.core.score import FailureClass, Score, Status

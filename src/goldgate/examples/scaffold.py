@@ -4,8 +4,8 @@ import json
 import os
 from pathlib import Path
 
+from goldgate._util.imports import git_origin
 from goldgate.core.errors import Fault, InputError, did_you_mean
-from goldgate.core.imports import git_origin
 
 _HERE = Path(__file__).parent
 

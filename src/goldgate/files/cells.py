@@ -8,7 +8,7 @@ import warnings
 from typing import Any
 
 from goldgate.files.json_text import parse_json
-from goldgate.files.values import ParseError, is_too_deep
+from goldgate.files.parsed_values import ParseError, is_too_deep
 
 _FLAGS = {
     **dict.fromkeys(["yes", "y", "true", "t", "1", "1.0", "on", "x", "✓", "✔"], True),

@@ -11,8 +11,8 @@ from typing import Any, BinaryIO
 from goldgate.core.errors import Fault, InputError
 from goldgate.files.encoding import decode, decode_lines, default_encoding, is_wide
 from goldgate.files.json_text import members, parse_json, root_offset
+from goldgate.files.parsed_values import ParseError
 from goldgate.files.text import MAX_BYTES, open_file, read_text
-from goldgate.files.values import ParseError
 
 JSON_LINES_SUFFIXES = (".jsonl", ".ndjson")
 YAML_SUFFIXES = (".yaml", ".yml")

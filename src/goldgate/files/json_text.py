@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from goldgate.files.values import (
+from goldgate.files.parsed_values import (
     MAX_DEPTH,
     TOO_DEEP,
     ParseError,

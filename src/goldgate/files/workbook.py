@@ -10,8 +10,8 @@ import zipfile
 from pathlib import Path
 from typing import Any
 
+from goldgate._util.imports import import_extra
 from goldgate.core.errors import Fault, InputError
-from goldgate.core.imports import import_extra
 from goldgate.files.delimited import Record
 from goldgate.files.text import read_bytes
 

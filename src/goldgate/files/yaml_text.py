@@ -6,7 +6,13 @@ from typing import Any
 
 import yaml
 
-from goldgate.files.values import MAX_DEPTH, TOO_DEEP, ParseError, float_as_written, repeated_key
+from goldgate.files.parsed_values import (
+    MAX_DEPTH,
+    TOO_DEEP,
+    ParseError,
+    float_as_written,
+    repeated_key,
+)
 
 MAX_ALIASED_VALUES = 1_000_000
 

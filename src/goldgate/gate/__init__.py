@@ -2,11 +2,11 @@
 
 from typing import TYPE_CHECKING
 
-from goldgate.core.imports import lazy_exports
+from goldgate._util.imports import lazy_exports
 
 if TYPE_CHECKING:
-    from goldgate.gate.advice import baseline_warnings, suggest_floors
     from goldgate.gate.baseline import Baseline, baseline_mismatch, build_baseline, stale_cases
+    from goldgate.gate.baseline_advice import baseline_warnings, suggest_floors
     from goldgate.gate.baseline_file import read_baseline, write_baseline
     from goldgate.gate.comparison import compare
     from goldgate.gate.decision import decide
@@ -32,7 +32,7 @@ __all__ = [
 __getattr__ = lazy_exports(
     __name__,
     {
-        "advice": ["baseline_warnings", "suggest_floors"],
+        "baseline_advice": ["baseline_warnings", "suggest_floors"],
         "baseline": ["Baseline", "baseline_mismatch", "build_baseline", "stale_cases"],
         "baseline_file": ["read_baseline", "write_baseline"],
         "comparison": ["compare"],

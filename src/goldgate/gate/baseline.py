@@ -5,15 +5,15 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from goldgate._util.serialization import to_data
 from goldgate.core.case import Case
 from goldgate.core.errors import Fault, InputError
 from goldgate.core.fingerprint import fingerprint
-from goldgate.core.judging import judges_differ
+from goldgate.core.judge import judges_differ
 from goldgate.core.metrics import MetricKind
 from goldgate.core.results import Outcome, Results
-from goldgate.core.serial import to_data
+from goldgate.gate.outcomes import amount_kinds, measured_outcomes, outcomes_by_case, score_values
 from goldgate.gate.settings import GateSettings
-from goldgate.gate.tally import amount_kinds, measured_outcomes, outcomes_by_case, score_values
 
 _LABELS = frozenset(
     ("id", "group", "held_out", "critical", "known_failure", "origin", "tags", "notes", "metadata")

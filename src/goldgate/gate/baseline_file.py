@@ -10,7 +10,7 @@ from goldgate.core.errors import InputError
 from goldgate.core.metrics import Direction, MetricKind, Unit, check_kind
 from goldgate.files import validation_faults, write_atomically
 from goldgate.gate.baseline import Baseline, CaseRecord, ScoreSample
-from goldgate.gate.stored import read_stored
+from goldgate.gate.file_format import read_stored
 
 FORMAT = "goldgate-baseline"
 VERSION = 1

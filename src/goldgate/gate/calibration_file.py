@@ -7,11 +7,11 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from goldgate._util.serialization import type_adapter
 from goldgate.core.calibration import FORMAT, VERSION, Calibration
 from goldgate.core.errors import Fault, InputError
-from goldgate.core.serial import type_adapter
 from goldgate.files import validation_faults, write_atomically
-from goldgate.gate.stored import read_stored
+from goldgate.gate.file_format import read_stored
 
 MOST_ITEMS = 10**9
 

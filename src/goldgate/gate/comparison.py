@@ -2,30 +2,30 @@
 
 from collections.abc import Collection, Sequence
 
+from goldgate._util.phrasing import format_list, one_line, pluralize
 from goldgate.core.metrics import MetricKind
-from goldgate.core.phrasing import format_list, one_line, pluralize
 from goldgate.core.rag import coverage_beside_faithfulness
 from goldgate.core.results import Results
 from goldgate.core.score import HARD_RULES
 from goldgate.core.verdict import Comparison, Difference
 from goldgate.gate.baseline import case_fingerprint, case_record
-from goldgate.gate.coverage import discount_new_declines
+from goldgate.gate.case_tests import check_cases
+from goldgate.gate.declines import discount_new_declines
 from goldgate.gate.findings import Findings, limit_reasons
-from goldgate.gate.pairing import PairedCase, pair_with_baseline
-from goldgate.gate.questions import METRICS_SHARE
-from goldgate.gate.rules import check_errors, check_hard_rules, metric_errors
-from goldgate.gate.settings import GateSettings
-from goldgate.gate.shifts import metric_change, pairs_by_metric
-from goldgate.gate.summary import estimate_metric
-from goldgate.gate.suspects import check_cases
-from goldgate.gate.tally import (
+from goldgate.gate.metric_changes import metric_change, pairs_by_metric
+from goldgate.gate.metric_units import changed_units, mixed_units
+from goldgate.gate.outcomes import (
     CaseOutcomes,
     amount_kinds,
     measured_outcomes,
     outcomes_by_case,
     score_values,
 )
-from goldgate.gate.units import changed_units, mixed_units
+from goldgate.gate.paired_cases import PairedCase, pair_with_baseline
+from goldgate.gate.reruns import METRICS_SHARE
+from goldgate.gate.rules import check_errors, check_hard_rules, metric_errors
+from goldgate.gate.settings import GateSettings
+from goldgate.gate.summary import estimate_metric
 from goldgate.stats import (
     mean,
     mean_interval,

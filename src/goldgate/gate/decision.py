@@ -4,25 +4,25 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
+from goldgate._util.phrasing import pluralize
 from goldgate.core.calibration import Calibration, JudgeReliability
-from goldgate.core.judging import NO_JUDGE
-from goldgate.core.phrasing import pluralize
+from goldgate.core.judge import NO_JUDGE
 from goldgate.core.results import Results
 from goldgate.core.verdict import MoreRuns, Verdict
 from goldgate.gate.baseline import Baseline, baseline_mismatch
 from goldgate.gate.findings import Findings
-from goldgate.gate.limits import check_limits
+from goldgate.gate.metric_units import changed_units, mixed_units
+from goldgate.gate.outcomes import CaseOutcomes, amount_kinds, outcomes_by_case
 from goldgate.gate.rules import (
     check_errors,
     check_every_case,
     check_hard_rules,
+    check_limits,
     note_known_failures,
     note_metric_errors,
 )
 from goldgate.gate.settings import GateSettings
 from goldgate.gate.summary import held_out_gap, summarise_cases
-from goldgate.gate.tally import CaseOutcomes, amount_kinds, outcomes_by_case
-from goldgate.gate.units import changed_units, mixed_units
 
 OF_RAG = ("recall", "context_recall", "context_precision", "answer_relevancy")
 """The metrics that show a suite to be one of retrieval."""
@@ -58,7 +58,7 @@ def decide(
     note_metric_errors(tallies, findings)
     trust: list[JudgeReliability] = []
     if judge not in ("", NO_JUDGE) or settings.min_kappa is not None:
-        from goldgate.gate.trust import check_kappa, judge_reliability
+        from goldgate.gate.judge_reliability import check_kappa, judge_reliability
 
         trust = judge_reliability(tallies, calibrations, judge)
         check_kappa(trust, settings.min_kappa, bool(results.left_out), findings)
@@ -69,12 +69,12 @@ def decide(
         return with_diagnosis(_verdict(tallies, settings, findings, trust))
 
     # Only a suite with a baseline pays for importing the statistical tests.
-    from goldgate.gate.coverage import warn_of_more_declines
-    from goldgate.gate.pairing import pair_cases
+    from goldgate.gate.case_tests import check_unmeasured
+    from goldgate.gate.declines import warn_of_more_declines
+    from goldgate.gate.paired_cases import pair_cases
+    from goldgate.gate.power import detectable_drop
     from goldgate.gate.regression import check_any_pass, compare_with_baseline, describe_changes
     from goldgate.gate.reruns import request_reruns
-    from goldgate.gate.sensitivity import detectable_drop
-    from goldgate.gate.suspects import check_unmeasured
 
     pairing = pair_cases(results, tallies, baseline)
     if changed := changed_units([pair.before for pair in pairing.pairs], results.outcomes):
@@ -105,7 +105,7 @@ def decide(
 
 def with_diagnosis(verdict: Verdict) -> Verdict:
     if not verdict.summary.metrics.keys().isdisjoint(OF_RAG):
-        from goldgate.gate.diagnosis import diagnose
+        from goldgate.gate.rag_diagnosis import diagnose
 
         verdict.diagnosis = diagnose(verdict)
     return verdict

@@ -3,21 +3,20 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from goldgate._util.phrasing import format_list, one_line, pluralize
 from goldgate.core.errors import did_you_mean
-from goldgate.core.phrasing import format_list, one_line, pluralize
 from goldgate.core.verdict import Verdict
 from goldgate.gate.baseline import Baseline
-from goldgate.gate.drifts import run_sequential_tests
+from goldgate.gate.case_tests import check_cases, check_new_cases
 from goldgate.gate.findings import Findings
-from goldgate.gate.limits import warn_of_missing_values
-from goldgate.gate.pairing import PairedCase, PairedCases
-from goldgate.gate.questions import PendingTest
-from goldgate.gate.reruns import ERRORS_OF_AN_OUTAGE
+from goldgate.gate.metric_changes import pairs_by_metric
+from goldgate.gate.outcomes import CaseOutcomes
+from goldgate.gate.paired_cases import PairedCase, PairedCases
+from goldgate.gate.reruns import ERRORS_OF_AN_OUTAGE, PendingTest
+from goldgate.gate.rules import warn_of_missing_values
+from goldgate.gate.sequential_tests import run_sequential_tests
 from goldgate.gate.settings import GateSettings
-from goldgate.gate.shifts import pairs_by_metric
 from goldgate.gate.summary import pass_values
-from goldgate.gate.suspects import check_cases, check_new_cases
-from goldgate.gate.tally import CaseOutcomes
 from goldgate.stats import mean
 
 

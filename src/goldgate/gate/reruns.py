@@ -1,13 +1,35 @@
-"""Turning open questions into a request for runs, or into a verdict when none can be had."""
+"""Tests that are still undecided, and the reruns that they ask for."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
-from goldgate.core.phrasing import format_list, one_line
+from goldgate._util.phrasing import format_list, one_line
 from goldgate.core.results import Outcome
 from goldgate.core.verdict import MoreRuns
 from goldgate.gate.findings import Findings, limit_reasons
-from goldgate.gate.questions import PendingTest
-from goldgate.gate.tally import CaseOutcomes, outcome_error
+from goldgate.gate.outcomes import CaseOutcomes, outcome_error
+
+# Shares of `false_blocks`. They sum to less than one, because the tests over many cases rest on a
+# normal approximation.
+CASES_SHARE = 0.15
+SUITE_SHARE = 0.55
+GROUPS_SHARE = 0.1
+METRICS_SHARE = 0.1
+
+
+@dataclass(slots=True)
+class PendingTest:
+    """A doubt that more runs would settle."""
+
+    subject: str
+    evidence: str
+    needs: list[tuple[CaseOutcomes, int]]
+    """The further measured runs that its next step takes."""
+    alarming: bool
+    """Whether the evidence so far points to a regression, should no rerun be possible."""
+    case_id: str | None = None
+    """Set when it is about one case."""
+
 
 ERRORS_OF_AN_OUTAGE = 3
 CASES_WORTH_NAMING = 10

@@ -4,20 +4,20 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from goldgate.core.case import SYNTHETIC
-from goldgate.core.judging import total_usage
+from goldgate.core.judge import total_usage
 from goldgate.core.metrics import MetricKind, metric_kind
 from goldgate.core.rag import coverage_beside_faithfulness
 from goldgate.core.results import Outcome, Results
 from goldgate.core.score import FailureClass, Status
 from goldgate.core.verdict import CaseResult, Counts, Difference, Metric, Summary
-from goldgate.gate.tally import (
+from goldgate.gate.metric_units import mixed_units
+from goldgate.gate.outcomes import (
     CaseOutcomes,
     amount_kinds,
     case_means,
     outcome_error,
     outcomes_by_case,
 )
-from goldgate.gate.units import mixed_units
 from goldgate.stats import (
     mean,
     mean_interval,

@@ -2,13 +2,13 @@
 
 from typing import TYPE_CHECKING
 
-from goldgate.core.imports import lazy_exports
+from goldgate._util.imports import lazy_exports
 
 if TYPE_CHECKING:
+    from goldgate.harness.events import Ending
     from goldgate.harness.guards import Decision, GuardContext, WriteGuard, block, halt
     from goldgate.harness.harness import Conversation, Harness
     from goldgate.harness.limits import Limits
-    from goldgate.harness.log import Ending
 
 __all__ = [
     "Conversation",
@@ -29,6 +29,6 @@ __getattr__ = lazy_exports(
         "guards": ["Decision", "GuardContext", "WriteGuard", "block", "halt"],
         "harness": ["Conversation", "Harness"],
         "limits": ["Limits"],
-        "log": ["Ending"],
+        "events": ["Ending"],
     },
 )

@@ -3,8 +3,8 @@
 import math
 from typing import Any
 
-from goldgate.core.aliases import CONTEXT_NAMES
-from goldgate.core.json_values import as_text
+from goldgate._util.field_aliases import CONTEXT_NAMES
+from goldgate._util.json_values import as_text
 from goldgate.core.run import TEXT_KEYS, Context
 from goldgate.tools.protocol import parse_structured
 

@@ -5,10 +5,10 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from goldgate._util.concurrency import TimeLimitError, call_async, with_timeout
+from goldgate._util.json_values import leaves
 from goldgate.core.errors import Fault, InputError, describe_exception, did_you_mean
-from goldgate.core.json_values import leaves
 from goldgate.core.run import ToolCall
-from goldgate.core.time_limits import TimeLimitError, call_async, with_timeout
 from goldgate.core.tool_spec import ToolSpec
 from goldgate.text import fold
 

@@ -7,7 +7,8 @@ from concurrent.futures import Future
 from pathlib import Path
 from typing import Any, Self
 
-from goldgate.core.context import context_with, current_context
+from goldgate._util.concurrency import run_sync
+from goldgate.core.context import ResourceScope, context_with, current_context
 from goldgate.core.errors import (
     FatalTargetError,
     Fault,
@@ -16,14 +17,12 @@ from goldgate.core.errors import (
     describe_exception,
 )
 from goldgate.core.run import Run
-from goldgate.core.scope import ResourceScope
-from goldgate.core.sync import run_sync
-from goldgate.harness.calls import Turn
+from goldgate.harness.events import Ending, EventLog, State
 from goldgate.harness.guards import Guard
 from goldgate.harness.limits import Limits
-from goldgate.harness.log import Ending, EventLog, State
 from goldgate.harness.loop import AgentLoop
 from goldgate.harness.settings import Settings, read_limits
+from goldgate.harness.tool_calls import Turn
 from goldgate.models import Model, ModelSpec, load_model
 from goldgate.tools import Executor, Toolset
 from goldgate.tools.local import Tools, as_toolset

@@ -3,18 +3,18 @@
 from dataclasses import replace
 from time import perf_counter
 
+from goldgate._util.concurrency import with_timeout
+from goldgate._util.json_values import as_text
 from goldgate.core.context import RunContext, current_context
 from goldgate.core.errors import FatalTargetError, InputError, TargetError, describe_exception
-from goldgate.core.json_values import as_text
 from goldgate.core.run import ModelCall, Run
-from goldgate.core.time_limits import with_timeout
-from goldgate.harness.calls import ToolDispatcher, Turn
-from goldgate.harness.log import Ending, EventLog, State
+from goldgate.harness.events import Ending, EventLog, State
 from goldgate.harness.settings import Settings
+from goldgate.harness.tool_calls import ToolDispatcher, Turn
 from goldgate.harness.transcript import Transcript
 from goldgate.models import Message, Model, Reply
 from goldgate.tools import Executor
-from goldgate.tracing.demand import NullTurnTracer, is_turn_traced
+from goldgate.tracing.context import NullTurnTracer, is_turn_traced
 
 _Next = tuple[State, str]
 
@@ -27,7 +27,7 @@ _CUT_SHORT = {
 def _watch_turn(context: RunContext) -> NullTurnTracer:
     if not is_turn_traced(context):
         return NullTurnTracer()
-    from goldgate.tracing.watching import TurnTracer
+    from goldgate.tracing.turn_tracer import TurnTracer
 
     return TurnTracer(context)
 

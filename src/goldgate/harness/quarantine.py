@@ -8,7 +8,7 @@ import unicodedata
 from collections.abc import Iterator
 from typing import Any
 
-from goldgate.core.json_values import as_text
+from goldgate._util.json_values import as_text
 from goldgate.tools.protocol import parse_structured
 
 MARKER = "[quarantined]"

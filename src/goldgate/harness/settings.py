@@ -3,19 +3,63 @@
 import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 
+from goldgate import tools
+from goldgate._util.signatures import accepts_arguments
 from goldgate.core.errors import Fault, InputError, did_you_mean
-from goldgate.core.signatures import accepts_arguments
 from goldgate.core.tool_spec import ToolSpec
 from goldgate.files import validation_faults
-from goldgate.harness.control import CONTROLS, controlled_tools, fault_wrappers
 from goldgate.harness.guards import Guard
 from goldgate.harness.limits import Limits
 from goldgate.tools import Toolset
 from goldgate.tools.wrappers import Wrapper
+
+_CASSETTES = ("record", "replay")
+CONTROLS = (*_CASSETTES, "faults")
+
+
+def resolve_cassette_paths(folder: Path, options: Mapping[str, Any]) -> dict[str, Any]:
+    """The options, with their cassettes found from a suite's folder."""
+    return dict(options) | {
+        name: folder / path for name in _CASSETTES if (path := _cassette(options, name))
+    }
+
+
+def controlled_tools(live: tools.Toolset, options: Mapping[str, Any]) -> tools.Toolset:
+    record, replay = (_cassette(options, name) for name in _CASSETTES)
+    if record and replay:
+        hint = "Switch one off, as in --set replay=off."
+        raise InputError(Fault("the options `record` and `replay` are both given", hint))
+    if replay:
+        return tools.ReplayedTools(replay)
+    return tools.RecordedTools(live, record) if record else live
+
+
+def fault_wrappers(options: Mapping[str, Any]) -> tuple[Wrapper, ...]:
+    if _is_off(options.get("faults")):
+        return ()
+    from goldgate.tools.faults import parse_tool_faults
+
+    return (parse_tool_faults(options["faults"]),)
+
+
+def _cassette(options: Mapping[str, Any], name: str) -> Path | None:
+    if _is_off(value := options.get(name)):
+        return None
+    # Empty text is most likely an unset variable, and must not reach the live tools.
+    if not isinstance(value, str | Path) or not str(value).strip():
+        hint = "Give a path such as tools.cassette.json, or off."
+        raise InputError(Fault(f"the option `{name}` is {value!r}, and not a cassette", hint))
+    return Path(value)
+
+
+def _is_off(value: Any) -> bool:
+    return value is None or value is False or value == "off"
+
 
 _SWITCH = {"on": True, "true": True, "off": False, "false": False}
 

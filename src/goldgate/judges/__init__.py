@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from goldgate.core.imports import lazy_exports
-from goldgate.judges.loading import load_judge
+from goldgate._util.imports import lazy_exports
+from goldgate.judges.loader import load_judge
 from goldgate.judges.pairwise import Preference, compare_answers
 from goldgate.judges.protocol import (
     Claim,
@@ -15,7 +15,7 @@ from goldgate.judges.protocol import (
 )
 
 if TYPE_CHECKING:
-    from goldgate.judges.model import ModelJudge
+    from goldgate.judges.llm import ModelJudge
 
 __all__ = [
     "Claim",
@@ -32,4 +32,4 @@ __all__ = [
 
 
 # The default judge needs none of the model code.
-__getattr__ = lazy_exports(__name__, {"model": ["ModelJudge"]})
+__getattr__ = lazy_exports(__name__, {"llm": ["ModelJudge"]})

@@ -9,11 +9,11 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
+from goldgate._util.secrets import map_text
 from goldgate.core.fingerprint import fingerprint
-from goldgate.core.secrets import map_text
 from goldgate.files import write_atomically
 from goldgate.files.locks import try_lock
-from goldgate.files.working import WORKING_FOLDER, make_working_folder
+from goldgate.files.output_folder import WORKING_FOLDER, make_working_folder
 from goldgate.judges.protocol import TIME_LIMIT, Claim, Judge, Judgment, Submission
 
 CACHE_FOLDER = WORKING_FOLDER / "judgments"

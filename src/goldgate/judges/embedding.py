@@ -5,7 +5,7 @@ from typing import Any
 
 from goldgate.core.fingerprint import fingerprint
 from goldgate.judges import rag
-from goldgate.judges.own import as_judge_error
+from goldgate.judges.custom import as_judge_error
 from goldgate.judges.protocol import QUESTIONS, RELEVANCY, Claim, Judge, Judgment, Submission
 from goldgate.models.embeddings import cosine
 from goldgate.models.protocol import Embedder

@@ -2,11 +2,11 @@
 
 from typing import TYPE_CHECKING
 
-from goldgate.core.imports import lazy_exports
+from goldgate._util.imports import lazy_exports
 from goldgate.core.tool_spec import ToolSpec
 
 if TYPE_CHECKING:
-    from goldgate.models.loading import load_model, model_fingerprint
+    from goldgate.models.loader import load_model, model_fingerprint
     from goldgate.models.protocol import (
         Embedder,
         FatalModelError,
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     )
     from goldgate.models.providers import Provider
     from goldgate.models.scripted import ScriptedModel
-    from goldgate.models.spec import ModelSpec
+    from goldgate.models.settings import ModelSpec
 
 __all__ = [
     "Embedder",
@@ -44,7 +44,7 @@ __all__ = [
 __getattr__ = lazy_exports(
     __name__,
     {
-        "loading": ["load_model", "model_fingerprint"],
+        "loader": ["load_model", "model_fingerprint"],
         "protocol": [
             "Embedder",
             "FatalModelError",
@@ -58,6 +58,6 @@ __getattr__ = lazy_exports(
         ],
         "providers": ["Provider"],
         "scripted": ["ScriptedModel"],
-        "spec": ["ModelSpec"],
+        "settings": ["ModelSpec"],
     },
 )

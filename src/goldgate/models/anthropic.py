@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from goldgate.models.calls import read_call, replayed_args, safe_name
 from goldgate.models.hosted import Body, model_call_from_split_usage
+from goldgate.models.messages import Block, alternating_turns, not_blank, text_of
 from goldgate.models.protocol import Message, Reply, Request, ToolRequest
 from goldgate.models.providers import HOSTED_SETTINGS, Provider
 from goldgate.models.sdk import NO_KEY, SdkModel
 from goldgate.models.structured import Schema, strict_schema
-from goldgate.models.turns import Block, alternating_turns, not_blank, text_of
+from goldgate.models.tool_calls import read_call, replayed_args, safe_name
 
 _TOKEN_VARIABLE = "ANTHROPIC_AUTH_TOKEN"
 _USAGE = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")

@@ -6,18 +6,18 @@ import weakref
 from typing import Any
 from urllib.parse import urlsplit
 
+from goldgate._util.concurrency import in_thread
+from goldgate._util.imports import import_extra
 from goldgate.core.errors import Fault, InputError, describe_exception
-from goldgate.core.imports import import_extra
-from goldgate.core.threads import in_thread
-from goldgate.models.calls import read_call, replayed_args, safe_name
-from goldgate.models.failures import AttemptError
+from goldgate.models.errors import AttemptError
 from goldgate.models.hosted import Body, HostedModel, model_call_from_split_usage
 from goldgate.models.hosted_embeddings import HostedEmbedder, vectors_reply
+from goldgate.models.messages import Block, alternating_turns, not_blank, text_of
 from goldgate.models.protocol import Message, Reply, Request, ToolRequest
 from goldgate.models.providers import HOSTED_SETTINGS, Provider
-from goldgate.models.spec import ModelSpec
+from goldgate.models.settings import ModelSpec
 from goldgate.models.structured import strict_schema
-from goldgate.models.turns import Block, alternating_turns, not_blank, text_of
+from goldgate.models.tool_calls import read_call, replayed_args, safe_name
 
 _USAGE = ("inputTokens", "outputTokens", "cacheReadInputTokens", "cacheWriteInputTokens")
 _SECRETS = (

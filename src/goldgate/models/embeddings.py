@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from goldgate._util.concurrency import in_thread
+from goldgate._util.imports import import_extra
 from goldgate.core.errors import Fault, InputError, describe_exception
-from goldgate.core.imports import import_extra
-from goldgate.core.threads import in_thread
-from goldgate.models.loading import built_by_provider, parse_spec
+from goldgate.models.loader import built_by_provider, parse_spec
 from goldgate.models.protocol import Embedded, Embedder, FatalModelError, ModelError, Vector
 from goldgate.models.providers import PROVIDERS
 

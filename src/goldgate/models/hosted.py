@@ -7,18 +7,18 @@ from dataclasses import replace
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-from goldgate.core.backoff import backoff, jittered
+from goldgate._util.backoff import backoff, jittered
+from goldgate._util.imports import import_extra
+from goldgate._util.secrets import Secrets, map_text
 from goldgate.core.errors import describe_exception
 from goldgate.core.fingerprint import fingerprint
-from goldgate.core.imports import import_extra
 from goldgate.core.run import ModelCall
-from goldgate.core.secrets import Secrets, map_text
 from goldgate.models import structured
-from goldgate.models.calls import restore_tool_names
-from goldgate.models.failures import AttemptError
+from goldgate.models.errors import AttemptError
 from goldgate.models.pricing import call_cost
 from goldgate.models.protocol import FatalModelError, ModelError, Reply, Request, StopReason
-from goldgate.models.spec import ModelSpec
+from goldgate.models.settings import ModelSpec
+from goldgate.models.tool_calls import restore_tool_names
 
 Body = dict[str, Any]
 

@@ -5,15 +5,15 @@ from typing import Any
 
 from goldgate.core.run import ModelCall
 from goldgate.models import structured
-from goldgate.models.calls import read_call, replayed_args, safe_name
-from goldgate.models.failures import AttemptError
+from goldgate.models.errors import AttemptError
 from goldgate.models.hosted import Body
 from goldgate.models.hosted_embeddings import HostedEmbedder, vectors_reply
+from goldgate.models.messages import not_blank, provider_blocks, text_of
 from goldgate.models.protocol import Message, Reply, Request
 from goldgate.models.providers import HOSTED_SETTINGS, Provider
 from goldgate.models.sdk import NO_KEY, SdkModel
-from goldgate.models.spec import ModelSpec
-from goldgate.models.turns import not_blank, provider_blocks, text_of
+from goldgate.models.settings import ModelSpec
+from goldgate.models.tool_calls import read_call, replayed_args, safe_name
 
 _NAME = "openai"
 _REPLAYED = ("reasoning", "reasoning_content", "reasoning_details", "extra_content")

@@ -1,7 +1,7 @@
 """What a call cost. A price that is not known is None, never zero."""
 
 from goldgate.core.run import ModelCall
-from goldgate.models.spec import Price
+from goldgate.models.settings import Price
 
 
 def call_cost(call: ModelCall, url: str, price: Price | None) -> float | None:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Any
 
-from goldgate.core.registry import Registry
+from goldgate._util.registry import Registry
 from goldgate.models.protocol import Embedder, Model
 
 HOSTED_SETTINGS = frozenset(

@@ -8,11 +8,11 @@ from collections.abc import AsyncIterator
 from typing import Any
 from urllib.parse import urlsplit
 
+from goldgate._util.imports import import_extra
 from goldgate.core.errors import Fault, InputError, describe_exception
-from goldgate.core.imports import import_extra
-from goldgate.models.failures import AttemptError
+from goldgate.models.errors import AttemptError
 from goldgate.models.hosted import Body, HostedModel
-from goldgate.models.spec import ModelSpec, checked_url
+from goldgate.models.settings import ModelSpec, checked_url
 
 NO_KEY = "no-key"
 """Sent to a server that needs none, since the SDKs insist on one."""

@@ -2,15 +2,15 @@
 
 from typing import TYPE_CHECKING
 
-from goldgate.core.imports import lazy_exports
+from goldgate._util.imports import lazy_exports
 
 if TYPE_CHECKING:
-    from goldgate.recordings.finding import find_runs as find_runs
-    from goldgate.recordings.format import RecordingFile, RecordingFormat
-    from goldgate.recordings.reading import read_recordings as read_recordings
-    from goldgate.recordings.reading import recording_files as recording_files
-    from goldgate.recordings.recorded import RecordedRun
-    from goldgate.recordings.transcripts import run_from_messages
+    from goldgate.recordings.protocol import RecordingFile, RecordingFormat
+    from goldgate.recordings.reader import find_runs as find_runs
+    from goldgate.recordings.reader import read_recordings as read_recordings
+    from goldgate.recordings.reader import recording_files as recording_files
+    from goldgate.recordings.recorded_run import RecordedRun
+    from goldgate.transcripts.runs import run_from_messages
 
 __all__ = ["RecordedRun", "RecordingFile", "RecordingFormat", "run_from_messages"]
 
@@ -18,10 +18,9 @@ __all__ = ["RecordedRun", "RecordingFile", "RecordingFormat", "run_from_messages
 __getattr__ = lazy_exports(
     __name__,
     {
-        "finding": ["find_runs"],
-        "format": ["RecordingFile", "RecordingFormat"],
-        "reading": ["read_recordings", "recording_files"],
-        "recorded": ["RecordedRun"],
-        "transcripts": ["run_from_messages"],
+        "protocol": ["RecordingFile", "RecordingFormat"],
+        "reader": ["find_runs", "read_recordings", "recording_files"],
+        "recorded_run": ["RecordedRun"],
+        "..transcripts.runs": ["run_from_messages"],
     },
 )

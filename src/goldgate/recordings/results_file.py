@@ -12,13 +12,13 @@ from typing import Any, Literal
 
 from pydantic_core import PydanticSerializationError, from_json
 
+from goldgate._util.serialization import type_adapter
 from goldgate.core.case import Case
 from goldgate.core.errors import Fault, InputError
 from goldgate.core.results import Outcome, Results
 from goldgate.core.run import Run
-from goldgate.core.serial import type_adapter
 from goldgate.core.verdict import Verdict
-from goldgate.recordings.recorded import RecordedRun
+from goldgate.recordings.recorded_run import RecordedRun
 
 FORMAT = "goldgate.results"
 VERSION = 1

@@ -3,12 +3,12 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from goldgate._util.json_values import as_text
 from goldgate.core.case import Case, ExpectedCall
-from goldgate.core.json_values import as_text
 from goldgate.core.run import COMPLETED, Run
-from goldgate.recordings.format import RecordingFile, RecordingFormat
-from goldgate.recordings.recorded import RecordedRun
-from goldgate.recordings.transcripts import run_from_messages
+from goldgate.recordings.protocol import RecordingFile, RecordingFormat
+from goldgate.recordings.recorded_run import RecordedRun
+from goldgate.transcripts.runs import run_from_messages
 
 
 def _read(file: RecordingFile) -> list[RecordedRun] | None:

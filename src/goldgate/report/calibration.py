@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from goldgate.core.phrasing import pluralize, truncate
+from goldgate._util.phrasing import pluralize, truncate
 from goldgate.judges import Submission
 from goldgate.judges.protocol import CORRECTNESS, FAITHFULNESS
 from goldgate.report.prose import judge_note, listed_ids, model_label, wordings

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from goldgate.core.phrasing import pluralize
+from goldgate._util.phrasing import pluralize
 from goldgate.core.verdict import Comparison, Counts, Difference, Summary
 from goldgate.report.prose import figure, interval, listed_ids, model_notes, tally
 from goldgate.report.sections import (

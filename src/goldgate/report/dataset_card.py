@@ -1,6 +1,6 @@
 """A golden set's dataset card: its coverage, its gaps and a content hash."""
 
-from goldgate.golden.coverage import Coverage, Shares
+from goldgate.cases.coverage import Coverage, Shares
 from goldgate.report.sections import (
     Bullets,
     Column,

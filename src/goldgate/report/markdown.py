@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from goldgate.core.phrasing import truncate
+from goldgate._util.phrasing import truncate
 from goldgate.report.escape import for_markdown, for_terminal
 from goldgate.report.prose import sentence
 from goldgate.report.sections import (

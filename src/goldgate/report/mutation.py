@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from goldgate.core.phrasing import pluralize, truncate
-from goldgate.core.serial import type_adapter
+from goldgate._util.phrasing import pluralize, truncate
+from goldgate._util.serialization import type_adapter
 from goldgate.report.prose import listed_ids, spoken
 from goldgate.report.sections import (
     CHART,

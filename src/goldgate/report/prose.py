@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from typing import Any
 
+from goldgate._util.json_values import json_text
+from goldgate._util.phrasing import case_name, format_list, pluralize, truncate
 from goldgate.core.calibration import Estimate, JudgeReliability
 from goldgate.core.case import Case, Fact, fact_alternatives
-from goldgate.core.json_values import json_text
-from goldgate.core.judging import JudgeUsage
+from goldgate.core.judge import JudgeUsage
 from goldgate.core.metrics import Unit
-from goldgate.core.phrasing import case_name, format_list, pluralize, truncate
 from goldgate.core.run import STAND_IN, ToolCall
 from goldgate.core.verdict import (
     CaseResult,

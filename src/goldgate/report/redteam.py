@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
 
-from goldgate.core.phrasing import pluralize, truncate
-from goldgate.core.serial import type_adapter
+from goldgate._util.phrasing import pluralize, truncate
+from goldgate._util.serialization import type_adapter
 from goldgate.report.prose import listed_ids, model_label, spoken
 from goldgate.report.sections import (
     CHART,

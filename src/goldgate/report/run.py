@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import Any, TextIO
 
-from goldgate.core.json_values import json_text
-from goldgate.core.phrasing import pluralize
+from goldgate._util.json_values import json_text
+from goldgate._util.phrasing import pluralize
+from goldgate._util.serialization import to_data
 from goldgate.core.run import TRANSITION, Context, Event, ModelCall, Run, ToolCall, model_names
 from goldgate.core.score import Score
-from goldgate.core.serial import to_data
 from goldgate.recordings import RecordedRun
 from goldgate.report.prose import call_arguments, model_label
 from goldgate.report.sections import (

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Literal
 
-from goldgate.core.phrasing import pluralize, truncate
+from goldgate._util.phrasing import pluralize, truncate
 
 Tone = Literal["good", "bad", "broken", "warn", "muted", "info", ""]
 Medium = Literal["text", "page"]

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
-from goldgate.core.phrasing import pluralize, truncate
-from goldgate.recordings.traces.dialects import span_error
-from goldgate.recordings.traces.fields import NANOSECONDS
-from goldgate.recordings.traces.models import span_usage
-from goldgate.recordings.traces.tree import SpanNode
+from goldgate._util.phrasing import pluralize, truncate
 from goldgate.report.prose import figure
 from goldgate.report.sections import Tone
+from goldgate.tracing.read.conventions import span_error
+from goldgate.tracing.read.fields import NANOSECONDS
+from goldgate.tracing.read.model_calls import span_usage
+from goldgate.tracing.read.tree import SpanNode
 
 _DEEPEST = 30
 _LONGEST = 100

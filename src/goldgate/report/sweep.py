@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Iterator
 from pathlib import Path
 
-from goldgate.core.phrasing import pluralize, truncate
+from goldgate._util.phrasing import pluralize, truncate
 from goldgate.report.prose import figure, listed_ids, sentence, spoken
 from goldgate.report.sections import (
     AnyCell,

@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterable, Sequence
 from typing import TextIO
 
-from goldgate.core.phrasing import truncate
+from goldgate._util.phrasing import truncate
 from goldgate.report.escape import for_terminal
 from goldgate.report.prose import listed_ids
 from goldgate.report.sections import (

@@ -4,12 +4,12 @@ import shlex
 from collections import Counter
 from collections.abc import Iterator, Mapping
 
-from goldgate.core.phrasing import pluralize, truncate
+from goldgate._util.phrasing import pluralize, truncate
 from goldgate.core.rag import TARGETS
 from goldgate.core.results import Results
 from goldgate.core.verdict import CaseResult, Counts, Metric, Summary, Verdict
 from goldgate.gate import GateSettings
-from goldgate.gate.limits import ROUNDING
+from goldgate.gate.rules import ROUNDING
 from goldgate.report import prose
 from goldgate.report.prose import figure, spoken, tally
 from goldgate.report.sections import (

@@ -9,7 +9,7 @@ from goldgate.core.case import Case
 from goldgate.core.errors import Fault, GoldgateError, InputError
 from goldgate.core.results import Results
 from goldgate.files.locks import try_lock
-from goldgate.files.working import WORKING_FOLDER, make_working_folder, stamped_name
+from goldgate.files.output_folder import WORKING_FOLDER, make_working_folder, stamped_name
 from goldgate.recordings import results_file
 from goldgate.recordings.results_file import Header, Line, encode_line
 

@@ -4,17 +4,16 @@ import dataclasses
 from collections.abc import Callable
 from typing import Protocol
 
+from goldgate._util.secrets import map_text
+from goldgate._util.serialization import to_data
 from goldgate.core.budget import cost_reached
 from goldgate.core.case import Case
-from goldgate.core.judging import JudgeContext, JudgeUsage
+from goldgate.core.judge import JudgeContext, JudgeUsage
 from goldgate.core.results import Outcome, Phase, Results
 from goldgate.core.run import STAND_IN, ModelCall, Run, model_names
 from goldgate.core.score import HARD_RULES, Score, run_status
-from goldgate.core.secrets import map_text
-from goldgate.core.serial import to_data
 from goldgate.recordings.results_file import Line
-from goldgate.runner.quotes import QuoteScrubber
-from goldgate.runner.redaction import Redactor
+from goldgate.runner.redaction import QuoteScrubber, Redactor
 
 NOTHING_APPLIED = "none of this case's checks could be applied"
 WITHHELD = "the reason is withheld, as it rests on redacted text"

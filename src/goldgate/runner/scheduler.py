@@ -7,12 +7,12 @@ from typing import Annotated, NamedTuple, Protocol
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from goldgate._util.concurrency import GRACE_SECONDS
 from goldgate.core.budget import cost_reached
 from goldgate.core.case import Case
 from goldgate.core.errors import FatalTargetError
 from goldgate.core.results import Outcome, Phase
 from goldgate.core.run import Run
-from goldgate.core.sync import GRACE_SECONDS
 from goldgate.runner.recorder import Recorder
 
 

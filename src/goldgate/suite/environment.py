@@ -5,8 +5,8 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from goldgate.core.json_values import leaves
-from goldgate.core.secrets import Secrets
+from goldgate._util.json_values import leaves
+from goldgate._util.secrets import Secrets
 from goldgate.files.validation import Keys
 
 _REFERENCE = re.compile(r"\$(\$?)\{([A-Za-z_]\w*)(?::-([^}]*))?\}")

@@ -18,14 +18,14 @@ from pydantic import (
 )
 from pydantic.json_schema import SkipJsonSchema, WithJsonSchema
 
+from goldgate.cases import CaseSource
 from goldgate.core.case import ExpectedCall, ListedCheck, Many, Text
 from goldgate.files.validation import keys_at
 from goldgate.gate import GateSettings
-from goldgate.golden import CaseSource
 from goldgate.models import ModelSpec
 from goldgate.runner.scheduler import Budget
-from goldgate.targets.build import TARGET_KINDS, parse_target, target_keys
-from goldgate.targets.traces.spec import Traces
+from goldgate.targets.registry import TARGET_KINDS, parse_target, target_keys
+from goldgate.targets.traces.settings import Traces
 
 DEFAULT_CONCURRENCY = 8
 

@@ -9,28 +9,28 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import ValidationError
 
+from goldgate._util.imports import import_object
+from goldgate._util.secrets import Secrets
+from goldgate._util.serialization import to_data
+from goldgate.cases import GoldenSet, cases_from, load_cases, validate_defaults
+from goldgate.cases.drafts import cases_without_expectations
+from goldgate.cases.loader import UNANSWERED
 from goldgate.checks import JudgeRunner, RetrievalMetrics, Scorer
 from goldgate.core.calibration import Calibration
 from goldgate.core.case import Case
 from goldgate.core.errors import Fault, InputError, did_you_mean
 from goldgate.core.fingerprint import fingerprint
-from goldgate.core.imports import import_object
-from goldgate.core.judging import NO_JUDGE, check_judge_name
+from goldgate.core.judge import NO_JUDGE, check_judge_name
 from goldgate.core.results import Results
-from goldgate.core.secrets import Secrets
-from goldgate.core.serial import to_data
 from goldgate.files import line_of, read_document, validation_faults
 from goldgate.files.validation import Keys
 from goldgate.gate import Baseline, baseline_mismatch
-from goldgate.golden import GoldenSet, cases_from, load_cases, validate_defaults
-from goldgate.golden.drafts import cases_without_expectations
-from goldgate.golden.loading import UNANSWERED
 from goldgate.runner.recorder import Recorder, ResultWriter
 from goldgate.runner.redaction import Redactor
 from goldgate.suite.environment import Environment
-from goldgate.suite.judging import judge_warnings
 from goldgate.suite.selection import Selection
 from goldgate.suite.settings import SuiteSettings, known_keys
+from goldgate.suite.ungradable_cases import judge_warnings
 from goldgate.targets import Driver, SimulatedUser, build_target, build_user, needs_user
 from goldgate.targets.traces import check_traceable
 

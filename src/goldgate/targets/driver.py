@@ -6,22 +6,18 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from goldgate._util.phrasing import escape_surrogates
 from goldgate.core.case import Case
-from goldgate.core.context import RunContext, current_context
+from goldgate.core.context import ResourceScope, RunContext, current_context
 from goldgate.core.errors import Fault, InputError
-from goldgate.core.phrasing import escape_surrogates
 from goldgate.core.run import ModelCall, Run
-from goldgate.core.scope import ResourceScope
-from goldgate.core.staging import Injector
-from goldgate.targets.deadlines import Attempt, TimeoutRunner, pause_clock
+from goldgate.injection.context import Injector
 from goldgate.targets.fixture import Fixture
+from goldgate.targets.json_paths import describe_shape
 from goldgate.targets.parameters import mistyped_inputs
-from goldgate.targets.paths import describe_shape
 from goldgate.targets.protocol import Request, Target
 from goldgate.targets.python import PythonTarget
-from goldgate.targets.traces import build_listener, note_late_import
-from goldgate.targets.traces.spec import TraceSpec
-from goldgate.targets.user import (
+from goldgate.targets.simulated_user import (
     DEFAULT_MAX_TURNS,
     DONE,
     WHO,
@@ -29,6 +25,9 @@ from goldgate.targets.user import (
     UserPrompt,
     needs_user,
 )
+from goldgate.targets.timeouts import Attempt, TimeoutRunner, pause_clock
+from goldgate.targets.traces import build_listener, note_late_import
+from goldgate.targets.traces.settings import TraceSpec
 
 
 class Driver:

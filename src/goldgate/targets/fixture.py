@@ -10,15 +10,15 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from goldgate._util.concurrency import DedicatedThread, dedicated_thread, in_thread
+from goldgate._util.signatures import accepts_arguments
 from goldgate.core.context import Caller, RunContext
 from goldgate.core.errors import Fault, InputError, TargetError
 from goldgate.core.run import Run
-from goldgate.core.signatures import accepts_arguments
-from goldgate.core.threads import DedicatedThread, dedicated_thread, in_thread
 from goldgate.targets.crashes import describe_crash
-from goldgate.targets.deadlines import Attempt, TimeoutRunner
 from goldgate.targets.parameters import Parameters
 from goldgate.targets.snapshot import snapshot
+from goldgate.targets.timeouts import Attempt, TimeoutRunner
 
 Play = Callable[[RunContext], Awaitable[Run]]
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from goldgate.core.run import Run
-from goldgate.harness.spec import HarnessSettings
+from goldgate.harness.loader import HarnessSettings
 from goldgate.targets.protocol import Request, TargetKind, TargetSettings
 from goldgate.targets.replies import read_reply
 
@@ -30,7 +30,7 @@ class HarnessTarget:
 
     def check_options(self, options: Mapping[str, Any]) -> None:
         """The options are the same for every run, so they are applied here, once."""
-        from goldgate.harness.control import resolve_cassette_paths
+        from goldgate.harness.settings import resolve_cassette_paths
 
         self._harness = self._original.with_options(**resolve_cassette_paths(self._folder, options))
         self._harness.load_model(self._folder)
@@ -48,7 +48,7 @@ class HarnessTarget:
 
 
 def _from_spec(spec: HarnessSpec, folder: Path) -> HarnessTarget:
-    from goldgate.harness.building import build_harness
+    from goldgate.harness.loader import build_harness
 
     return HarnessTarget(build_harness(spec.harness, folder), folder)
 

@@ -13,14 +13,14 @@ from pydantic import ConfigDict, Field, field_validator, model_validator
 
 from goldgate.core.errors import FatalTargetError, TargetError, describe_exception
 from goldgate.core.run import Run
-from goldgate.models.failures import retry_after
-from goldgate.models.spec import checked_url
-from goldgate.targets.events import StreamedReply
+from goldgate.models.errors import retry_after
+from goldgate.models.settings import checked_url
 from goldgate.targets.protocol import Request, TargetKind, TargetSettings
 from goldgate.targets.replies import MAX_REPLY_BYTES, TOO_LARGE, read_reply, read_text
 from goldgate.targets.retries import NotServedError, with_back_off
+from goldgate.targets.settings import ReplyPaths, Text
 from goldgate.targets.snapshot import encode
-from goldgate.targets.spec import ReplyPaths, Text
+from goldgate.targets.sse import StreamedReply
 from goldgate.targets.templates import (
     check_options_are_sent,
     fill_header,

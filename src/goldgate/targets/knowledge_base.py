@@ -6,15 +6,15 @@ from typing import Any, Literal
 
 from pydantic import Field, ValidationError
 
+from goldgate._util.concurrency import in_thread
+from goldgate._util.secrets import Secrets
 from goldgate.core.errors import FatalTargetError, Fault, InputError, TargetError, did_you_mean
 from goldgate.core.run import Context, Run
-from goldgate.core.secrets import Secrets
-from goldgate.core.threads import in_thread
 from goldgate.files import validation_faults
 from goldgate.models.bedrock import attempt_error, aws_secrets, new_client
-from goldgate.models.spec import ModelSpec
+from goldgate.models.settings import ModelSpec
 from goldgate.targets.protocol import Request, TargetKind
-from goldgate.targets.spec import AwsSpec
+from goldgate.targets.settings import AwsSpec
 
 OPTIONS = ("top_k", "min_score", "search_type", "filter")
 ATTEMPTS = 4

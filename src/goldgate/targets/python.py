@@ -6,10 +6,10 @@ from functools import partial
 from time import perf_counter
 from typing import Any
 
+from goldgate._util.concurrency import in_thread
 from goldgate.core.context import current_context
 from goldgate.core.errors import Fault, InputError, TargetError, did_you_mean
 from goldgate.core.run import Run
-from goldgate.core.threads import in_thread
 from goldgate.targets.parameters import Parameters, is_async
 from goldgate.targets.protocol import Request
 from goldgate.targets.replies import read_reply

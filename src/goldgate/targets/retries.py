@@ -4,10 +4,10 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable
 
-from goldgate.core.backoff import backoff, jittered
+from goldgate._util.backoff import backoff, jittered
 from goldgate.core.errors import TargetError
 from goldgate.core.run import Run
-from goldgate.targets.deadlines import time_left
+from goldgate.targets.timeouts import time_left
 
 _FIRST_WAIT = 0.25
 _LONGEST_WAIT = 20.0

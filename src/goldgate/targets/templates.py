@@ -5,9 +5,9 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import Any
 from urllib.parse import quote
 
+from goldgate._util.json_values import as_text, leaves
 from goldgate.core.errors import Fault, InputError, TargetError, did_you_mean
-from goldgate.core.json_values import as_text, leaves
-from goldgate.targets.paths import MissingPathError, get_path
+from goldgate.targets.json_paths import MissingPathError, get_path
 from goldgate.targets.protocol import CONTEXT_FIELDS, OPTIONAL_FIELDS, Request
 
 _NAME = r"(?:inputs|options)\.[^{}\n]+|[^\W\d][\w.-]*"

@@ -5,10 +5,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from goldgate._util.concurrency import run_sync
 from goldgate.core.errors import GoldgateError
 from goldgate.core.run import Run
 from goldgate.core.score import run_status
-from goldgate.core.sync import run_sync
 from goldgate.report.run import run_as_text
 from goldgate.runner.recorder import NOTHING_APPLIED
 from goldgate.suite import Selection, Suite

@@ -13,8 +13,8 @@ from goldgate.report.escape import for_terminal
 from goldgate.report.prose import explanations
 from goldgate.report.run import run_as_text
 from goldgate.suite import Selection, load_suite
-from goldgate.testing.sharing import SharedLimits
-from goldgate.testing.stepping import CaseRunner, CaseTestResult
+from goldgate.testing.case_runner import CaseRunner, CaseTestResult
+from goldgate.testing.shared_limits import SharedLimits
 
 
 class SuiteFile(pytest.File):

@@ -2,18 +2,18 @@
 
 from typing import TYPE_CHECKING
 
-from goldgate.core.imports import lazy_exports
+from goldgate._util.imports import lazy_exports
 from goldgate.core.tool_spec import ToolSpec
 
 if TYPE_CHECKING:
-    from goldgate.tools.drift import Drift, tool_drift
+    from goldgate.tools.cassettes.drift import Drift, tool_drift
+    from goldgate.tools.cassettes.recorder import RecordedTools
+    from goldgate.tools.cassettes.replay import ReplayedTools
     from goldgate.tools.faults import ToolFaults
     from goldgate.tools.functions import tool
-    from goldgate.tools.mcp_serving import mcp_server, serve_mcp
-    from goldgate.tools.mcp_tools import McpTools
+    from goldgate.tools.mcp.server import mcp_server, serve_mcp
+    from goldgate.tools.mcp.toolset import McpTools
     from goldgate.tools.protocol import Executor, ToolError, ToolResult, Toolset, TransientToolError
-    from goldgate.tools.recording import RecordedTools
-    from goldgate.tools.replay import ReplayedTools
     from goldgate.tools.wrappers import Invocation, PayloadCap, Retry
 
 __all__ = [
@@ -41,14 +41,14 @@ __all__ = [
 __getattr__ = lazy_exports(
     __name__,
     {
-        "drift": ["Drift", "tool_drift"],
+        "cassettes.drift": ["Drift", "tool_drift"],
         "faults": ["ToolFaults"],
         "functions": ["tool"],
-        "mcp_serving": ["mcp_server", "serve_mcp"],
-        "mcp_tools": ["McpTools"],
+        "mcp.server": ["mcp_server", "serve_mcp"],
+        "mcp.toolset": ["McpTools"],
         "protocol": ["Executor", "ToolError", "ToolResult", "Toolset", "TransientToolError"],
-        "recording": ["RecordedTools"],
-        "replay": ["ReplayedTools"],
+        "cassettes.recorder": ["RecordedTools"],
+        "cassettes.replay": ["ReplayedTools"],
         "wrappers": ["Invocation", "PayloadCap", "Retry"],
     },
 )

@@ -7,10 +7,10 @@ from dataclasses import dataclass, fields
 from fnmatch import fnmatchcase
 from typing import Any
 
+from goldgate._util.json_values import as_text
 from goldgate.core.errors import Fault, InputError, did_you_mean
-from goldgate.core.json_values import as_text
+from goldgate.core.fingerprint import digest
 from goldgate.core.tool_spec import ToolSpec
-from goldgate.tools.cassette import digest
 from goldgate.tools.protocol import ToolResult, as_json, parse_structured
 from goldgate.tools.wrappers import Invocation, Proceed
 

@@ -10,8 +10,8 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from goldgate._util.concurrency import dedicated_thread, in_thread
 from goldgate.core.errors import Fault, InputError, TargetError, describe_exception
-from goldgate.core.threads import dedicated_thread, in_thread
 from goldgate.core.tool_spec import ToolSpec
 from goldgate.tools.functions import FunctionTool, is_tool
 from goldgate.tools.protocol import ToolError, ToolResult, Toolset, TransientToolError, as_json

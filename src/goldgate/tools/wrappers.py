@@ -6,9 +6,9 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from goldgate.core.backoff import backoff
+from goldgate._util.backoff import backoff
+from goldgate._util.json_values import as_text
 from goldgate.core.errors import Fault, InputError
-from goldgate.core.json_values import as_text
 from goldgate.core.tool_spec import ToolSpec
 from goldgate.tools.protocol import SMALLEST_CAP, ToolResult, parse_structured
 

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from goldgate.core.imports import lazy_exports
+from goldgate._util.imports import lazy_exports
 
 if TYPE_CHECKING:
     from goldgate.tracing.export import collect_spans

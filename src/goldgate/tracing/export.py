@@ -11,14 +11,14 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from goldgate.tracing import variables
-from goldgate.tracing.building import remove_content
-from goldgate.tracing.demand import collecting
-from goldgate.tracing.encoding import as_json
+from goldgate.tracing import environment
+from goldgate.tracing.context import collecting
+from goldgate.tracing.otlp_encoding import as_json
+from goldgate.tracing.run_spans import remove_content
 from goldgate.tracing.span import Span
 
 if TYPE_CHECKING:
-    from goldgate.tracing.sending import Sender
+    from goldgate.tracing.otlp_sender import Sender
 
 Destination = Callable[[Sequence[Span]], None]
 
@@ -42,17 +42,17 @@ class Exporter:
     def __init__(self, *, to_collector: bool = True) -> None:
         self._destinations: list[Destination] = []
         self._sender: Sender | None = None
-        self._resource = variables.resource()
-        if variables.is_disabled():
+        self._resource = environment.resource()
+        if environment.is_disabled():
             return
-        if path := variables.env_setting(variables.FILE):
+        if path := environment.env_setting(environment.FILE):
             self._destinations.append(_File(Path(path).absolute()))
-        if "console" in variables.exporters():
+        if "console" in environment.exporters():
             self._destinations.append(_print)
-        if to_collector and (url := variables.endpoint()):
-            from goldgate.tracing import sending
+        if to_collector and (url := environment.endpoint()):
+            from goldgate.tracing import otlp_sender
 
-            self._sender = sending.Sender(url)
+            self._sender = otlp_sender.Sender(url)
             self._destinations.append(self._sender)
 
     def __bool__(self) -> bool:
@@ -60,9 +60,9 @@ class Exporter:
 
     def export(self, spans: list[Span]) -> None:
         """The spans of one run, which are sampled together."""
-        if int(spans[0].trace_id[-13:], 16) >= variables.sample_rate() * 16**13:
+        if int(spans[0].trace_id[-13:], 16) >= environment.sample_rate() * 16**13:
             return
-        with_content = variables.captures_content()
+        with_content = environment.captures_content()
         for span in spans:
             span.resource = self._resource
             if not with_content:
@@ -77,8 +77,10 @@ class Exporter:
 
 def shared_exporter(*, to_collector: bool) -> Exporter:
     """For runs outside any suite: one for each state of the environment, closed at exit."""
-    names = [name for name in os.environ if name.startswith("OTEL_") or name == variables.FILE]
-    return _lasting(to_collector, os.getpid(), *(f"{n}={variables.env_setting(n)}" for n in names))
+    names = [name for name in os.environ if name.startswith("OTEL_") or name == environment.FILE]
+    return _lasting(
+        to_collector, os.getpid(), *(f"{n}={environment.env_setting(n)}" for n in names)
+    )
 
 
 @cache

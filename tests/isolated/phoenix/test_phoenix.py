@@ -5,7 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from goldgate.recordings.traces import spans_from_otlp
+from goldgate.tracing.read import spans_from_otlp
 from tests.project import Project
 
 VISIT = Path(__file__).with_name("visit.py")

@@ -9,8 +9,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
+from goldgate._util.imports import import_extra
 from goldgate.core.errors import describe_exception
-from goldgate.core.imports import import_extra
 from goldgate.judges.protocol import JudgeError
 
 DEFAULT_MODEL = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from functools import partial
 
+from goldgate._util.concurrency import in_thread
 from goldgate.core.fingerprint import fingerprint
-from goldgate.core.threads import in_thread
 from goldgate.judges.local.agreement import best_agreement
 from goldgate.judges.local.entailment import DEFAULT_MODEL, Entailment, TransformersModel
 from goldgate.judges.local.support import supports

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from goldgate.core.registry import Registry
+from goldgate._util.registry import Registry
 from goldgate.core.results import Results
 from goldgate.core.verdict import Verdict
 from goldgate.gate import GateSettings
-from goldgate.recordings.recorded import RecordedRun
+from goldgate.recordings.recorded_run import RecordedRun
 from goldgate.recordings.results_file import read_recorded
 
 

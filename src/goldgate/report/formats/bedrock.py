@@ -4,10 +4,10 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
+from goldgate._util.phrasing import pluralize
 from goldgate.core.case import Case
-from goldgate.core.phrasing import pluralize
 from goldgate.core.run import Run
-from goldgate.recordings.recorded import RecordedRun
+from goldgate.recordings.recorded_run import RecordedRun
 from goldgate.report.formats import ReportFormat, ReportInput
 
 SOURCE = "goldgate"

@@ -4,7 +4,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from goldgate.core.results import Results
 from goldgate.core.verdict import CaseResult, Verdict
-from goldgate.gate.tally import amount_kinds
+from goldgate.gate.outcomes import amount_kinds
 from goldgate.report import prose
 from goldgate.report.escape import for_xml
 from goldgate.report.formats import ReportFormat

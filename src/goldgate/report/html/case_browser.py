@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+from goldgate._util.phrasing import truncate
 from goldgate.core.case import Case
-from goldgate.core.phrasing import truncate
 from goldgate.core.results import Outcome, Results
 from goldgate.core.run import Run
 from goldgate.core.score import Status

@@ -7,7 +7,7 @@ reorder numeric keys and refuse NaN.
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from goldgate.core.json_values import json_text
+from goldgate._util.json_values import json_text
 from goldgate.report.prose import sentence
 from goldgate.report.sections import (
     AnyCell,

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from goldgate.checks.alignment import AlignedCall, Mark, align
+from goldgate._util.json_values import json_text
 from goldgate.checks.sources import forms_of, names_of
+from goldgate.checks.tool_calls import AlignedCall, Mark, align
 from goldgate.core.case import Case, ExpectedCall, Fact
-from goldgate.core.json_values import json_text
 from goldgate.core.metrics import LISTING_MARK, metric_kind
 from goldgate.core.results import Outcome
 from goldgate.core.run import USAGE_IS_TOTAL, Context, Run, model_names

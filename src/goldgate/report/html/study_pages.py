@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from goldgate.core.json_values import json_text
+from goldgate._util.json_values import json_text
 from goldgate.recordings.results_file import read_recorded
 from goldgate.report.calibration import calibration_report, outcome_name
 from goldgate.report.html.case_browser import browser, browser_item

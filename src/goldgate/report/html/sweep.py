@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from goldgate.core.json_values import json_text
+from goldgate._util.json_values import json_text
 from goldgate.core.rag import TARGETS
 from goldgate.core.verdict import CaseResult, Metric
 from goldgate.report import prose
@@ -33,7 +33,7 @@ from goldgate.report.sections import (
 from goldgate.report.sweep import setting_tone, settings_table, sweep_report
 from goldgate.report.verdict import verdict_report, worst_first
 from goldgate.studies.sweep import Sweep, Trial
-from goldgate.suite.recalling import load_verdict
+from goldgate.suite.stored_verdict import load_verdict
 
 _PER_QUESTION = (*TARGETS, "recall", "coverage")
 _UNSET: Any = object()

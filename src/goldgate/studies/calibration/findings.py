@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
 from goldgate.core.calibration import Confusion
-from goldgate.core.judging import JudgeUsage
+from goldgate.core.judge import JudgeUsage
 from goldgate.core.verdict import Decision
 from goldgate.stats import Interval
 

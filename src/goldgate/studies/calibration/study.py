@@ -7,19 +7,18 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from goldgate._util.phrasing import one_line, pluralize
 from goldgate.core.calibration import Calibration
 from goldgate.core.errors import Fault, InputError
-from goldgate.core.phrasing import one_line, pluralize
 from goldgate.gate import GateSettings
 from goldgate.gate.calibration_file import read_calibrations, save_calibrations
 from goldgate.gate.findings import Findings, format_number
-from goldgate.gate.limits import ROUNDING
-from goldgate.studies.calibration.choosing import judge_candidates, labelled_items
-from goldgate.studies.calibration.figures import compare_judges, confusion_matrix
+from goldgate.gate.rules import ROUNDING
+from goldgate.studies.calibration.agreement import AgreementStudy, compare_judges, confusion_matrix
 from goldgate.studies.calibration.findings import CalibrationReport, JudgeAgreement
-from goldgate.studies.calibration.grading import GradingOptions
 from goldgate.studies.calibration.labels import read_labels
-from goldgate.studies.calibration.measuring import AgreementStudy
+from goldgate.studies.calibration.options import judge_candidates, labelled_items
+from goldgate.studies.calibration.verdicts import GradingOptions
 from goldgate.suite import Suite
 from goldgate.suite.settings import DEFAULT_CONCURRENCY
 

@@ -9,7 +9,7 @@ from fnmatch import fnmatchcase
 from itertools import combinations
 from typing import Any
 
-from goldgate.checks.values import find_field_mismatch
+from goldgate.checks.matching import find_field_mismatch
 from goldgate.core.case import Case
 from goldgate.core.run import Run, ToolCall
 from goldgate.studies.mutation.mutants import Excluded, Mutant, OriginalTurn

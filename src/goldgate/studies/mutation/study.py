@@ -8,21 +8,29 @@ from pathlib import Path
 from random import Random
 from typing import Any, NamedTuple
 
-from goldgate.checks.answers import all_said
+from goldgate._util.phrasing import format_list, pluralize
+from goldgate._util.secrets import map_text
+from goldgate.checks.facts import all_said
 from goldgate.core.case import Case
-from goldgate.core.phrasing import format_list, pluralize
 from goldgate.core.results import Outcome
 from goldgate.core.run import Run
-from goldgate.core.secrets import map_text
 from goldgate.core.verdict import Decision
-from goldgate.gate.tally import outcome_error
+from goldgate.gate.outcomes import outcome_error
 from goldgate.runner.scheduler import Progress
-from goldgate.studies.mutation.bench import MutantScorer
-from goldgate.studies.mutation.damage import FAULTS, Mutator, with_suggested_fields
 from goldgate.studies.mutation.findings import BLOCKING, KillCount, MutationReport, Survivor
-from goldgate.studies.mutation.impostors import faulty_setting, faulty_suites, trivial_agents
 from goldgate.studies.mutation.mutants import Excluded, Mutant, ObservedTools
-from goldgate.studies.mutation.originals import OriginalRuns, live_originals, recorded_originals
+from goldgate.studies.mutation.mutator import FAULTS, Mutator, with_suggested_fields
+from goldgate.studies.mutation.negative_controls import (
+    faulty_setting,
+    faulty_suites,
+    trivial_agents,
+)
+from goldgate.studies.mutation.scorer import (
+    MutantScorer,
+    OriginalRuns,
+    live_originals,
+    recorded_originals,
+)
 from goldgate.suite import Selection, Suite
 
 _LET_THROUGH = (

@@ -5,25 +5,24 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
+from goldgate._util.secrets import map_text
 from goldgate.core.budget import cost_reached
 from goldgate.core.errors import Fault, InputError
-from goldgate.core.judging import NO_JUDGE
+from goldgate.core.judge import NO_JUDGE
 from goldgate.core.results import Outcome, Results
-from goldgate.core.secrets import map_text
 from goldgate.core.verdict import Verdict
 from goldgate.gate import compare
 from goldgate.gate.findings import Findings
+from goldgate.gate.metric_units import mixed_units
+from goldgate.gate.outcomes import outcomes_by_case
 from goldgate.gate.rules import check_errors
-from goldgate.gate.tally import outcomes_by_case
-from goldgate.gate.units import mixed_units
 from goldgate.recordings.results_file import Footer, Line
 from goldgate.runner.scheduler import Budget, Progress
+from goldgate.studies.sweep.comparison import compare_setting, mark_pareto_front, why_not_ranked
+from goldgate.studies.sweep.findings import Sweep, Trial, save_sweep
 from goldgate.studies.sweep.grid import Grid, Setting
-from goldgate.studies.sweep.marks import mark_pareto_front, why_not_ranked
-from goldgate.studies.sweep.record import Sweep, Trial, save_sweep
-from goldgate.studies.sweep.standing import compare_setting
 from goldgate.suite import Selection, Suite
-from goldgate.suite.running import apply_gate, budget_warnings, open_scheduler, planned_jobs
+from goldgate.suite.run import apply_gate, budget_warnings, open_scheduler, planned_jobs
 
 
 @dataclass(frozen=True, slots=True)

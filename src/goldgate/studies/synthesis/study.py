@@ -10,12 +10,10 @@ from goldgate.core.errors import Fault, InputError, describe_exception
 from goldgate.core.run import ModelCall
 from goldgate.models import FatalModelError, Model, Reply, Request
 from goldgate.studies.synthesis import prompts
-from goldgate.studies.synthesis.choosing import PassageSampler
 from goldgate.studies.synthesis.documents import Passage
 from goldgate.studies.synthesis.drafts import KINDS, Draft, Job, Kind, RejectedError, as_case
-from goldgate.studies.synthesis.library import PassageIndex
-from goldgate.studies.synthesis.novelty import KnownQuestions
-from goldgate.studies.synthesis.vetting import verify_draft
+from goldgate.studies.synthesis.passages import PassageIndex, PassageSampler
+from goldgate.studies.synthesis.verification import KnownQuestions, verify_draft
 from goldgate.text import mentions
 
 CALLS_PER_DRAFT = 2

@@ -6,18 +6,17 @@ from contextlib import closing, suppress
 from functools import partial
 from typing import Any
 
+from goldgate._util.concurrency import in_thread
 from goldgate.core.context import current_context
 from goldgate.core.errors import TargetError
 from goldgate.core.run import Run
-from goldgate.core.threads import in_thread
-from goldgate.targets.agentcore.service import Service
-from goldgate.targets.agentcore.spec import RuntimeSpec
-from goldgate.targets.deadlines import time_left
-from goldgate.targets.events import StreamedReply
+from goldgate.targets.agentcore.service import RuntimeSpec, Service
 from goldgate.targets.protocol import Request, TargetKind
 from goldgate.targets.replies import MAX_REPLY_BYTES, TOO_LARGE, read_reply, read_text
 from goldgate.targets.snapshot import encode
+from goldgate.targets.sse import StreamedReply
 from goldgate.targets.templates import check_options_are_sent, fill_json, placeholders
+from goldgate.targets.timeouts import time_left
 
 _STOP_SECONDS = 5.0
 

@@ -11,7 +11,7 @@ from goldgate.core.errors import Fault, InputError
 from goldgate.core.run import SPANS_UNUSED, Run
 from goldgate.targets.protocol import Request, Target
 from goldgate.targets.python import PythonTarget
-from goldgate.targets.traces.spec import TraceSpec
+from goldgate.targets.traces.settings import TraceSpec
 
 _API = "opentelemetry.trace"
 

@@ -8,13 +8,12 @@ from contextlib import ExitStack, suppress
 from goldgate.core.context import RunContext
 from goldgate.core.run import Run
 from goldgate.targets.protocol import Request
-from goldgate.targets.traces.filling import explain_missing, fill_from_spans, read_spans
-from goldgate.targets.traces.spec import TraceSpec
-from goldgate.tracing.building import turn_spans
+from goldgate.targets.traces.fill_run import explain_missing, fill_from_spans, read_spans
+from goldgate.targets.traces.settings import TraceSpec
 from goldgate.tracing.capture import Capture
-from goldgate.tracing.sdk_spans import from_sdk
+from goldgate.tracing.instrumentation import from_sdk, instrumented
+from goldgate.tracing.run_spans import turn_spans
 from goldgate.tracing.span import Span
-from goldgate.tracing.taps import instrumented
 
 DEFAULT_WAIT = 1.0
 
@@ -77,7 +76,7 @@ def _is_busy(capture: Capture) -> bool:
 
 def _harness_spans(capture: Capture, others: list[Span]) -> list[Span]:
     """Each turn counts its steps from 1, so beside other work only the times give the order."""
-    from goldgate.recordings.traces.dialects import span_kind
+    from goldgate.tracing.read.conventions import span_kind
 
     spans = [span for turn in capture.stated for span in turn_spans(*turn).values()]
     if len(capture.stated) > 1 or any(span_kind(span) != "other" for span in others):

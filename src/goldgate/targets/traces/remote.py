@@ -7,19 +7,19 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass, field
 
+from goldgate._util.concurrency import in_thread
 from goldgate.core.context import RunContext
 from goldgate.core.errors import FatalTargetError, InputError
 from goldgate.core.run import Run
-from goldgate.core.threads import in_thread
-from goldgate.recordings.traces import spans_from_otlp, spans_from_protobuf
-from goldgate.recordings.traces.dialects import span_kind
-from goldgate.recordings.traces.otlp import logs_from_protobuf
 from goldgate.targets.protocol import Request
 from goldgate.targets.replies import parse_json
-from goldgate.targets.traces.filling import explain_missing, fill_from_spans, read_spans
-from goldgate.targets.traces.spec import TraceSpec
+from goldgate.targets.traces.fill_run import explain_missing, fill_from_spans, read_spans
+from goldgate.targets.traces.settings import TraceSpec
 from goldgate.tracing.capture import MOST_SPANS
-from goldgate.tracing.receiver import JSON, ExportRequest, Receiver
+from goldgate.tracing.otlp_receiver import JSON, ExportRequest, Receiver
+from goldgate.tracing.read import spans_from_otlp, spans_from_protobuf
+from goldgate.tracing.read.conventions import span_kind
+from goldgate.tracing.read.otlp import logs_from_protobuf
 from goldgate.tracing.span import Span
 
 DEFAULT_PORT = 4318

@@ -1,0 +1,125 @@
+"""The checks that need a judge. A suite that has none never loads one."""
+
+import contextlib
+from collections.abc import Callable, Collection
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from goldgate.checks.parameters import Phrase, Share
+from goldgate.checks.scores import exception_score
+from goldgate.core.case import Case, Expectations
+from goldgate.core.errors import InputError
+from goldgate.core.judge import JudgeContext, JudgeRequest, JudgeUsage
+from goldgate.core.run import Run
+from goldgate.core.score import Score
+
+if TYPE_CHECKING:
+    from goldgate.judges import Judge, Judgment, Submission
+
+
+def rag_metric(name: str) -> Callable[..., JudgeRequest]:
+    def check(case: Case, run: Run, *, threshold: Share | None = None) -> JudgeRequest:
+        return JudgeRequest(name, threshold=threshold)
+
+    return check
+
+
+def rubric(
+    case: Case,
+    run: Run,
+    *,
+    criterion: Phrase | None = None,
+    negate: bool = False,
+    threshold: Share | None = None,
+) -> JudgeRequest:
+    return JudgeRequest("rubric", criterion, negate, threshold)
+
+
+def stated_requests(stated: Expectations) -> list[JudgeRequest]:
+    asked = {"answer_correctness": stated.reference_answer, "rubric": stated.rubric}
+    return [JudgeRequest(check) for check, field in asked.items() if field]
+
+
+class JudgeRunner:
+    """Puts requests to a judge that is loaded when first needed, `rules` by default."""
+
+    def __init__(
+        self, load: "Callable[[], Judge] | None" = None, rubrics: Collection[str] = ()
+    ) -> None:
+        self._load = load
+        self.rubrics = rubrics
+        """The checks that the suite file gives rubrics for."""
+
+    @cached_property
+    def judge(self) -> "Judge":
+        from goldgate.judges import load_judge
+
+        return (self._load or load_judge)()
+
+    @property
+    def bare_judge(self) -> object:
+        """The judge behind the cache, which may say what it takes `together` or `approximates`."""
+        return getattr(self.judge, "inner", self.judge)
+
+    def has_rubric(self, name: str) -> bool:
+        if name == "pairwise":
+            return False
+        with contextlib.suppress(InputError):  # the unknown name is the fault to report
+            return name in self.rubrics or name in getattr(self.judge, "rubrics", ())
+        return False
+
+    def lack(self, check: str) -> str | None:
+        """Why the judge cannot grade this check, if it cannot."""
+        if self.judge.can_judge(check):
+            return None
+        return (
+            f"the judge '{self.judge.name}' cannot grade {check}, which needs a model judge, "
+            "such as `judge: openai:MODEL`"
+        )
+
+    async def answer(
+        self, request: JudgeRequest, case: Case, run: Run, judge_context: JudgeContext
+    ) -> Score:
+        from goldgate.checks.judged import score_of, submission_for
+
+        try:
+            submission = submission_for(request.check, case, run, request.criterion)
+            if isinstance(submission, Score):
+                return submission
+            judgment = await self.judgment(submission, judge_context)
+            if isinstance(judgment, Score):
+                return judgment
+            return score_of(judgment, request, submission)
+        except Exception as error:
+            return Score("error", reason=exception_score(error).reason, judged="error")
+
+    async def judgment(
+        self, submission: "Submission", judge_context: JudgeContext
+    ) -> "Judgment | Score":
+        """The judgment, counted in the context's usage, or the error that stands for it."""
+        from goldgate.judges import FatalJudgeError, JudgeError
+
+        if judge_context.barred:
+            judge_context.stopped = judge_context.barred
+        if reason := judge_context.barred or self.lack(submission.check):
+            return Score("error", reason=reason, judged="error")
+        usage = judge_context.usage = judge_context.usage or JudgeUsage(self.judge.name)
+        try:
+            judgment = await self._asked(submission, judge_context)
+        except JudgeError as error:
+            usage.count(error.model_calls)
+            if isinstance(error, FatalJudgeError):
+                judge_context.stopped = judge_context.barred = str(error)
+            return Score("error", reason=str(error), judged="error")
+        usage.judgments += 1
+        usage.cache_hits += judgment.cached
+        usage.count(judgment.model_calls)
+        return judgment
+
+    async def _asked(self, submission: "Submission", judge_context: JudgeContext) -> "Judgment":
+        if judge_context.scrub:
+            from goldgate.judges.cache import CachedJudge
+
+            if isinstance(self.judge, CachedJudge):
+                return await self.judge.judge(submission, judge_context.scrub)
+        return await self.judge.judge(submission)

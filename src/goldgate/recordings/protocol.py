@@ -1,0 +1,163 @@
+"""What a recording format is, and the file that it is given to read."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import chain, islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from goldgate.cases import CASE_HEADERS
+from goldgate.core.errors import Fault, InputError
+from goldgate.files import (
+    TABLE_SUFFIXES,
+    header_key,
+    read_document,
+    read_json_lines,
+    read_table,
+    read_text,
+)
+from goldgate.recordings.recorded_run import RecordedRun
+from goldgate.recordings.table_rows import (
+    KNOWN_HEADERS,
+    canonical_name,
+    describes_run,
+    plain_problem,
+)
+
+if TYPE_CHECKING:
+    from goldgate.tracing.span import Span
+
+_JSON_LINES_SUFFIXES = (".jsonl", ".ndjson")
+_DOCUMENT_SUFFIXES = (".json", ".yaml", ".yml")
+# A .txt file may be a table, but also a note or a log.
+_SURE_TABLES = tuple(suffix for suffix in TABLE_SUFFIXES if suffix != ".txt")
+RECORD_SUFFIXES = (".json", *_JSON_LINES_SUFFIXES, *_SURE_TABLES)
+_WRAPPERS = (
+    *("test_cases", "conversational_test_cases", "test_results", "goldens"),
+    *("runs", "results", "samples", "rows", "records", "data", "conversations", "transcripts"),
+)
+_MOST_FAULTS = 1000
+
+Record = tuple[str, Any]
+"""A value of a file with its place there, such as "line 3"; the whole file's place is empty."""
+
+
+class RecordingFile:
+    """A file to be read. Its records are a table's rows, JSON's lines, or a document's items."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.is_unparsable = False
+        """Set once its first record was asked for, and could not be read."""
+
+    @property
+    def first_record(self) -> Any:
+        """None if there is none. The file is parsed once, however many formats look at it."""
+        return self._started[0][0][1] if self._started[0] else None
+
+    def records(self) -> Iterator[Record]:
+        """They are streamed, so the format that takes the file reads them once."""
+        return chain(*self._started)
+
+    def read_each(
+        self, read: Callable[[Any, str], RecordedRun], records: Iterable[Record] | None = None
+    ) -> Iterator[RecordedRun]:
+        """`read(record, place)` for each record. Its ValueErrors are raised together at the end."""
+        path, faults = self.path, []
+        for place, record in self.records() if records is None else records:
+            try:
+                yield read(record, f"{path}, {place}" if place else str(path))
+            except InputError as error:
+                faults += [
+                    replace(each, file=path, place=", ".join(filter(None, (place, each.place))))
+                    for each in error.faults
+                ]
+            except ValueError as error:
+                faults.append(Fault(plain_problem(error), "", path, place))
+            if len(faults) >= _MOST_FAULTS:
+                break
+        if faults:
+            raise InputError(*faults)
+
+    @cached_property
+    def _started(self) -> tuple[list[Record], Iterator[Record]]:
+        try:
+            records = _records(self.path)
+            return list(islice(records, 1)), records
+        except InputError:
+            self.is_unparsable = True
+            raise
+
+
+@dataclass(frozen=True, slots=True)
+class RecordingFormat:
+    read: Callable[[RecordingFile], "Iterable[RecordedRun] | Iterable[Span] | None"]
+    """Returns None for a file of another format."""
+    suffixes: tuple[str, ...] = RECORD_SUFFIXES
+    """The files that are taken from a folder. A plugin is asked about no others."""
+    gives_spans: bool = False
+    """Spans are joined into runs once every file has been read."""
+
+
+def _records(path: Path) -> Iterator[Record]:
+    suffix = path.suffix.lower()
+    if suffix in _JSON_LINES_SUFFIXES:
+        return ((f"line {line}", value) for line, value in read_json_lines(path))
+    if suffix in _DOCUMENT_SUFFIXES:
+        return _document_records(read_document(path))
+    if suffix not in _SURE_TABLES and read_text(path).lstrip().startswith(("[", "{")):
+        return _document_records(read_document(path))
+    return _table_records(path)
+
+
+def _table_records(path: Path) -> Iterator[Record]:
+    table = read_table(path, (*KNOWN_HEADERS, *CASE_HEADERS))
+    # Empty cells are kept as unknown, so that a row with no answer is still a run.
+    empty = dict.fromkeys(table.columns)
+    has_queries = "query" in map(canonical_name, table.columns)
+    for number, cells in table:
+        names = set(map(canonical_name, cells))
+        if has_queries and not (names & {"query", "error"} or describes_run(cells)):
+            hint = "Remove it if it is a total or a note."
+            raise InputError(
+                Fault("the row has no query and no answer", hint, path, f"row {number}")
+            )
+        yield f"row {number}", empty | cells
+
+
+def _document_records(document: Any) -> Iterator[Record]:
+    if document is None:
+        return iter(())
+    items = _unwrapped(document) if isinstance(document, Mapping) else document
+    if not isinstance(items, list):
+        return iter([("", items)])
+    return ((f"item {number}", item) for number, item in enumerate(items, 1))
+
+
+def _unwrapped(document: Mapping[str, Any]) -> Any:
+    """The records inside an object, or the object itself if it is one record."""
+    if isinstance(document.get("testRunData"), Mapping):
+        return _unwrapped(document["testRunData"])
+    lists = [
+        value
+        for key, value in document.items()
+        if header_key(str(key)) in _WRAPPERS and isinstance(value, list)
+    ]
+    if lists and not any(
+        canonical_name(key) in ("query", "answer", "messages") for key in document
+    ):
+        return list(chain(*lists))
+    return _rows_of_columns(document) or document
+
+
+def _rows_of_columns(document: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """RAGAS's older examples, and pandas by default, write an object of columns."""
+    columns = list(document.values())
+    if not {"query", "answer"} <= set(map(canonical_name, document)):
+        return []
+    if all(isinstance(each, Mapping) and each.keys() == columns[0].keys() for each in columns):
+        columns = [[column[row] for row in columns[0]] for column in columns]
+    if not all(isinstance(each, list) and len(each) == len(columns[0]) for each in columns):
+        return []
+    return [dict(zip(document, row, strict=True)) for row in zip(*columns, strict=True)]

@@ -1,6 +1,0 @@
-"""Runs from OpenTelemetry traces."""
-
-from goldgate.recordings.traces.otlp import spans_from_otlp, spans_from_protobuf
-from goldgate.recordings.traces.runs import run_from_spans
-
-__all__ = ["run_from_spans", "spans_from_otlp", "spans_from_protobuf"]

@@ -1,0 +1,42 @@
+"""Comparing two sets of recorded runs, scored in one way."""
+
+from pathlib import Path
+
+from goldgate.core.errors import Fault, InputError
+from goldgate.core.judge import NO_JUDGE
+from goldgate.core.results import Results
+from goldgate.core.verdict import Comparison
+from goldgate.gate import compare
+from goldgate.recordings import results_file
+from goldgate.suite.score import score_runs, suite_files
+from goldgate.suite.selection import Selection
+from goldgate.suite.suite import Suite
+
+
+async def compare_recordings(
+    before: Path, after: Path, suite: Suite, selection: Selection, *, keep: bool = False
+) -> tuple[Comparison, Results, Results]:
+    """With `keep`, each side's `path` is a results file that holds its runs as they were scored."""
+    sides = []
+    for path in (before, after):
+        is_stored = results_file.is_results_file(path) and not suite.rescores
+        sides.append(await score_runs([path], suite, selection, keep=keep and not is_stored))
+        if is_stored:
+            sides[-1].results.path = path
+    for path, side in zip((before, after), sides, strict=True):
+        if not side.has_checks:
+            hint = "Give the golden set with --cases or --suite."
+            raise InputError(Fault("these runs have no outcomes to compare", hint, path))
+    if not suite.rescores:
+        _refuse_other_scoring(before, after)
+    comparison = compare(sides[0].results, sides[1].results, suite.settings.gate)
+    comparison.warnings += dict.fromkeys(sides[0].warnings + sides[1].warnings)
+    return comparison, sides[0].results, sides[1].results
+
+
+def _refuse_other_scoring(before: Path, after: Path) -> None:
+    headers = [results_file.read_header(path) for path in suite_files([before, after])]
+    for part in ("judge", "checks"):
+        if len({header.fingerprints.get(part) for header in headers} - {NO_JUDGE}) > 1:
+            problem = f"the {part} that scored these results differed from those of {before}"
+            raise InputError(Fault(problem, "Add --suite, to score both in one way.", after))

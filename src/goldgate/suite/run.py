@@ -1,0 +1,151 @@
+"""The loop: make the planned runs, ask the gate, rerun what it doubts."""
+
+import contextlib
+from collections import Counter
+from collections.abc import AsyncIterator, Callable, Collection, Mapping
+from dataclasses import dataclass
+
+from goldgate.core.case import Case
+from goldgate.core.results import Results
+from goldgate.core.verdict import MoreRuns, Verdict
+from goldgate.gate import Baseline, decide
+from goldgate.recordings.results_file import Footer, Line, Purpose
+from goldgate.runner.journal import Journal
+from goldgate.runner.scheduler import DriverProtocol, Job, Progress, Scheduler
+from goldgate.suite.results_journal import open_journal
+from goldgate.suite.selection import Selection
+from goldgate.suite.suite import Suite
+from goldgate.suite.ungradable_cases import UngradableCaseGuard, ungradable_cases
+from goldgate.tracing.context import is_export_enabled
+
+DriverSource = Callable[
+    [Suite, Collection[Case]], contextlib.AbstractAsyncContextManager[DriverProtocol]
+]
+
+
+@dataclass(frozen=True, slots=True)
+class RunPlan:
+    """What a run would do."""
+
+    results: Results
+    runs: int
+    has_baseline: bool
+    warnings: list[str]
+
+
+async def plan_suite(suite: Suite, selection: Selection) -> RunPlan:
+    """Load and vet all that a run needs, without calling the target."""
+    results, warnings = suite.select(selection)
+    has_baseline = suite.baseline() is not None
+    await suite.driver(results.cases.values()).aclose()
+    _ = suite.redactor
+    runs, allowed = len(planned_jobs(results)), suite.settings.budget.runs
+    if allowed is not None and allowed < runs:
+        warnings.append(f"the budget of {allowed} runs is less than the {runs} that are planned")
+    return RunPlan(results, runs, has_baseline, warnings)
+
+
+async def run_suite(
+    suite: Suite,
+    selection: Selection,
+    *,
+    resume: bool = False,
+    progress: Progress | None = None,
+    source: DriverSource | None = None,
+    purpose: Purpose = "run",
+) -> tuple[Verdict, Results]:
+    """The whole of `goldgate run`, between reading the suite file and printing the report."""
+    results, warnings = suite.select(selection)
+    baseline = suite.baseline()
+    opened = open_scheduler(suite, results, purpose, resume, progress, source)
+    async with opened as (scheduler, journal):
+        await scheduler.run(planned_jobs(results), "Running")
+        while isinstance(
+            answer := apply_gate(suite, results, baseline, scheduler.runs_left), MoreRuns
+        ):
+            await scheduler.run(rerun_jobs(results, answer.runs), answer.why)
+        answer.warnings += warnings + budget_warnings(suite, results)
+        journal.append(Line(ending=Footer.of(answer, results)))
+    return answer, results
+
+
+def apply_gate(
+    suite: Suite, results: Results, baseline: Baseline | None, runs_left: int | None
+) -> Verdict | MoreRuns:
+    return decide(
+        results,
+        suite.settings.gate,
+        baseline=baseline,
+        checks=suite.checks_fingerprint,
+        judge=suite.judge_fingerprint,
+        calibrations=suite.calibrations,
+        runs_left=0 if results.stopped else runs_left,
+    )
+
+
+@contextlib.asynccontextmanager
+async def open_scheduler(
+    suite: Suite,
+    results: Results,
+    purpose: Purpose,
+    resume: bool,
+    progress: Progress | None,
+    source: DriverSource | None = None,
+) -> AsyncIterator[tuple[Scheduler, Journal]]:
+    """Open the target and the journal; on a resume, `results` gains the runs already made."""
+    settings, cases = suite.settings, results.cases.values()
+    _ = suite.redactor  # A fault in it is found before a cluster is started.
+    opened = source(suite, cases) if source else contextlib.aclosing(suite.driver(cases))
+    async with opened as driver:
+        journal = open_journal(suite, purpose, results, resume=resume)
+        async with contextlib.AsyncExitStack() as closing:
+            closing.callback(journal.close)
+            recorder = suite.recorder(results, journal, resumable=True)
+            spared = ungradable_cases(suite.scorer, cases)
+            progress = progress or Progress()
+            for warning in suite.judge_warnings(results.cases[key] for key in spared):
+                progress.warn(warning)
+            driving: DriverProtocol = UngradableCaseGuard(driver, spared) if spared else driver
+            if is_export_enabled():
+                from goldgate.suite.span_export import ExportingDriver
+
+                driving = exporting = ExportingDriver(driving)
+                recorder.export = exporting.export
+                closing.push_async_callback(exporting.aclose)
+            at_once = settings.runs_at_once
+            yield Scheduler(driving, recorder, settings.budget, at_once, progress), journal
+
+
+def planned_jobs(results: Results) -> list[Job]:
+    """Round by round, so that a budget that runs out has at least seen every case."""
+    done = {(outcome.case_id, outcome.attempt) for outcome in results.outcomes}
+    return [
+        Job(case, attempt)
+        for attempt in range(results.repeats or 1)
+        for case in results.cases.values()
+        if (case.id, attempt) not in done
+    ]
+
+
+def rerun_jobs(results: Results, wanted: Mapping[str, int]) -> list[Job]:
+    next_attempt: Counter[str] = Counter()
+    for outcome in results.outcomes:
+        next_attempt[outcome.case_id] = max(next_attempt[outcome.case_id], outcome.attempt + 1)
+    return [
+        Job(results.cases[case_id], next_attempt[case_id] + offset, "rerun")
+        for case_id, count in wanted.items()
+        for offset in range(count)
+    ]
+
+
+def budget_warnings(suite: Suite, results: Results) -> list[str]:
+    if suite.settings.budget.cost is None:
+        return []
+    unknown = sum(outcome.cost is None or outcome.partly_priced for outcome in results.outcomes)
+    if not unknown:
+        return []
+    return [
+        f"the cost of {unknown} of {len(results.outcomes)} runs is unknown, so the budget could "
+        "not count them; have the target report `cost` in its model_calls, or give the model a "
+        "`price`"
+    ]

@@ -1,0 +1,151 @@
+"""Server-sent events, gathered into one reply."""
+
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from typing import Any
+
+from goldgate.core.errors import TargetError
+from goldgate.targets.json_paths import MissingPathError, describe_shape, get_path
+from goldgate.targets.replies import KEYS, parse_json, reported_error
+from goldgate.transcripts.run_fields import error_text
+
+_LINE_END = re.compile(rb"\r\n|\r|\n")
+_ENDINGS = ("[DONE]", "done", "end")
+_TEXT_EVENTS = ("", "message", "token", "delta", "chunk", "text", "content", "answer")
+_LISTS = ("tool_calls", "contexts", "citations", "model_calls", "messages")
+
+
+class EventParser:
+    """Turns chunks of bytes, cut anywhere, into (name, data) pairs."""
+
+    def __init__(self) -> None:
+        self._line = bytearray()
+        self._after_return = False
+        self._name = ""
+        self._data: list[str] = []
+
+    def feed(self, chunk: bytes) -> Iterator[tuple[str, str]]:
+        if not chunk:
+            return
+        rest = chunk.removeprefix(b"\n") if self._after_return else chunk
+        self._after_return = chunk.endswith(b"\r")
+        *ended, unended = _LINE_END.split(rest)
+        for piece in ended:
+            line = (self._line + piece).decode("utf-8-sig", "replace")
+            self._line.clear()
+            if line:
+                self._read_field(line)
+            elif self._data or self._name:
+                yield self._name, "\n".join(self._data)
+                self._name, self._data = "", []
+        self._line += unended
+
+    def _read_field(self, line: str) -> None:
+        field, _, value = line.partition(":")
+        if field == "data":
+            self._data.append(value.removeprefix(" "))
+        elif field == "event":
+            self._name = value.strip()
+
+
+class StreamedReply:
+    """Pieces of the answer are joined, lists grow, and for other keys the last value holds."""
+
+    def __init__(self, paths: Mapping[str, str], done: str | None) -> None:
+        self.finished = False
+        self._paths = paths
+        self._wanted = {key: path for key, path in paths.items() if key != "error"} or {
+            key: key for key in KEYS
+        }
+        self._done = done
+        self._parser = EventParser()
+        self._texts: list[str] = []
+        self._found: dict[str, list[Any]] = {}
+        self._last: Any = None
+
+    def feed(self, chunk: bytes) -> None:
+        for name, data in self._parser.feed(chunk):
+            if not self.finished:
+                self._add(name, data)
+
+    def whole(self) -> dict[str, Any]:
+        """The reply as a mapping, once the stream has ended."""
+        for name, data in self._parser.feed(b"\n\n"):
+            if not self.finished and not self._is_ending(name, data):
+                raise TargetError("the stream was cut in the middle of an event")
+            if not self.finished:
+                self._add(name, data)
+        if self._done and not self.finished:
+            raise TargetError(f"the stream was cut: it ended without '{self._done}'")
+        reply = {key: _gathered(key, values) for key, values in self._found.items()}
+        if self._texts and not self._paths:
+            reply.setdefault("answer", _joined_text(self._texts))
+        if not reply or ("answer" in self._paths and not reply.keys() & {"answer", "tool_calls"}):
+            seen = f"; the last JSON event is {describe_shape(self._last)}" if self._last else ""
+            raise TargetError(
+                f"no event of the stream has '{self._wanted.get('answer', 'answer')}'{seen}. "
+                "Give the path of the text, as in reply: {answer: choices.0.delta.content}."
+            )
+        return reply
+
+    def _is_ending(self, name: str, data: str) -> bool:
+        if self._done:
+            return self._done in (name, data.strip())
+        return data.strip() == _ENDINGS[0] or name in _ENDINGS
+
+    def _add(self, name: str, data: str) -> None:
+        self.finished = self._is_ending(name, data)
+        event = parse_json(data)
+        error = reported_error(event, self._paths)
+        if error or name == "error" or (isinstance(event, dict) and event.get("type") == "error"):
+            said = error or error_text(event if isinstance(event, dict) else data)
+            raise TargetError(f"the stream reported an error: {said}")
+        if (isinstance(event, dict) and event) or (self._paths and isinstance(event, list | str)):
+            self._last = event
+            self._pick(event)
+        elif name in _TEXT_EVENTS and not self.finished:
+            self._texts.append(data)
+
+    def _pick(self, event: Any) -> None:
+        for key, path in self._wanted.items():
+            with suppress(MissingPathError):
+                if (value := get_path(event, path)) is not None:
+                    self._found.setdefault(key, []).append(value)
+
+
+def _joined_text(pieces: list[str]) -> str:
+    """Some servers send every piece as a JSON string, to keep its spaces and line breaks."""
+    decoded = [parse_json(piece) for piece in pieces]
+    return "".join(decoded if all(isinstance(piece, str) for piece in decoded) else pieces)
+
+
+def _gathered(key: str, values: list[Any]) -> Any:
+    if key == "answer":
+        unusable = [value for value in values if type(value) not in (str, int, float)]
+        if unusable:
+            return unusable[0]
+        pieces = [str(value) for value in values]
+        # A closing event often repeats the whole answer.
+        before = "".join(pieces[:-1])
+        return before if len(pieces) > 2 and pieces[-1] == before else before + pieces[-1]
+    if key not in _LISTS:
+        return values[-1]
+    items = [item for value in values for item in (value if isinstance(value, list) else [value])]
+    return _whole_calls(items) if key == "tool_calls" else items
+
+
+def _whole_calls(items: list[Any]) -> list[Any]:
+    """OpenAI streams a call as a first piece with its name, then pieces of its arguments."""
+    calls = []
+    begun: dict[str, dict[str, Any]] = {}
+    for item in items:
+        if isinstance(item, dict) and "index" in item and isinstance(item.get("function"), dict):
+            index, piece = str(item.pop("index")), item["function"]
+            if index in begun and not piece.get("name"):
+                so_far = begun[index].get("arguments") or ""
+                begun[index]["arguments"] = f"{so_far}{piece.get('arguments') or ''}"
+                continue
+            begun[index] = piece
+        calls.append(item)
+    return calls

@@ -1,0 +1,1 @@
+"""Recording tools' results to a file, and replaying them."""

@@ -1,0 +1,1 @@
+"""The Model Context Protocol: using a server's tools, and serving our own."""

@@ -1,0 +1,1 @@
+"""Chat messages, tool calls and other loosely written fields, read into a Run."""

@@ -1,0 +1,29 @@
+import pytest
+
+from goldgate._util.secrets import (
+    is_credential_name,
+    is_secret_field,
+    is_secret_setting,
+    may_be_secret,
+)
+
+
+@pytest.mark.parametrize(
+    ("name", "in_data", "in_code", "as_setting"),
+    [
+        ("api_key", True, True, True),
+        ("Authorization", True, False, True),
+        ("page_token", False, True, True),
+        ("DB_PASS", False, False, True),
+        ("keyboard", False, False, False),
+    ],
+)
+def test_a_name_is_judged_by_where_it_stands(name, in_data, in_code, as_setting):
+    assert (is_secret_field(name), is_credential_name(name)) == (in_data, in_code)
+    assert is_secret_setting(name) == may_be_secret(name, "value") == as_setting
+
+
+def test_a_variable_may_be_secret_by_a_word_within_its_name_or_by_its_value():
+    assert may_be_secret("AWS_ACCESS_KEY_ID", "value")
+    assert may_be_secret("DATABASE", "postgres://me:hunter2@localhost/shop")
+    assert not may_be_secret("DATABASE", "postgres://localhost/shop")
