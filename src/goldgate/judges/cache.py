@@ -98,4 +98,7 @@ def _read(path: Path) -> Judgment | None:
 def _judgment(data: dict[str, Any]) -> Judgment:
     claims = tuple(Claim(**claim) for claim in data["claims"])
     also = {check: _judgment(each) for check, each in data.get("also", {}).items()}
-    return Judgment(data["passed"], data["score"], data["reason"], claims, (), True, also)
+    certainty = {name: data[name] for name in ("confidence", "sure") if name in data}
+    return Judgment(
+        data["passed"], data["score"], data["reason"], claims, (), True, also, **certainty
+    )

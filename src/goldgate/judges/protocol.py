@@ -80,6 +80,10 @@ class Judgment:
     cached: bool = False
     also: "dict[str, Judgment]" = field(default_factory=dict, hash=False)
     """One for each of the submission's further checks."""
+    confidence: float | None = None
+    """The probability that `passed` is right, from a judge that can tell."""
+    sure: bool = True
+    """False when the judge would rather that a better one decided."""
 
 
 class Judge(Protocol):
