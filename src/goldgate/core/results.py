@@ -32,6 +32,8 @@ class Outcome:
     user_models: tuple[str, ...] = ()
     """The models that served the agent, and those that played the user."""
     judging: JudgeUsage | None = None
+    calls_digest: str | None = None
+    """Tells whether two runs made the same tool calls, without reading either."""
 
 
 @dataclass(slots=True)

@@ -12,6 +12,7 @@ from goldgate.core.judge import JudgeContext, JudgeUsage
 from goldgate.core.results import Outcome, Phase, Results
 from goldgate.core.run import STAND_IN, ModelCall, Run, model_names
 from goldgate.core.score import HARD_RULES, Score, run_status
+from goldgate.diff.volatile import calls_digest
 from goldgate.recordings.results_file import Line
 from goldgate.runner.redaction import QuoteScrubber, Redactor
 
@@ -91,6 +92,7 @@ class Recorder:
             run = await self._redact(case, run, outcome)
         outcome.models = model_names(run.model_calls)
         outcome.user_models = model_names(run.user_calls)
+        outcome.calls_digest = calls_digest(run)
         if self.journal is not None:
             self.journal.append(Line(outcome=outcome, run=run))
         self.results.outcomes.append(outcome)
