@@ -21,6 +21,8 @@ import tempfile
 import typing
 from pathlib import Path
 
+import pydantic
+
 import goldgate
 
 HERE = Path(__file__).parent
@@ -92,6 +94,9 @@ def _describe(path, value, names, signatures):
     if inspect.iscoroutinefunction(value):
         names.add(f"await {path}")
     if inspect.isclass(value):
+        # A class that pydantic has not built yet shows only `*args, **kwargs`.
+        if "__pydantic_fields__" in vars(value):
+            _build(value)
         names.update(_attributes(path, value))
         if issubclass(value, BaseException):
             names.update(f"{path} is a {base.__name__}" for base in value.__mro__[1:-2])
@@ -104,6 +109,13 @@ def _describe(path, value, names, signatures):
         signatures[path] = signature_of(value)
     except ValueError:  # an exception with no constructor of its own
         return
+
+
+def _build(kind):
+    if issubclass(kind, pydantic.BaseModel):
+        kind.model_rebuild()
+    else:
+        pydantic.dataclasses.rebuild_dataclass(kind)
 
 
 def _is_ours(kind):

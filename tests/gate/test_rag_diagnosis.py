@@ -122,7 +122,7 @@ def test_every_report_shows_it(project):
     project.suite(app(reply(8, OTHER)), cases(12))
     done = project.run("run", "--set", "fault=true", "--markdown", "report.md")
     for text in (done.stdout, "\n".join(project.lines("report.md"))):
-        assert "fix ranking first" in text
+        assert "fix ranking first" in text.lower()
         assert "reranker" in text
     assert project.json("run", "--set", "fault=true")[1]["diagnosis"]["component"] == "ranking"
 

@@ -70,7 +70,8 @@ def import_named(reference: str, folder: Path) -> Any:
         return import_object(reference, folder)
     except InputError as error:
         prefix, cause = reference.partition(":")[0], error.__cause__
-        if not (isinstance(cause, ModuleNotFoundError) and cause.name == prefix):
+        missing = cause.name if isinstance(cause, ModuleNotFoundError) else None
+        if (missing or "").partition(":")[0] != prefix:
             raise
         problem = f"there is no provider '{prefix}', and no module so named in {folder.resolve()}"
         closest = did_you_mean(prefix, PROVIDERS.names())
