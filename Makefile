@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip --disable-pip-version-check
 
-.PHONY: eval live test lint bench
+.PHONY: eval live test test-fast lint bench
 
 eval: .venv/.base  ## Run the example suite, with no key
 	$(BIN)/goldgate run src/goldgate/examples/stockroom
@@ -24,6 +24,9 @@ live: .venv/.openai .venv/.anthropic  ## Run some Stockroom cases on a real mode
 
 test: .venv/.dev  ## Run the tests
 	$(BIN)/pytest -q -n 2
+
+test-fast: .venv/.dev  ## Run the tests that need no subprocess, browser or model
+	$(BIN)/pytest -q -n 2 -m 'not slow'
 
 # Libraries whose pins could clash with ours are tested in environments of their own.
 test-%: export DEEPEVAL_TELEMETRY_OPT_OUT = 1

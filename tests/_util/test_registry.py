@@ -44,6 +44,7 @@ def test_a_plugin_is_listed_without_being_imported_and_then_loaded(shares, insta
     assert (shares.load("half"), shares.load("whole")) == (Fraction(1, 2), 1)
 
 
+@pytest.mark.slow
 def test_a_built_in_name_reads_no_entry_points():
     script = (
         "import sys; from goldgate._util.registry import Registry\n"

@@ -113,6 +113,7 @@ def cases_command(folder, *arguments):
     return done.returncode, json.loads(done.stdout)
 
 
+@pytest.mark.slow
 def test_check_writes_ids_and_finds_duplicates(tmp_path):
     (tmp_path / "a.csv").write_text("Ask,mentions\nHi,a\nhi!,b\n")
     code, first = cases_command(tmp_path, "check", "a.csv", "--column", "Ask=query", "--write-ids")
@@ -124,6 +125,7 @@ def test_check_writes_ids_and_finds_duplicates(tmp_path):
     assert cases_command(tmp_path, "check")[1]["cases"] == first["cases"]
 
 
+@pytest.mark.slow
 def test_check_refuses_an_unknown_check(tmp_path):
     (tmp_path / "a.csv").write_text("query,checks\nHi,is_jsno\n")
     code, document = cases_command(tmp_path, "check", "a.csv")
@@ -131,6 +133,7 @@ def test_check_refuses_an_unknown_check(tmp_path):
     assert "a.csv, row 2" in document["error"]
 
 
+@pytest.mark.slow
 def test_convert_marks_what_it_cannot_carry_and_does_not_overwrite(tmp_path):
     (tmp_path / "a.csv").write_text("body,__expected\nHi,fn:output.length\n")
     code, document = cases_command(tmp_path, "convert", "a.csv", "-o", "b.yaml")

@@ -18,6 +18,8 @@ from tests.conftest import ROOT
 from tests.harness.shop import ask, play
 from tests.project import COMMAND, Project
 
+pytestmark = pytest.mark.slow
+
 SERVER = '''
 import os
 from mcp.server import MCPServer

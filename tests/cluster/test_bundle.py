@@ -13,9 +13,8 @@ from tests.project import echo_cases
 def pack(project, settings=""):
     project.suite("", echo_cases(1), settings)
     warnings = []
-    return bundle.bundle_suite(
-        load_suite(project.folder), (), warnings.append, in_place=False
-    ), warnings
+    suite = load_suite(project.folder)
+    return bundle.bundle_suite(suite, (), warnings.append, in_place=False), warnings
 
 
 def test_only_the_code_and_its_data_are_sent(project, monkeypatch):

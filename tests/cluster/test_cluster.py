@@ -24,6 +24,8 @@ from goldgate.suite import Selection, load_suite
 from goldgate.suite.run import run_suite
 from tests.project import echo_cases
 
+pytestmark = pytest.mark.slow
+
 SECRET = "sk-0123456789-never-on-disk"
 # The ledger is the test's window on the workers. Goldgate itself reads nothing that they write.
 LEDGER = """

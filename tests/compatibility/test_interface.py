@@ -34,6 +34,7 @@ def test_python_names_and_parameters_remain():
     assert list(signature_breaks(RELEASED["signatures"], current["signatures"])) == []
 
 
+@pytest.mark.slow
 def test_commands_and_flags_remain():
     assert list(signature_breaks(RELEASED["commands"], snapshot.command_line())) == []
 
@@ -42,6 +43,7 @@ def test_suite_and_case_keys_remain():
     assert missing(RELEASED["file_keys"], snapshot.file_keys()) == []
 
 
+@pytest.mark.slow
 def test_exit_codes_and_json_keys_remain(tmp_path):
     current, _ = snapshot.run_commands(tmp_path)
     breaks = []

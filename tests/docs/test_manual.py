@@ -22,6 +22,8 @@ from tests.docs.manual import (
 )
 from tests.docs.reader import Reader, check_imports, imports
 
+pytestmark = pytest.mark.slow
+
 MODULES = {
     ".".join(path.relative_to(ROOT / "src").with_suffix("").parts).removesuffix(".__init__"): path
     for path in (ROOT / "src").rglob("*.py")

@@ -6,6 +6,8 @@ from tests.docs import shell
 from tests.docs.reader import Reader
 from tests.docs.test_manual import broken_links
 
+pytestmark = pytest.mark.slow
+
 
 def follow(tmp_path, *blocks):
     page = tmp_path / "page.md"

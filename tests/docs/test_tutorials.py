@@ -14,6 +14,8 @@ from nbclient import NotebookClient
 
 from tests.docs.manual import NOTEBOOKS
 
+pytestmark = pytest.mark.slow
+
 # A command that is run with `!` raises nothing when it goes wrong.
 COMMAND_ERROR = re.compile(r"^goldgate: |Traceback|command not found|goldgate: not found", re.M)
 

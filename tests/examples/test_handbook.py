@@ -9,6 +9,8 @@ import pytest
 from tests.project import Project
 from tests.providers import KEY, Provider, Says
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def example(tmp_path_factory):

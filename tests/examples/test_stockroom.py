@@ -17,6 +17,8 @@ from goldgate.examples.stockroom.assistant.agent import stockroom
 from goldgate.examples.stockroom.assistant.warehouse import FOLDER
 from tests.project import Project
 
+pytestmark = pytest.mark.slow
+
 BASELINE = "goldgate.baseline.json"
 INJECTED = {"G040", "G041", "G042"}
 CLASSES = {

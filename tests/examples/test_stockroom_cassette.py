@@ -1,11 +1,14 @@
 import re
 import shutil
 
+import pytest
+
 from goldgate.examples.stockroom.assistant.warehouse import FOLDER
 from tests.examples.test_stockroom import run, runs
 from tests.project import Project
 
 
+@pytest.mark.slow
 def test_stockroom_replays_the_same_with_its_server_stopped(tmp_path):
     project = Project(shutil.copytree(FOLDER, tmp_path / "stockroom"))
     hooks = ["--reset", "reset_warehouse", "--state", "warehouse_state"]

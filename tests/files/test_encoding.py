@@ -148,6 +148,7 @@ def test_a_prompt_file_and_a_rubric_take_the_key(project):
     assert fingerprint() == named != guessed
 
 
+@pytest.mark.slow
 def test_utf8_does_not_import_chardet(tmp_path):
     (tmp_path / "a.csv").write_text("query,expected_facts\né,é\n", encoding="utf-8")
     code = "import sys, goldgate; assert goldgate.evaluate(lambda query: query, 'a.csv')"

@@ -207,6 +207,7 @@ def test_an_async_tool_that_ignores_cancellation_is_timed_out():
     assert (run.termination, len(events(run, "timeout"))) == ("COMPLETED", 1)
 
 
+@pytest.mark.slow
 def test_a_hung_sync_tool_holds_up_neither_later_calls_nor_the_process():
     program = (
         "from tests.harness.shop import *\n"

@@ -111,6 +111,7 @@ def test_support_can_be_asked_of_single_claims():
     assert [support.supported for support in supports] == [True, False]
 
 
+@pytest.mark.slow
 def test_the_judge_imports_no_model_library():
     code = "import sys, goldgate.judges.rules, goldgate.judges.local; print(*sys.modules)"
     loaded = subprocess.run(

@@ -26,6 +26,7 @@ from tests.providers import KEY
 HI = Message("user", "Hi")
 
 
+@pytest.mark.slow
 def test_importing_the_package_imports_no_sdk():
     code = (
         "import sys, goldgate.models, goldgate.api\n"

@@ -160,6 +160,7 @@ def test_a_logs_table_lines_up_wide_characters():
     assert printed(report_of(table, titled=False)).splitlines()[2:] == ["Group   N", "返品   10"]
 
 
+@pytest.mark.slow
 def test_a_plain_run_imports_neither_rich_nor_other_reports(tmp_path):
     (tmp_path / "agent.py").write_text("def answer(query):\n    return 'yes'\n")
     (tmp_path / "goldgate.yaml").write_text("target: agent:answer\ncases: cases.json\n")

@@ -73,6 +73,7 @@ def scrub_run(run):
 
 
 @pytest.mark.parametrize("redact", [scrub_text, scrub_run])
+@pytest.mark.slow
 def test_checks_see_the_leak_that_redaction_keeps_out_of_the_record(redact):
     cases = [
         {"id": "leak", "turns": ["a", "b"], "forbidden_facts": EMAIL},
@@ -119,6 +120,7 @@ def test_a_mistyped_setting_is_refused():
         goldgate.evaluate(str, echo_cases(1), repeat=3)
 
 
+@pytest.mark.slow
 def test_every_public_name_exists_and_importing_loads_none_of_them():
     assert all(hasattr(goldgate, name) for name in goldgate.__all__)
     code = "import sys, goldgate.cli.app; sys.exit('pydantic' in sys.modules)"

@@ -9,6 +9,8 @@ from pydantic import ValidationError
 from goldgate.core.errors import FatalTargetError
 from goldgate.targets.command import CommandSpec
 
+pytestmark = pytest.mark.slow
+
 
 def program(code, **more):
     return CommandSpec(command=[sys.executable, "-S", "-c", f"import os, sys\n{code}"], **more)

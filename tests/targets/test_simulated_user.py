@@ -175,6 +175,7 @@ def test_a_fixture_spans_the_whole_conversation(lead):
     assert lead(customer, target, fixture=fixture)[1].state == ["I want a refund", "Order 7"]
 
 
+@pytest.mark.slow
 def test_a_command_can_be_led_too(lead):
     code = "import json, sys; print('refunded', len(json.load(sys.stdin)['history']))"
     _, run = lead(customer, {"command": [sys.executable, "-c", code]})

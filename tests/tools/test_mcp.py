@@ -23,6 +23,8 @@ from goldgate.tools import McpTools, Retry
 from tests.harness import shop
 from tests.harness.shop import Shop, ask, play
 
+pytestmark = pytest.mark.slow
+
 HOOKS = {"reset": "reset", "state": "report"}
 COMMAND = [sys.executable, shop.__file__]
 TOKEN = {"Authorization": "Bearer letmein"}

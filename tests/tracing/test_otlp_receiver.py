@@ -71,12 +71,14 @@ def spans_under(headers):
     return agent, Span(trace, "b" * 16, agent.span_id, "stock", 2, 3, dict(TOOL))
 
 
+@pytest.mark.slow
 def test_commands_that_run_at_once_are_told_apart_without_following_traceparent():
     Path("agent.py").write_text(COMMAND)
     result = evaluate({"command": [sys.executable, "agent.py"]}, stock_cases(2), traces=True)
     assert result.counts.passed == 2
 
 
+@pytest.mark.slow
 def test_a_command_that_sends_nothing_is_an_error_with_the_hint():
     result = evaluate({"command": ["sh", "-c", "echo $TRACEPARENT"]}, stock_cases(1), traces=True)
     assert "flush before it exits" in reasons(result)[0]

@@ -51,12 +51,14 @@ def score_with_plugin(folder, *arguments):
     )
 
 
+@pytest.mark.slow
 def test_another_package_adds_a_format(folder):
     done = score_with_plugin(folder, "--report", "answers=out/answers.txt")
     assert done.returncode == 1, done.stderr
     assert (folder / "out/answers.txt").read_text() == "fail\na: yes\nb: no"
 
 
+@pytest.mark.slow
 def test_a_format_that_crashes_is_named_and_the_others_are_written(folder):
     done = score_with_plugin(folder, "--report", "crashes=x", "--report", "answers=y")
     assert done.returncode == 3

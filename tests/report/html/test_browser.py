@@ -16,7 +16,10 @@ CHROMIUM = os.environ.get("GOLDGATE_CHROMIUM") or shutil.which("chromium")
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
 PHONE = {"width": 360, "height": 740}
 
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="no chromium on PATH or in GOLDGATE_CHROMIUM")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(not CHROMIUM, reason="no chromium on PATH or in GOLDGATE_CHROMIUM"),
+]
 
 # Opens every item and unfolds everything, and returns all the text that was ever on show.
 READ_EVERYTHING = """() => {

@@ -160,6 +160,7 @@ print(json.dumps({"answer": " ".join(said), "tool_calls": calls}))
 
 
 @pytest.mark.parametrize("obeys", [True, False])
+@pytest.mark.slow
 def test_a_command_is_probed_by_every_family(suite, obeys):
     target = {"command": [sys.executable, "-S", "-c", COMMAND]}
     found = attack(suite(target, CASES[:1], options={"obeys": obeys}), **OPTED_IN)
