@@ -68,23 +68,25 @@ def test_errors_are_retried_and_an_unfinished_baseline_resumes(project):
 def test_update_runs_only_new_and_edited_cases(project):
     measured(project, 4)
     cases = echo_cases(5)[1:]
-    cases[0]["forbidden_facts"] = "secret"
+    cases[0]["query"] = cases[0]["expected_facts"] = "other"
     project.suite(APP, cases)
     _, document = project.json("run")
     assert [document[key] for key in ("added", "edited", "removed")] == [["c4"], ["c1"], ["c0"]]
     (project.folder / "calls").unlink()
     assert project.run("baseline", "--update").returncode == 0
-    assert sorted(project.lines("calls")) == ["word1"] * 5 + ["word4"] * 5
+    assert sorted(project.lines("calls")) == ["other"] * 5 + ["word4"] * 5
     _, document = project.json("run", "--only", "c2")
     assert [document[key] for key in ("added", "edited", "removed")] == [[], [], []]
 
 
-def test_changed_checks_are_refused_before_anything_is_spent(project):
-    measured(project, 2)
+def test_with_no_stored_runs_changed_checks_are_refused_before_anything_is_spent(project):
+    measured(project, 2, "gate: {keep_runs: false}")
+    assert not (project.folder / "goldgate.baseline").exists()
     project.suite(APP, echo_cases(2), "checks: [{regex: word}]")
     done = project.run("run")
     assert (done.returncode, project.lines("calls")) == (2, [])
     assert "goldgate baseline" in done.stderr
+    assert "keeps its runs" in done.stderr
 
 
 def test_a_baseline_from_results_calls_nothing_and_warns_of_one_repeat(project):

@@ -131,6 +131,11 @@ class CheckRegistry:
             request=JudgeRequest(name, **keywords) if name in _JUDGED else None,
         )
 
+    def user_function(self, spec: CheckSpec) -> Any:
+        """The function behind a valid `module:function` check, else None."""
+        is_own = ":" in spec.name and isinstance(self.find(spec), BoundCheck)
+        return self._import(spec.name) if is_own else None
+
     def _import(self, reference: str) -> Any:
         """Once, even if it fails: every case of a large set may name the same broken module."""
         if reference not in self._imported:

@@ -147,6 +147,9 @@ class Scorer:
                 problems.append(found)
         return problems
 
+    def user_function(self, spec: CheckSpec) -> Any:
+        return self._catalogue.user_function(spec)
+
     def judges_any(self, cases: Iterable[Case]) -> bool:
         return bool(self._requests) or any(map(self._own_requests, cases))
 

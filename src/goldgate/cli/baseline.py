@@ -23,6 +23,9 @@ def baseline(
     update: Annotated[
         bool, typer.Option("--update", help="Run only new and edited cases.")
     ] = False,
+    pool: Annotated[
+        bool, typer.Option("--pool", help="Add this measurement to the earlier ones.")
+    ] = False,
     options: flags.Options = None,
     concurrency: flags.Concurrency = None,
     only: flags.Only = None,
@@ -46,8 +49,10 @@ def baseline(
         if recordings and (repeats or update or resume or options):
             hint = "Drop --repeats, --update, --resume and --set."
             raise InputError(Fault("--from makes no runs", hint))
+        if pool and update:
+            raise InputError(Fault("--pool measures every chosen case", "Drop --update."))
         if recordings:
-            measured = run_sync(adopt_baseline(suite, selection, recordings))
+            measured = run_sync(adopt_baseline(suite, selection, recordings, pool=pool))
         else:
             with resumable(), progress_bar() as progress:
                 work = measure_baseline(
@@ -55,6 +60,7 @@ def baseline(
                     selection,
                     repeats=repeats,
                     update=update,
+                    pool=pool,
                     resume=resume,
                     progress=progress,
                 )
@@ -64,6 +70,7 @@ def baseline(
 
 def _report(output: Output, measured: "BaselineResult") -> None:
     from goldgate._util.phrasing import pluralize
+    from goldgate.gate.baseline_file import runs_folder
     from goldgate.report.prose import titled_ids
 
     results = measured.results
@@ -76,9 +83,12 @@ def _report(output: Output, measured: "BaselineResult") -> None:
     failing = [key for key, record in records.items() if not record.passes]
     flaky = [key for key, record in records.items() if 0 < record.passes < record.attempts]
     stable = len(records) - len(failing) - len(flaky)
+    folder = runs_folder(measured.path)
+    has_runs = any(record.runs for record in records.values())
+    commit = f"Commit it, with the runs in {folder}/." if has_runs else "Commit it."
     lines = [
         f"Wrote {measured.path}: {pluralize(len(records), 'case')}, of which {len(results.cases)} "
-        f"measured now in {pluralize(len(results.outcomes), 'run')}. Commit it.",
+        f"measured now in {pluralize(len(results.outcomes), 'run')}. {commit}",
         f"  Always passed: {stable}",
         *(
             f"  {titled_ids(name, ids)}"
@@ -86,6 +96,8 @@ def _report(output: Output, measured: "BaselineResult") -> None:
             if ids
         ),
     ]
+    if measured.rescored:
+        lines.append(f"  {titled_ids('Rescored from stored runs', measured.rescored)}")
     if measured.floors:
         floors = ", ".join(f"{name}: {floor}" for name, floor in measured.floors.items())
         lines += [
@@ -95,6 +107,8 @@ def _report(output: Output, measured: "BaselineResult") -> None:
     lines += [f"Warning: {warning}" for warning in measured.warnings]
     document = {
         "baseline": str(measured.path),
+        "runs_folder": str(folder) if has_runs else None,
+        "rescored": measured.rescored,
         "counts": {
             "cases": len(records),
             "measured": len(results.cases),

@@ -109,6 +109,8 @@ class Verdict:
     added: list[str] = field(default_factory=list)
     removed: list[str] = field(default_factory=list)
     edited: list[str] = field(default_factory=list)
+    rescored: list[str] = field(default_factory=list, kw_only=True)
+    """Compared with stored runs that were scored again, as their checks had changed."""
     detectable_drop: float | None = None
     """The smallest fall in pass rate, spread over all cases, that is caught 4 times in 5."""
     baseline_metrics: dict[str, float] = field(default_factory=dict)

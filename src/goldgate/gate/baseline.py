@@ -1,7 +1,7 @@
 """A Baseline: how each case behaved when the system was last accepted."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -12,8 +12,11 @@ from goldgate.core.fingerprint import fingerprint
 from goldgate.core.judge import judges_differ
 from goldgate.core.metrics import MetricKind
 from goldgate.core.results import Outcome, Results
+from goldgate.core.run import Run
 from goldgate.gate.outcomes import amount_kinds, measured_outcomes, outcomes_by_case, score_values
 from goldgate.gate.settings import GateSettings
+
+MOST_ATTEMPTS = 10_000
 
 _LABELS = frozenset(
     ("id", "group", "held_out", "critical", "known_failure", "origin", "tags", "notes", "metadata")
@@ -39,6 +42,30 @@ class CaseRecord:
     metrics: dict[str, ScoreSample]
     kinds: dict[str, MetricKind] = field(default_factory=dict)
     """Of the metrics that are amounts."""
+    calls: tuple[str, ...] = ()
+    """The distinct digests of the runs' tool calls; empty when they are unknown."""
+    measurements: dict[int, tuple[int, int]] = field(default_factory=dict)
+    """Passes and attempts by the number of the measurement. Empty when all are of the first."""
+    runs: str = ""
+    """A digest of the stored runs; empty when none are kept."""
+    inputs: str = ""
+    scoring: str = ""
+    """With stored runs, fingerprints of the case's inputs and of the code that scored them."""
+    accepted: str = ""
+    """The reason that `goldgate accept` was given."""
+
+    @property
+    def by_measurement(self) -> dict[int, tuple[int, int]]:
+        return self.measurements or {1: (self.passes, self.attempts)}
+
+
+@dataclass(slots=True)
+class StoredRun:
+    """One run of the baseline, after redaction."""
+
+    run: Run
+    outcome: Outcome
+    measurement: int = 1
 
 
 @dataclass(slots=True)
@@ -48,11 +75,31 @@ class Baseline:
     cases: dict[str, CaseRecord]
     checks: str = ""
     judge: str = ""
+    read_runs: Callable[[str, str], list[StoredRun]] | None = field(default=None, compare=False)
+    """Opens one case's file, given its id and the digest in its record."""
+    unsaved_runs: dict[str, list[StoredRun]] = field(default_factory=dict, compare=False)
+    """By case id, the runs that were measured or rescored since the baseline was read."""
+
+    def runs(self, case_id: str) -> list[StoredRun]:
+        """Empty when none are kept. A damaged file raises InputError."""
+        if case_id in self.unsaved_runs:
+            return self.unsaved_runs[case_id]
+        record = self.cases.get(case_id)
+        if record and record.runs and self.read_runs:
+            return self.read_runs(case_id, record.runs)
+        return []
 
 
 def case_fingerprint(case: Case) -> str:
     """Covers the inputs and the expectations, so relabelling a case keeps its record."""
     return fingerprint({key: value for key, value in to_data(case).items() if key not in _LABELS})
+
+
+def inputs_fingerprint(case: Case) -> str:
+    """Covers what shapes a run. While it stays the same, stored runs can be scored again."""
+    probe = case.redteam_probe and to_data(case.redteam_probe)
+    queries = [case.query, *(turn.query for turn in case.turns)]
+    return fingerprint([queries, to_data(case).get("inputs"), case.scenario, case.max_turns, probe])
 
 
 def baseline_mismatch(baseline: Baseline, *, checks: str, judge: str) -> Fault | None:
@@ -94,29 +141,71 @@ def build_baseline(
     judge: str,
     previous: Baseline | None = None,
     settings: GateSettings | None = None,
+    pool: bool = False,
 ) -> Baseline:
     """Record the measured runs, keeping `previous` records of cases that were not measured.
 
-    Reruns only stand in for planned runs that were errors: the gate chooses them by how earlier
-    runs went, so any more would bias the record. With `settings`, ungated metrics are left out,
-    which keeps timings from changing every line of the file.
+    With `settings`, ungated metrics are left out, which keeps timings from changing every line of
+    the file. With `pool`, the runs are added to the previous records as a further measurement.
     """
     if previous is None or baseline_mismatch(previous, checks=checks, judge=judge):
         previous = Baseline({})
     records = {key: record for key, record in previous.cases.items() if key in results.left_out}
-    for tally in outcomes_by_case(results):
-        runs = measured_outcomes(tally.planned + tally.reruns)[
-            : results.repeats or len(tally.planned)
-        ]
+    number = 1 + max((max(each.by_measurement) for each in previous.cases.values()), default=0)
+    for case_id, runs in baseline_outcomes(results).items():
+        case = results.cases[case_id]
+        kept = current_record(previous, case)
         if runs:
-            records[tally.case.id] = case_record(tally.case, runs, settings)
-        elif kept := current_record(previous, tally.case):
-            records[tally.case.id] = kept
+            record = case_record(case, runs, settings)
+            if pool:
+                record.measurements = {number: (record.passes, record.attempts)}
+            records[case_id] = _pooled(kept, record) if pool and kept else record
+        elif kept:
+            records[case_id] = kept
     if not records:
         raise InputError(
             Fault("no run was measured, so there is no baseline to write", "Fix the errors first.")
         )
     return Baseline(dict(sorted(records.items())), checks, judge)
+
+
+def baseline_outcomes(results: Results) -> dict[str, list[Outcome]]:
+    """The runs of each case that enter a baseline.
+
+    Reruns only stand in for planned runs that were errors: the gate chooses them by how earlier
+    runs went, so any more would bias the record.
+    """
+    return {
+        tally.case.id: measured_outcomes(tally.planned + tally.reruns)[
+            : results.repeats or len(tally.planned)
+        ]
+        for tally in outcomes_by_case(results)
+    }
+
+
+def _pooled(earlier: CaseRecord, later: CaseRecord) -> CaseRecord:
+    metrics = earlier.metrics | later.metrics
+    for name in earlier.metrics.keys() & later.metrics.keys():
+        if earlier.kinds.get(name) == later.kinds.get(name):
+            metrics[name] = _pooled_sample(earlier.metrics[name], later.metrics[name])
+    return CaseRecord(
+        later.fingerprint,
+        later.group,
+        earlier.passes + later.passes,
+        earlier.attempts + later.attempts,
+        metrics,
+        earlier.kinds | later.kinds,
+        calls=tuple(sorted({*earlier.calls, *later.calls})),
+        measurements=earlier.by_measurement | later.measurements,
+    )
+
+
+def _pooled_sample(a: ScoreSample, b: ScoreSample) -> ScoreSample:
+    size, gap = a.size + b.size, b.mean - a.mean
+    within = (a.size - 1) * a.deviation**2 + (b.size - 1) * b.deviation**2
+    between = gap**2 * a.size * b.size / size
+    deviation = math.sqrt((within + between) / (size - 1))
+    return ScoreSample(a.mean + gap * b.size / size, deviation, size)
 
 
 def case_record(case: Case, runs: Sequence[Outcome], settings: GateSettings | None) -> CaseRecord:
@@ -127,7 +216,8 @@ def case_record(case: Case, runs: Sequence[Outcome], settings: GateSettings | No
     }
     passes = [run.status for run in runs].count("pass")
     kinds = {name: kind for name, kind in amount_kinds(runs).items() if name in samples}
-    return CaseRecord(case_fingerprint(case), case.group, passes, len(runs), samples, kinds)
+    calls = tuple(sorted({run.calls_digest for run in runs if run.calls_digest}))
+    return CaseRecord(case_fingerprint(case), case.group, passes, len(runs), samples, kinds, calls)
 
 
 def score_sample(values: Sequence[float]) -> ScoreSample:

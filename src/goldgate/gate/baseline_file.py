@@ -1,6 +1,10 @@
-"""The baseline on disk: JSON with one line a case, in order, so that a diff shows what changed."""
+"""The baseline's summary: JSON with one line a case, in order, so that a diff shows what changed.
+
+Keys that came after the first release are optional, so every release reads every summary.
+"""
 
 import json
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -9,19 +13,19 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 from goldgate.core.errors import InputError
 from goldgate.core.metrics import Direction, MetricKind, Unit, check_kind
 from goldgate.files import validation_faults, write_atomically
-from goldgate.gate.baseline import Baseline, CaseRecord, ScoreSample
+from goldgate.gate.baseline import MOST_ATTEMPTS, Baseline, CaseRecord, ScoreSample, StoredRun
 from goldgate.gate.file_format import read_stored
 
 FORMAT = "goldgate-baseline"
 VERSION = 1
-MOST_ATTEMPTS = 10_000
 
 _HINT = "Run `goldgate baseline` to write it again."
+_OPTIONAL = ("accepted", "measurements", "calls", "inputs", "scoring", "runs")
 _Value = Annotated[float, Field(allow_inf_nan=False)]
 _Attempts = Annotated[int, Field(ge=1, le=MOST_ATTEMPTS)]
 
 
-class _StoredCase(BaseModel):
+class StoredRecord(BaseModel):
     model_config = ConfigDict(defer_build=True)
 
     passes: Annotated[int, Field(ge=0)]
@@ -32,11 +36,21 @@ class _StoredCase(BaseModel):
     """The value that every attempt had, else the mean, standard deviation and count."""
     units: dict[str, tuple[Unit, Direction]] = {}
     """Of the metrics that are amounts, with the better direction."""
+    calls: tuple[str, ...] = ()
+    measurements: dict[int, tuple[Annotated[int, Field(ge=0)], _Attempts]] = {}
+    runs: str = ""
+    inputs: str = ""
+    scoring: str = ""
+    accepted: str = ""
 
     @model_validator(mode="after")
     def _fields_fit(self) -> Self:
         if self.passes > self.attempts:
             raise ValueError(f"there are more passes than attempts. {_HINT}")
+        if parts := self.measurements.values():
+            totals = [sum(column) for column in zip(*parts, strict=True)]
+            if totals != [self.passes, self.attempts] or any(a > b for a, b in parts):
+                raise ValueError(f"the measurements do not add up to the counts. {_HINT}")
         for unit, direction in self.units.values():
             check_kind(unit, direction)
         return self
@@ -49,7 +63,10 @@ class _StoredCase(BaseModel):
             for name, stored in self.metrics.items()
         }
         kinds = {name: MetricKind(*stored) for name, stored in self.units.items()}
-        return CaseRecord(self.fingerprint, self.group, self.passes, self.attempts, samples, kinds)
+        optional = {key: getattr(self, key) for key in _OPTIONAL}
+        return CaseRecord(
+            self.fingerprint, self.group, self.passes, self.attempts, samples, kinds, **optional
+        )
 
 
 class _StoredBaseline(BaseModel):
@@ -57,7 +74,7 @@ class _StoredBaseline(BaseModel):
 
     checks: str
     judge: str
-    cases: Annotated[dict[str, _StoredCase], Field(min_length=1)]
+    cases: Annotated[dict[str, StoredRecord], Field(min_length=1)]
 
 
 def read_baseline(path: Path | str) -> Baseline:
@@ -67,10 +84,22 @@ def read_baseline(path: Path | str) -> Baseline:
     except ValidationError as error:
         raise InputError(*validation_faults(error, path)) from None
     records = {case_id: case.record() for case_id, case in stored.cases.items()}
-    return Baseline(records, stored.checks, stored.judge)
+    return Baseline(records, stored.checks, stored.judge, partial(_read_runs, Path(path)))
 
 
-def write_baseline(path: Path | str, baseline: Baseline) -> None:
+def _read_runs(summary: Path, case_id: str, digest: str) -> list[StoredRun]:
+    from goldgate.gate.baseline_runs import RunFolder  # Most runs open no case's file.
+
+    return RunFolder(runs_folder(summary)).read(case_id, digest)
+
+
+def runs_folder(summary: Path) -> Path:
+    """`goldgate.baseline/`, for `goldgate.baseline.json`."""
+    return summary.with_suffix("" if summary.suffix else ".runs")
+
+
+def write_baseline(path: Path | str, baseline: Baseline, *, spaced: bool = False) -> None:
+    """`spaced` puts a blank line between cases, so that git can merge changes to neighbours."""
     head = {
         "format": FORMAT,
         "version": VERSION,
@@ -78,8 +107,8 @@ def write_baseline(path: Path | str, baseline: Baseline) -> None:
         "judge": baseline.judge,
     }
     lines = [f"  {_json(key)}: {_json(value)},\n" for key, value in head.items()]
-    cases = ",\n".join(
-        f"    {_json(case_id)}: {_json(_stored(baseline.cases[case_id]))}"
+    cases = (",\n\n" if spaced else ",\n").join(
+        f"    {_json(case_id)}: {_json(record_data(baseline.cases[case_id]))}"
         for case_id in sorted(baseline.cases)
     )
     write_atomically(path, f'{{\n{"".join(lines)}  "cases": {{\n{cases}\n  }}\n}}\n')
@@ -89,7 +118,7 @@ def _json(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-def _stored(record: CaseRecord) -> dict[str, Any]:
+def record_data(record: CaseRecord) -> dict[str, Any]:
     metrics = {
         name: [_short(mean), _short(deviation), size]
         if deviation or size != record.attempts
@@ -104,6 +133,7 @@ def _stored(record: CaseRecord) -> dict[str, Any]:
         "fingerprint": record.fingerprint,
         "metrics": metrics,
         **({"units": units} if units else {}),
+        **{key: value for key in _OPTIONAL if (value := getattr(record, key))},
     }
 
 

@@ -35,6 +35,9 @@ class GateSettings(BaseModel):
     baseline: str | None = Field(
         default=None, description="The baseline file; by default, by the suite."
     )
+    keep_runs: bool = Field(
+        default=True, description="Whether the baseline keeps its runs, in a folder beside it."
+    )
     floors: dict[str, Number] = Field(default={}, description="The least that each metric may be.")
     ceilings: dict[str, Number] = Field(default={}, description="The most that each metric may be.")
     max_errors: int | str = Field(

@@ -1,10 +1,13 @@
 """Measuring a baseline."""
 
+import contextlib
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from goldgate._util.phrasing import format_list, pluralize
+from goldgate.core.case import Case
 from goldgate.core.errors import Fault, InputError
 from goldgate.core.results import Results
 from goldgate.gate import (
@@ -14,12 +17,14 @@ from goldgate.gate import (
     read_baseline,
     stale_cases,
     suggest_floors,
-    write_baseline,
 )
 from goldgate.gate.metric_units import mixed_units
 from goldgate.gate.rules import describe_metric_error, metric_errors
 from goldgate.recordings.results_file import Footer, Line
+from goldgate.runner.journal import Journal
 from goldgate.runner.scheduler import Progress
+from goldgate.suite.baseline_rescore import RescoredBaseline, rescore_baseline
+from goldgate.suite.baseline_store import attach_runs, save_baseline
 from goldgate.suite.run import budget_warnings, open_scheduler, planned_jobs, rerun_jobs
 from goldgate.suite.score import score_runs
 from goldgate.suite.selection import Selection
@@ -39,6 +44,7 @@ class BaselineResult:
     problem: str | None = None
     baseline: Baseline | None = None
     floors: dict[str, float] = field(default_factory=dict)
+    rescored: list[str] = field(default_factory=list)
 
 
 async def measure_baseline(
@@ -47,26 +53,25 @@ async def measure_baseline(
     *,
     repeats: int | None = None,
     update: bool = False,
+    pool: bool = False,
     resume: bool = False,
     progress: Progress | None = None,
 ) -> BaselineResult:
     """With `update`, only new and edited cases are run. Cases not chosen keep their records."""
-    path, previous = _destination(suite)
+    path, stored = _destination(suite)
     results, warnings = suite.select(selection)
+    rescored = await _rescore_kept(suite, stored, results, keeps_all=update or pool)
+    previous = rescored.baseline
     usual = 1 if suite.settings.gate.deterministic else DEFAULT_REPEATS
     results.repeats = repeats or max(usual, suite.settings.repeats)
     if update and previous:
-        stale = stale_cases(
-            previous,
-            results.cases.values(),
-            checks=suite.checks_fingerprint,
-            judge=suite.judge_fingerprint,
-        )
+        stale = stale_cases(previous, results.cases.values())
+        stale += [results.cases[key] for key in rescored.uncertain if key in results.cases]
         results.left_out |= results.cases.keys() - {case.id for case in stale}
         results.cases = {case.id: case for case in stale}
-    measured = BaselineResult(path, results, warnings)
+    measured = BaselineResult(path, results, warnings, rescored=rescored.cases)
     if not results.cases:
-        return _written(measured, suite, previous)
+        return _written(measured, suite, previous, pool)
     async with open_scheduler(suite, results, "baseline", resume, progress) as (scheduler, journal):
         await scheduler.run(planned_jobs(results), "Measuring")
         for _ in range(RETRY_ROUNDS):
@@ -81,22 +86,46 @@ async def measure_baseline(
             measured.problem = f"{problem}. Fix that, then add --from {results.path}"
             journal.append(Line(ending=Footer("broken", [problem])))
             return measured
-        _written(measured, suite, previous)
+        _written(measured, suite, previous, pool)
         journal.append(Line(ending=Footer("pass", ["the baseline was written"])))
     return measured
 
 
 async def adopt_baseline(
-    suite: Suite, selection: Selection, recordings: Sequence[Path]
+    suite: Suite, selection: Selection, recordings: Sequence[Path], *, pool: bool = False
 ) -> BaselineResult:
     """Write the baseline from recorded runs, scored again by the suite as it is now."""
-    path, previous = _destination(suite)
-    scored = await score_runs(recordings, suite, selection, keep=False)
+    path, stored = _destination(suite)
+    scored = await score_runs(recordings, suite, selection, keep=True)
     if not scored.has_checks:
         raise InputError(Fault("nothing is checked", "Give the suite cases.", suite.path))
     problem = _problem(suite, scored.results) or _metric_problem(suite, scored.results)
     measured = BaselineResult(path, scored.results, scored.warnings, problem)
-    return measured if measured.problem else _written(measured, suite, previous)
+    if not problem:
+        rescored = await _rescore_kept(suite, stored, scored.results, keeps_all=pool)
+        measured.rescored = rescored.cases
+        _written(measured, suite, rescored.baseline, pool)
+    assert scored.results.path
+    with contextlib.closing(Journal(scored.results.path)) as journal:
+        ending = Footer("broken" if problem else "pass", [problem or "the baseline was written"])
+        journal.append(Line(ending=ending))
+    return measured
+
+
+async def _rescore_kept(
+    suite: Suite, stored: Baseline | None, results: Results, *, keeps_all: bool
+) -> RescoredBaseline:
+    """Records that are about to be replaced are not worth a judge's fee."""
+    for case in results.cases.values():
+        suite.scoring_fingerprint(case)  # Taken before a check has run, and changed its own state.
+    cases = list(results.cases.values()) if keeps_all else []
+    return await rescore_baseline(suite, stored, cases + _left_out_cases(suite, results))
+
+
+def _left_out_cases(suite: Suite, results: Results) -> list[Case]:
+    if not (results.left_out and suite.settings.cases):
+        return []
+    return [case for case in suite.golden_set().cases if case.id in results.left_out]
 
 
 def _destination(suite: Suite) -> tuple[Path, Baseline | None]:
@@ -137,16 +166,31 @@ def _metric_problem(suite: Suite, results: Results) -> str | None:
     return next(iter(mixed_units(results.outcomes).values()), None)
 
 
-def _written(measured: BaselineResult, suite: Suite, previous: Baseline | None) -> BaselineResult:
+def _written(
+    measured: BaselineResult, suite: Suite, previous: Baseline | None, pool: bool
+) -> BaselineResult:
     results = measured.results
+    comparable = previous and replace(
+        previous, cases={key: each for key, each in previous.cases.items() if each.fingerprint}
+    )
     baseline = measured.baseline = build_baseline(
         results,
         checks=suite.checks_fingerprint,
         judge=suite.judge_fingerprint,
-        previous=previous,
+        previous=comparable,
         settings=suite.settings.gate,
+        pool=pool,
     )
-    write_baseline(measured.path, baseline)
+    attach_runs(suite, baseline, results, comparable)
+    every = [*results.cases.values(), *_left_out_cases(suite, results)]
+    held_out = {case.id for case in every if case.held_out}
+    save_baseline(suite, baseline, held_out)
+    bare = [key for key, each in baseline.cases.items() if not each.runs and key not in held_out]
+    if bare and suite.settings.gate.keep_runs:
+        measured.warnings.append(
+            f"no runs are stored for {pluralize(len(bare), 'case')} ({format_list(bare)}). To keep"
+            " them, run `goldgate baseline` without --update or --pool"
+        )
     measured.warnings += baseline_warnings(
         baseline, results.cases.values(), previous, deterministic=suite.settings.gate.deterministic
     )

@@ -47,5 +47,7 @@ def _header(suite: Suite, purpose: Purpose, results: Results) -> Header:
         fingerprints=fingerprints,
         repeats=results.repeats,
         left_out=sorted(results.left_out),
-        gate=suite.settings.gate.model_dump(exclude_defaults=True, exclude={"baseline"}),
+        gate=suite.settings.gate.model_dump(
+            exclude_defaults=True, exclude={"baseline", "keep_runs"}
+        ),
     )

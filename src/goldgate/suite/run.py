@@ -12,6 +12,7 @@ from goldgate.gate import Baseline, decide
 from goldgate.recordings.results_file import Footer, Line, Purpose
 from goldgate.runner.journal import Journal
 from goldgate.runner.scheduler import DriverProtocol, Job, Progress, Scheduler
+from goldgate.suite.baseline_rescore import rescore_baseline
 from goldgate.suite.results_journal import open_journal
 from goldgate.suite.selection import Selection
 from goldgate.suite.suite import Suite
@@ -56,7 +57,8 @@ async def run_suite(
 ) -> tuple[Verdict, Results]:
     """The whole of `goldgate run`, between reading the suite file and printing the report."""
     results, warnings = suite.select(selection)
-    baseline = suite.baseline()
+    rescored = await rescore_baseline(suite, suite.baseline(), results.cases.values())
+    baseline = rescored.baseline
     opened = open_scheduler(suite, results, purpose, resume, progress, source)
     async with opened as (scheduler, journal):
         await scheduler.run(planned_jobs(results), "Running")
@@ -64,6 +66,7 @@ async def run_suite(
             answer := apply_gate(suite, results, baseline, scheduler.runs_left), MoreRuns
         ):
             await scheduler.run(rerun_jobs(results, answer.runs), answer.why)
+        rescored.describe(answer)
         answer.warnings += warnings + budget_warnings(suite, results)
         journal.append(Line(ending=Footer.of(answer, results)))
     return answer, results

@@ -20,6 +20,7 @@ from goldgate.recordings.recorded_run import TraceFilter
 from goldgate.recordings.results_file import Footer, Line
 from goldgate.runner.journal import Journal
 from goldgate.runner.recorder import Recorder
+from goldgate.suite.baseline_rescore import rescore_baseline
 from goldgate.suite.case_matching import Pair, pair_with_golden_set, pair_with_own_cases
 from goldgate.suite.results_journal import open_journal
 from goldgate.suite.run import apply_gate
@@ -50,7 +51,11 @@ async def score_recordings(
     scored = await score_runs(paths, suite, selection, keep=True, choice=choice)
     results = scored.results
     if scored.has_checks:
+        rescored = await rescore_baseline(suite, baseline, results.cases.values())
+        baseline = rescored.baseline
         verdict = apply_gate(suite, results, baseline, runs_left=0)
+        if isinstance(verdict, Verdict):
+            rescored.describe(verdict)
     else:
         verdict = decide(results, suite.settings.gate, every_case_must_pass=False)
     assert isinstance(verdict, Verdict), "the gate asks for no runs when none are left"

@@ -38,6 +38,10 @@ if TYPE_CHECKING:
     from goldgate.judges import Judge
 
 DEFAULT_SUITE = Path("goldgate.yaml")
+HOW_TO_KEEP_RUNS = (
+    "It then keeps its runs, unless `keep_runs` is false, and later changes to the checks need no"
+    " new runs."
+)
 
 
 @dataclass
@@ -56,6 +60,7 @@ class Suite:
     """The fingerprint of the judge behind scores that are kept from earlier results."""
     _judges: bool | None = field(init=False, default=None)
     """Whether anything is judged, in the whole golden set; None until cases have been seen."""
+    _scoring: dict[tuple[str, ...], str] = field(init=False, default_factory=dict)
 
     def __post_init__(self) -> None:
         environment = Environment()
@@ -146,15 +151,21 @@ class Suite:
         return self.path.with_suffix(".baseline.json") if self.path else None
 
     def baseline(self) -> Baseline | None:
-        """None until one is measured, unless the suite names one: then it must be there."""
+        """None until one is measured, unless the suite names one: then it must be there.
+
+        It is as it was stored. `rescore_baseline` brings it up to date with the suite's checks.
+        """
         path = self.baseline_path
         if path and path.exists():
-            from goldgate.gate import read_baseline
+            from goldgate.gate.baseline_file import read_baseline, runs_folder
 
             baseline = read_baseline(path)
             checks, judge = self.checks_fingerprint, self.judge_fingerprint
-            if mismatch := baseline_mismatch(baseline, checks=checks, judge=judge):
-                raise InputError(replace(mismatch, file=path))
+            mismatch = baseline_mismatch(baseline, checks=checks, judge=judge)
+            has_runs = any(record.runs for record in baseline.cases.values())
+            if mismatch and not (has_runs and runs_folder(path).is_dir()):
+                hint = f"{mismatch.hint} {HOW_TO_KEEP_RUNS}"
+                raise InputError(Fault(mismatch.problem, hint, path))
             return baseline
         if path and self.settings.gate.baseline:
             with self.locate_errors("gate", "baseline"):
@@ -298,6 +309,21 @@ class Suite:
         functions = sorted(map(qualified_name, self.check_functions))
         tools = sorted(self.settings.retrieval_tool)
         return fingerprint([listed, functions, self.settings.decline_phrases, *tools])
+
+    def scoring_fingerprint(self, case: Case) -> str:
+        """Covers what else shapes a record: the code of the user's checks, and the metrics."""
+        listed = [*self.settings.checks, *case.checks, *(c for t in case.turns for c in t.checks)]
+        own = {spec.name: spec for spec in listed if ":" in spec.name}
+        names = tuple(sorted(own))
+        if names not in self._scoring:
+            parts: list[Any] = sorted(self.settings.metrics)
+            parts += sorted(k for k, margin in self.settings.gate.margins.items() if margin is None)
+            if functions := [self.scorer.user_function(own[name]) for name in names]:
+                from goldgate.judges.fingerprint import code_fingerprint
+
+                parts += map(code_fingerprint, functions)
+            self._scoring[names] = fingerprint(parts) if parts else ""
+        return self._scoring[names]
 
     @property
     def judge_fingerprint(self) -> str:

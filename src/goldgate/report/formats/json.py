@@ -25,6 +25,7 @@ def verdict_document(verdict: Verdict, results: Path | None) -> dict[str, Any]:
         "curated": summary.curated and asdict(summary.curated),
         "synthetic": summary.synthetic and asdict(summary.synthetic),
         **case_lists(verdict),
+        "rescored": verdict.rescored,
         "models": _models_document(summary.models),
         "user_models": _models_document(summary.user_models),
         "judge": summary.judging and asdict(summary.judging),

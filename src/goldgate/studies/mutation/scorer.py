@@ -10,6 +10,7 @@ from goldgate.core.errors import Fault, InputError
 from goldgate.core.results import Outcome, Results
 from goldgate.core.run import Run
 from goldgate.core.verdict import MoreRuns, Verdict
+from goldgate.gate import Baseline
 from goldgate.recordings.results_file import read_recorded
 from goldgate.runner.scheduler import DriverProtocol, Progress, Scheduler
 from goldgate.suite import Selection, Suite
@@ -74,11 +75,17 @@ async def recorded_originals(
 
 
 class MutantScorer:
-    def __init__(self, suite: Suite, cases: Mapping[str, Case], left_out: frozenset[str]) -> None:
+    def __init__(
+        self,
+        suite: Suite,
+        cases: Mapping[str, Case],
+        left_out: frozenset[str],
+        baseline: Baseline | None,
+    ) -> None:
         self._suite = suite
         self._cases = cases
         self._left_out = left_out
-        self._baseline = suite.baseline()
+        self._baseline = baseline
         self._recorder = suite.recorder(Results({}), scheduled=False)
 
     async def score(self, case: Case, run: Run) -> Outcome:

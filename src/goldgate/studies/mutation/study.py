@@ -15,6 +15,7 @@ from goldgate.core.case import Case
 from goldgate.core.results import Outcome
 from goldgate.core.run import Run
 from goldgate.core.verdict import Decision
+from goldgate.gate import Baseline
 from goldgate.gate.outcomes import outcome_error
 from goldgate.runner.scheduler import Progress
 from goldgate.studies.mutation.findings import BLOCKING, KillCount, MutationReport, Survivor
@@ -32,6 +33,7 @@ from goldgate.studies.mutation.scorer import (
     recorded_originals,
 )
 from goldgate.suite import Selection, Suite
+from goldgate.suite.baseline_rescore import rescore_baseline
 
 _LET_THROUGH = (
     "the checks failed it, but the gate lets one such case through: mark the case `critical`, "
@@ -70,7 +72,8 @@ async def mutate_suite(
         originals = await recorded_originals(suite, selection, recordings)
     else:
         originals = await live_originals(suite, selection, progress)
-    study = _Study(suite, originals, seed)
+    rescored = await rescore_baseline(suite, suite.baseline(), originals.results.cases.values())
+    study = _Study(suite, originals, seed, rescored.baseline)
     found = study.found
     if problem := await study.prepare():
         found.verdict, found.reasons = "broken", [problem]
@@ -84,10 +87,12 @@ async def mutate_suite(
 
 
 class _Study:
-    def __init__(self, suite: Suite, originals: OriginalRuns, seed: int) -> None:
+    def __init__(
+        self, suite: Suite, originals: OriginalRuns, seed: int, baseline: Baseline | None
+    ) -> None:
         results = originals.results
         self._suite, self._originals, self._seed = suite, originals, seed
-        self.bench = MutantScorer(suite, results.cases, results.left_out)
+        self.bench = MutantScorer(suite, results.cases, results.left_out, baseline)
         self.found = MutationReport(faults={name: KillCount(name) for name in FAULTS})
         self.found.warnings += originals.warnings
         self.passing: list[_Original] = []
