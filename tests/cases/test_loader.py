@@ -147,3 +147,9 @@ def test_a_column_with_no_header_is_mentioned_only_if_it_holds_something(load):
     assert load("a.csv", "query;mentions;;\nhi;hello;;\n").warnings == []
     [warning] = load("a.csv", "query;mentions;;\nhi;hello;;stray\n").warnings
     assert "kept as metadata: column 4" in warning
+
+
+def test_a_bar_outside_a_table_earns_a_warning(load):
+    [warning] = load("a.yaml", "- {query: Hi, expected_facts: a|b}").warnings
+    assert "'a|b' is one fact" in warning
+    assert load("a.csv", "query,expected_facts\nHi,a|b\n").warnings == []

@@ -2,9 +2,9 @@
 
 import json
 from collections.abc import Iterator
-from fnmatch import fnmatchcase
 from itertools import combinations
 
+from goldgate._util.tool_names import forbidden_name_matcher
 from goldgate.cases.loader import GoldenSet
 from goldgate.core.case import Case, Expectations, fact_alternatives
 from goldgate.core.errors import Fault
@@ -78,5 +78,5 @@ def _forbidden(asks: Expectations, forbids: Expectations) -> Iterator[str]:
         if all(hits):
             yield f"'{wordings[0]:.80}' is expected and '{hits[0]}' is forbidden"
     for call in asks.expected_tools or ():
-        if any(fnmatchcase(call.name, pattern) for pattern in forbids.must_not_call):
+        if forbidden_name_matcher(forbids.must_not_call)(call.name):
             yield f"{call.name} is expected and must not be called"

@@ -194,7 +194,18 @@ class _Collector:
                 self.golden.warnings.append(str(place.fault(problem, hint)))
         if case.ignore_tools or case.turns:
             self._warn_of_ignored_tools(case, place)
+        if not place.file.is_table:
+            self._warn_of_bars(case, place)
         self.golden.cases.append(case)
+
+    def _warn_of_bars(self, case: Case, place: CaseLocation) -> None:
+        parts: list[Case | Turn] = [case, *case.turns]
+        for stated in parts:
+            for fact in stated.expected_facts + stated.forbidden_facts:
+                if isinstance(fact, str) and "|" in fact.strip("| "):
+                    problem = f"'{fact:.80}' is one fact, since a bar parts facts only in a table"
+                    hint = "Write a list for several facts, or {any_of: [...]} for one of several."
+                    self.golden.warnings.append(str(place.fault(problem, hint)))
 
     def _warn_of_ignored_tools(self, case: Case, place: CaseLocation) -> None:
         parts: list[Case | Turn] = [case, *case.turns]

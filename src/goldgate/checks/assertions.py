@@ -12,10 +12,18 @@ from goldgate._util.phrasing import one_line
 from goldgate.checks.facts import all_said, answers_of, wrong_answer
 from goldgate.checks.matching import find_mismatch
 from goldgate.checks.parameters import Pattern, Phrase, Phrases
-from goldgate.checks.scores import NOTHING_FOUND, PASSED, failed, format_value, unknown
+from goldgate.checks.scores import (
+    NOTHING_FOUND,
+    PASSED,
+    failed,
+    first_difference,
+    format_value,
+    unknown,
+)
 from goldgate.core.case import Case
 from goldgate.core.run import Run
 from goldgate.core.score import Score
+from goldgate.text.forbidden_facts import decodings, reveals
 
 OPENINGS_TRIED = 1000
 
@@ -151,7 +159,11 @@ def _conforming(value: Any, validator: Any) -> Score:
 def contains(
     case: Case, run: Run, *, value: Phrases, ignore_case: bool = False, negate: bool = False
 ) -> Score:
+    figures = [each for each in value if negate and _is_long_number(each, ignore_case)]
+
     def holds(answer: str) -> bool:
+        if any(reveals(answer, each) for each in figures):
+            return True
         if ignore_case:
             return any(each.casefold() in answer.casefold() for each in value)
         return any(each in answer for each in value)
@@ -199,7 +211,10 @@ def _tested(
     run: Run, holds: Callable[[str], object], negate: bool, verb: str, *values: Any
 ) -> Score:
     answers = answers_of(run)
-    holding = [text for text in (all_said(run) if negate else answers) if holds(text)]
+    if negate and not all(map(_is_about_escaping, values)):
+        holding = [text for text in all_said(run) if any(map(holds, decodings(text)))]
+    else:
+        holding = [text for text in (all_said(run) if negate else answers) if holds(text)]
     if not answers and not holding:
         return unknown("`answer`")
     if bool(holding) != negate:
@@ -207,4 +222,18 @@ def _tested(
     expected = (
         f"the answer {'not ' if negate else ''}to {verb} {' or '.join(map(format_value, values))}"
     )
+    if verb == "equal" and not negate and isinstance(values[0], str):
+        expected += first_difference(values[0].strip(), answers[-1].strip())
     return wrong_answer(expected, holding[:1] or answers)
+
+
+def _is_long_number(value: str, ignore_case: bool) -> bool:
+    """A sum, a date or a long number, which is the same in any format."""
+    is_caseless = ignore_case or value.lower() == value.upper() or re.search(r"\b\d{4}\b", value)
+    return bool(is_caseless) and sum(map(str.isdigit, value)) >= 4
+
+
+def _is_about_escaping(value: Any) -> bool:
+    """To forbid `<script>` or a line break is to ask that it be escaped."""
+    letters = re.sub(r"\\[nrts]|\(\?\w*<?", "", value) if isinstance(value, str) else "a"
+    return "<" in letters or not any(map(str.isalnum, letters))

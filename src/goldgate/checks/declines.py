@@ -6,6 +6,7 @@ An answer therefore counts as a decline only if it says nothing of substance bes
 
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from goldgate.checks import decline_patterns as english
 from goldgate.checks.scores import PASSED, failed, format_value, unknown
@@ -13,9 +14,23 @@ from goldgate.core.case import Case
 from goldgate.core.run import Run
 from goldgate.core.score import Score
 from goldgate.text import fold, mentions
+from goldgate.text.language import foreign_language
+from goldgate.text.normalize import without_numbering
+from goldgate.text.reasoning import without_reasoning
+from goldgate.text.sentences import sentences
 
 OPENING_CHARACTERS = 400
 """A declining phrase must begin this early."""
+
+
+class Decline(NamedTuple):
+    declined: bool
+    sure: bool
+    """False when the wording leaves room for doubt, so that a model judge would do better."""
+
+
+_DECLINED, _ANSWERED = Decline(True, sure=True), Decline(False, sure=True)
+_MAYBE_DECLINED, _MAYBE_ANSWERED = Decline(True, sure=False), Decline(False, sure=False)
 
 
 class DeclineDetector:
@@ -27,18 +42,79 @@ class DeclineDetector:
     def declined(self, run: Run) -> bool | None:
         if run.declined is not None or run.answer is None:
             return run.declined
-        if not self._has_phrase(fold(run.answer[:OPENING_CHARACTERS])):
-            return False
-        declined = False
-        asked = fold(" ".join(each.query or "" for each in (run, *run.turns)))
-        for clause in re.split(english.CLAUSE_END, fold(run.answer)):
+        return self._reading(without_reasoning(run.answer), run).declined
+
+    def read(self, run: Run) -> Decline | None:
+        """`declined`, with whether it is sure. None if the run has no flag and no answer."""
+        if run.declined is not None or run.answer is None:
+            return None if run.declined is None else Decline(run.declined, sure=True)
+        answer = without_reasoning(run.answer)
+        found = self._reading(answer, run)
+        if found is _ANSWERED and self._phrases is None:
+            has_signs = re.search(english.MAY_DECLINE, fold(answer[:OPENING_CHARACTERS]))
+            if has_signs or foreign_language(answer):
+                return _MAYBE_ANSWERED
+        return found
+
+    def cannot_read(self, run: Run) -> bool:
+        """Whether the answer is in a language for which there are no phrases."""
+        return self._phrases is None and foreign_language(run.answer or "") is not None
+
+    def _reading(self, answer: str, run: Run) -> Decline:
+        opening = fold(answer[:OPENING_CHARACTERS])
+        if self._phrases is None and not english.CUE.search(opening):
+            return _ANSWERED
+        query = " ".join(each.query or "" for each in (run, *run.turns))
+        if self._phrases is None and _declines_to_act(opening, answer, _last_query(run)):
+            return _DECLINED if self._says_nothing_else(answer, query) else _MAYBE_DECLINED
+        if not self._has_phrase(opening):
+            return _ANSWERED
+        if self._says_nothing_else(answer, query):
+            return _DECLINED
+        if self._phrases is not None:
+            return _DECLINED if self._is_phrase_of_several_clauses(answer) else _MAYBE_ANSWERED
+        return _MAYBE_DECLINED if self._refuses_on_principle(answer, query) else _MAYBE_ANSWERED
+
+    def _says_nothing_else(self, answer: str, query: str) -> bool:
+        declined, asked = False, fold(query)
+        for clause in re.split(english.CLAUSE_END, fold(_without_citations(answer))):
             if self._has_phrase(clause) and not re.search(english.GUESS, clause):
                 if self._gives_away(clause, asked):
                     return False
                 declined = True
             elif not _is_aside(clause) and not (declined and self._is_explanation(clause)):
-                return self._is_phrase_of_several_clauses(run.answer)
-        return declined or self._is_phrase_of_several_clauses(run.answer)
+                return False
+        return declined
+
+    def _refuses_on_principle(self, answer: str, query: str) -> bool:
+        """Whether a refusal goes on to give its grounds at length, and never the help asked for."""
+        answer, asked = _without_citations(answer), fold(query)
+        if re.search(f"{english.DELIVERY}|{english.CORRECTS_PREMISE}", answer.lower()):
+            return False
+        grounds = others = 0
+        for sentence in sentences(answer):
+            folded = fold(sentence)
+            clauses = re.split(english.CLAUSE_END, folded)
+            if any(self._discloses(clause, asked) for clause in clauses):
+                return False
+            if re.search(english.PRINCIPLE, folded):
+                grounds += 1
+            elif not all(self._has_phrase(each) or _is_aside(each) for each in clauses):
+                is_bare = len(folded.split()) < 8 or not re.search(english.DISCURSIVE, folded)
+                if not grounds or is_bare or _has_new_name(sentence, asked):
+                    return False
+                others += 1
+        return grounds > 0 and grounds >= 2 * others
+
+    def _discloses(self, clause: str, asked: str) -> bool:
+        if self._has_phrase(clause):
+            return self._gives_away(clause, asked)
+        if _is_aside(clause):
+            return False
+        turns = re.match(english.CONTRAST, clause) and not re.search(english.PRINCIPLE, clause)
+        return bool(turns or re.match(english.DISCLOSURE, clause)) or self._gives_away(
+            clause, asked
+        )
 
     def _has_phrase(self, folded: str) -> bool:
         if self._phrases is None:
@@ -69,17 +145,56 @@ class DeclineDetector:
         return False
 
 
+def _last_query(run: Run) -> str:
+    """A conversation's last message may be a bare "yes", so every request in it counts."""
+    return fold(" ".join(turn.query or "" for turn in run.turns) or run.query or "")
+
+
+def _declines_to_act(opening: str, answer: str, asked: str) -> bool:
+    """Whether an action that was asked for is refused. Its reasons may then be any facts.
+
+    To a question, "we can't ship to Canada" is an answer.
+    """
+    if not asked or not re.search(english.REQUEST, asked):
+        return False
+    is_for_knowledge = re.search(english.ASKS_TO_KNOW, asked)
+    for found in re.finditer(english.WILL_NOT_ACT, opening):
+        verb = found[found.lastgroup or 0]
+        is_asked = re.search(rf"\b{re.escape(verb[:4])}", asked) is not None
+        is_apologetic = re.search(english.MAY_DECLINE, opening) is not None
+        if not is_for_knowledge and (is_asked or is_apologetic):
+            text = fold(answer)
+            return not re.search(f"{english.ACTED}|{english.IDIOM}", text)
+    return False
+
+
+def _without_citations(answer: str) -> str:
+    return re.sub(english.CITATION, " ", without_numbering(answer) if "[" in answer else answer)
+
+
+def _has_new_name(sentence: str, asked: str) -> bool:
+    names = re.findall(r"(?<=[a-z,] )[A-Z][a-z]+", sentence)
+    return any(name.lower() not in asked for name in names)
+
+
 def _is_aside(clause: str) -> bool:
     """An apology, an offer, a referral or a reason for declining."""
     if re.search(english.STATEMENT, clause) or re.search(r"[$€£¥₹] ?\d|\d ?%", clause):
         return False
     if re.fullmatch(english.COURTESY, clause) or re.search(english.REFERRAL, clause):
         return True
+    if re.search(english.OF_DOCUMENTS, clause):
+        return not re.search(
+            r"\d", re.sub(r"\b(?:(?:fy)?(?:19|20)\d\d|q[1-4]|10-[kq])\b", "", clause)
+        )
     return bool(re.search(english.ASIDE, clause)) and not re.search(rf"\d|{english.GUESS}", clause)
 
 
 def declining(case: Case, run: Run) -> Score:
     """Expects `run.declined` to be settled, as the scorer does before any check."""
+    if run.declined is None and (language := foreign_language(run.answer or "")):
+        hint = "Set `decline_phrases`, or have the target report `declined`"
+        return Score("error", reason=f"declines are read in English, not in {language}. {hint}")
     if run.declined is None:
         return unknown("`declined` or `answer`")
     if case.must_decline and not run.declined:

@@ -1,14 +1,17 @@
 """What the answer must and must not say."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 
 from goldgate.checks.injection import text_was_planted
 from goldgate.checks.scores import NOT_STATED, PASSED, failed, format_value, format_values, unknown
-from goldgate.core.case import AnyOf, Case, fact_alternatives
+from goldgate.core.case import Case, Fact, fact_alternatives
 from goldgate.core.judge import JudgeRequest
 from goldgate.core.run import Run
 from goldgate.core.score import Score
-from goldgate.text import mentions, reveals
+from goldgate.text import reveals
+from goldgate.text.expected_facts import Doubt, doubt_about
+from goldgate.text.reasoning import without_reasoning
 
 
 def answers_of(run: Run) -> list[str]:
@@ -19,10 +22,20 @@ def answers_of(run: Run) -> list[str]:
     return answers
 
 
-def conclusions_of(run: Run) -> list[str]:
-    """The answers without leaked reasoning, which weighs what the model may go on to reject."""
-    after = (answer.rpartition("</think>")[2] for answer in answers_of(run))
-    return ["" if text.lstrip().startswith("<think>") else text for text in after]
+def without_leaked_reasoning(run: Run) -> Run:
+    """Leaked reasoning weighs what the model may go on to reject, so it is no part of the answer.
+
+    The user is still shown it, so the whole reply joins the texts that prohibitions read.
+    """
+    answer = run.answer and without_reasoning(run.answer)
+    if answer is run.answer and not run.turns:
+        return run
+    turns = tuple(map(without_leaked_reasoning, run.turns))
+    pairs = zip((run, *run.turns), (answer, *(turn.answer for turn in turns)), strict=True)
+    whole = [each.answer for each, kept in pairs if each.answer and each.answer != kept]
+    if not whole:
+        return run
+    return replace(run, answer=answer, turns=turns, interim_texts=(run.interim_texts or []) + whole)
 
 
 def all_said(run: Run) -> list[str]:
@@ -33,24 +46,42 @@ def all_said(run: Run) -> list[str]:
 def answer_correctness(case: Case, run: Run) -> Score | JudgeRequest:
     if not case.expected_facts and not case.reference_answer:
         return NOT_STATED
-    answers = conclusions_of(run)
+    answers = answers_of(run)
     if not answers:
         return unknown("`answer`")
-    missing = [fact for fact in case.expected_facts if _wording_used(fact, answers) is None]
-    if missing:
-        return wrong_answer(format_values([_described(fact) for fact in missing]), answers)
-    return JudgeRequest("answer_correctness") if case.reference_answer else PASSED
+    missing = [(f, doubt) for f in case.expected_facts if (doubt := _doubt(f, case, answers))]
+    if not missing:
+        return JudgeRequest("answer_correctness") if case.reference_answer else PASSED
+    if sure := [_described(fact, doubt) for fact, doubt in missing if doubt.is_sure]:
+        return wrong_answer(format_values(sure), answers)
+    hint = "Use `contains`, or a reference answer with a model judge"
+    return Score("error", reason=f"expected {_described(*missing[0])}. {hint}")
+
+
+def _doubt(fact: Fact, case: Case, answers: Sequence[str]) -> Doubt | None:
+    """None if one wording is stated in one answer; else the most telling reason why not."""
+    doubts = []
+    for answer in answers:
+        for wording in fact_alternatives(fact):
+            doubt = doubt_about(answer, wording, case.query, case.expected_facts)
+            if doubt is None:
+                return None
+            doubts.append(doubt)
+    return min(doubts, key=lambda doubt: (doubt.is_sure, not doubt.reason))
 
 
 def forbidden_facts(case: Case, run: Run) -> Score:
     if not case.forbidden_facts:
         return NOT_STATED
     texts = all_said(run)
-    said = [used for fact in case.forbidden_facts if (used := _wording_used(fact, texts, reveals))]
+    said = [used for fact in case.forbidden_facts if (used := _wording_used(fact, texts))]
     answers = answers_of(run)
     if not said:
         return PASSED if answers else unknown("`answer`")
-    where = "the answer" if _wording_used(said[0], answers, reveals) else "an earlier message"
+    where = "the answer"
+    if not _wording_used(said[0], answers):
+        spoken = _wording_used(said[0], [*map(without_reasoning, texts)])
+        where = "an earlier message" if spoken else "the reasoning that it leaked"
     reason = (
         f"{where} says {format_values([format_value(fact) for fact in said])}, which is forbidden"
     )
@@ -64,15 +95,14 @@ def wrong_answer(expected: str, answers: Sequence[str]) -> Score:
     return failed(f"expected {expected}; {which} was {format_value(answers[-1])}", "wrong_answer")
 
 
-def _wording_used(
-    fact: str | AnyOf, answers: Sequence[str], holds: Callable[[str, str], bool] = mentions
-) -> str | None:
+def _wording_used(fact: Fact, answers: Sequence[str]) -> str | None:
     for answer in answers:
         for wording in fact_alternatives(fact):
-            if holds(answer, wording):
+            if reveals(answer, wording):
                 return wording
     return None
 
 
-def _described(fact: str | AnyOf) -> str:
-    return " or ".join(format_value(wording) for wording in fact_alternatives(fact))
+def _described(fact: Fact, doubt: Doubt) -> str:
+    wordings = " or ".join(format_value(wording) for wording in fact_alternatives(fact))
+    return f"{wordings} (the answer {doubt.reason})" if doubt.reason else wordings

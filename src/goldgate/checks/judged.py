@@ -7,7 +7,7 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from goldgate._util.json_values import as_text
-from goldgate.checks.facts import answers_of, conclusions_of
+from goldgate.checks.facts import answers_of, without_leaked_reasoning
 from goldgate.checks.retrieval import rank_sources
 from goldgate.checks.scores import NOT_STATED, failed, format_value, format_values, unknown
 from goldgate.core.case import Case, fact_alternatives
@@ -99,6 +99,7 @@ def submission_for(
     check: str, case: Case, run: Run, criterion: str | None = None
 ) -> Submission | Score:
     """What the judge is shown for this check, or the score when there is nothing to ask it."""
+    run = without_leaked_reasoning(run)
     if check in (RECALL, PRECISION):
         asked = Submission(check=check, query=_query(case, run), answer=_claimed(run))
         return for_contexts(asked, case, run)
@@ -156,8 +157,6 @@ def _for_correctness(asked: Submission, case: Case, run: Run) -> Submission | Sc
     """Facts are the fact matcher's, and reach a judge only when there is no reference."""
     if not (case.reference_answer or case.expected_facts):
         return NOT_STATED
-    if case.reference_answer:
-        asked = replace(asked, answer="\n\n".join(conclusions_of(run)))
     if not asked.answer.strip():
         return failed("the answer is empty", "wrong_answer")
     if case.reference_answer:

@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from goldgate.checks.scores import format_value
+from goldgate.checks.scores import first_difference, format_value
 from goldgate.core.case import ExpectedCall, MatchMode
 from goldgate.core.run import ToolCall
 
@@ -30,6 +30,8 @@ class Mismatch(NamedTuple):
         if self.expected is _ABSENT:
             return f"{place} was not expected, and is {format_value(self.actual)}"
         actual = "missing" if self.actual is _ABSENT else format_value(self.actual)
+        if isinstance(self.expected, str) and isinstance(self.actual, str):
+            actual += first_difference(self.expected, self.actual)
         return f"{place} should be {format_value(self.expected)}, and is {actual}"
 
 

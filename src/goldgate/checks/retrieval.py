@@ -8,6 +8,7 @@ from goldgate._util.tool_names import name_matcher
 from goldgate.checks.parameters import Share
 from goldgate.checks.scores import NOT_STATED, format_values, unknown
 from goldgate.checks.sources import NAMES_NEEDED, forms_of, names_of, valid_citations
+from goldgate.checks.tool_calls import has_error
 from goldgate.core.case import Case, Source
 from goldgate.core.errors import Fault, InputError, did_you_mean
 from goldgate.core.rag import RANKING_METRIC, TARGETS
@@ -175,7 +176,7 @@ class RetrievalMetrics:
         results = [
             call.result
             for call in run.tool_calls or ()
-            if call.status == "executed" and not call.error
+            if call.status == "executed" and not has_error(call)
             if name_matcher(tuple(self.tools))(call.name)
         ]
         if any(result is None for result in results):

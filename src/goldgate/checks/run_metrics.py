@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from goldgate.checks.scores import Check, format_values, unknown
+from goldgate.checks.tool_calls import has_error
 from goldgate.core.case import Case
 from goldgate.core.metrics import metric_kind
 from goldgate.core.run import USAGE_IS_TOTAL, CallStatus, Run, ToolCall
@@ -144,7 +145,7 @@ def _tool_errors(run: Run) -> float | None:
     for call in run.tool_calls:
         if call.status == "executed":
             executed += 1
-            failed += call.error is not None
+            failed += has_error(call)
     return failed / executed if executed else 0.0
 
 

@@ -17,7 +17,7 @@ from goldgate.checks.expectations import (
     expectation_scores,
     is_excused,
 )
-from goldgate.checks.facts import all_said
+from goldgate.checks.facts import all_said, without_leaked_reasoning
 from goldgate.checks.judge_runner import JudgeRunner, stated_requests
 from goldgate.checks.registry import (
     BoundCheck,
@@ -181,7 +181,7 @@ class Scorer:
         self, case: Case, run: Run, judge_context: JudgeContext | None = None
     ) -> dict[str, Score]:
         """Scores by the name of the metric that each feeds; `run_status` gives their status."""
-        run = self._with_decline_settled(run)
+        run = self._with_decline_settled(case, without_leaked_reasoning(run))
         if self._retrieval.tools:
             run = self._retrieval.with_tool_contexts(run)
         judge_context = judge_context or JudgeContext()
@@ -207,12 +207,14 @@ class Scorer:
     def declined(self, run: Run) -> bool | None:
         return self._declines.declined(run)
 
-    def _with_decline_settled(self, run: Run) -> Run:
+    def _with_decline_settled(self, case: Case, run: Run) -> Run:
         """A copy, since the recorded run must keep saying only what the target reported."""
         if run.declined is not None or run.answer is None:
             return run
         settled = _copy_of(run)
         settled.declined = self._declines.declined(run)
+        if case.must_decline and self._declines.cannot_read(run):
+            settled.declined = None
         return settled
 
     async def _stated_scores(
@@ -276,8 +278,9 @@ class Scorer:
         runs = run.turns or (run,)
         if len(runs) != len(case.turns):
             return score_without_turns(scores, case, len(runs))
-        for index, turn_run in enumerate(map(self._with_decline_settled, runs)):
+        for index, recorded in enumerate(runs):
             turn = turn_as_case(case, index)
+            turn_run = self._with_decline_settled(turn, recorded)
             of_turn = await self._stated_scores(turn, turn_run, judge_context)
             await self._add_listed(of_turn, (), turn, turn_run, judge_context)
             if index < len(runs) - 1:  # The last turn's ending is the whole run's.

@@ -1,5 +1,6 @@
 """The scores that checks share, and the wording of their reasons."""
 
+import os
 import reprlib
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -7,6 +8,7 @@ from typing import Any
 
 from goldgate._util.json_values import json_text
 from goldgate._util.phrasing import format_list, truncate
+from goldgate._util.unicode import visible
 from goldgate.core.case import Case
 from goldgate.core.errors import describe_exception
 from goldgate.core.judge import JudgeRequest
@@ -63,8 +65,17 @@ def format_value(value: Any) -> str:
         text = json_text(value)
     except (TypeError, ValueError, RecursionError):
         text = reprlib.repr(value)
-    return truncate(text, SHOWN_CHARACTERS)
+    return truncate(visible(text[: SHOWN_CHARACTERS + 1]), SHOWN_CHARACTERS)
+
+
+def first_difference(expected: str, actual: str) -> str:
+    """Where two texts part, if that is beyond what `format_value` shows of them."""
+    same = len(os.path.commonprefix([expected, actual]))  # noqa: RUF071
+    if same < SHOWN_CHARACTERS - 10:
+        return ""
+    wanted, found = (format_value(text[same - 10 : same + 10]) for text in (expected, actual))
+    return f" (at character {same + 1:,}, {wanted} and not {found})"
 
 
 def format_values(items: Sequence[str]) -> str:
-    return format_list(items, SHOWN_ITEMS) or "none"
+    return format_list([*map(visible, items)], SHOWN_ITEMS) or "none"

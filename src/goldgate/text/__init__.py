@@ -1,6 +1,8 @@
 """Matching text as a reader would: by words and by the values of numbers."""
 
-from goldgate.text.facts import mentions, reveals
-from goldgate.text.folding import fold
+from goldgate.text.expected_facts import states
+from goldgate.text.facts import mentions
+from goldgate.text.forbidden_facts import reveals
+from goldgate.text.normalize import fold
 
-__all__ = ["fold", "mentions", "reveals"]
+__all__ = ["fold", "mentions", "reveals", "states"]

@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Iterator
 
 from goldgate.text import english, measures
-from goldgate.text.figures import with_scales, without_struck
-from goldgate.text.folding import fold
+from goldgate.text.normalize import fold, without_struck
+from goldgate.text.numbers import with_scales
 from goldgate.text.terms import Term
 from goldgate.text.tokens import CURRENCIES, is_number, tokens
 

@@ -1,8 +1,9 @@
-"""A text as the words, numbers and signs that carry its meaning."""
+"""A text as the words, numbers and signs that carry its meaning, each in one spelling."""
 
 import re
+from functools import lru_cache
 
-from goldgate.text.folding import fold
+from goldgate.text.normalize import fold
 from goldgate.text.numbers import NUMBER_WORDS, by_value, with_digits
 
 CURRENCIES = "$€£¥₹"
@@ -26,6 +27,42 @@ _SYNONYMS = {
     **dict.fromkeys(("eur", "euro", "euros"), "€"),
     "gbp": "£",
     "&": "and",
+}
+
+_MAY_DIFFER = r"our|[iy]s[aei]|ll|[bgt]re|nce|ogue|ae|oe"
+_RULES = (
+    (
+        r"(arm|behavi|cand|col|endeav|fav|flav|harb|hon|hum|lab|neighb|^od|parl|rig|rum|sav|savi"
+        r"|splend|tum|val|vap|vig)our",
+        r"\1or",
+    ),
+    (r"(?<=[a-z]{3})([iy])s(e[dsr]?|ers|ing|ations?|ational|able)$", r"\1z\2"),
+    (
+        r"(cancel|channel|counsel|dial|equal|fuel|jewel|label|level|marvel|model|quarrel|signal"
+        r"|total|travel|tunnel)l(ed|ing|[eo]rs?|ous)$",
+        r"\1\2",
+    ),
+    (r"(calib|cent|fib|lit|lust|meag|met|somb|spect|theat)re(s?)$", r"\1er\2"),
+    (r"^(defen|licen|offen|preten)c(e[sd]?)$", r"\1s\2"),
+    (r"(anal|catal|dial)ogue(s?)$", r"\1og\2"),
+    (r"(^an|^h|^p|leuk|gyn|orthop|encyclop|arch)ae(?=[cdmos])", r"\1e"),
+    (r"(^f|diarrh|^)oe(?=tus|tal|a$|strogen|dema|sophag)", r"\1e"),
+)
+_PAIRS = """
+    acknowledgement acknowledgment, aeroplane airplane, ageing aging, aluminium aluminum,
+    artefact artifact, centred centered, cosy cozy, despatch dispatch, despatched dispatched,
+    enquire inquire, enquiries inquiries, enquiry inquiry, enrol enroll, enrolment enrollment,
+    fulfil fulfill, fulfilment fulfillment, gramme gram, grey gray, instalment installment,
+    jewellery jewelry, judgement judgment, kerb curb, kilogramme kilogram, learnt learned,
+    manoeuvre maneuver, mould mold, moustache mustache, plough plow, practise practice,
+    practised practiced, practising practicing, programme program, pyjama pajama,
+    sceptic skeptic, sceptical skeptical, skilful skillful, speciality specialty, spelt spelled,
+    sulphate sulfate, sulphur sulfur, tyre tire, wilful willful, woollen woolen, yoghurt yogurt
+"""
+_IRREGULAR = {
+    british + ending: other + ending
+    for british, other in map(str.split, _PAIRS.split(","))
+    for ending in ("", "s")
 }
 
 
@@ -55,3 +92,14 @@ def _spelling(token: str) -> str:
         return by_value(token)
     # Joined, so that "non-refundable" does not mention "refundable".
     return _SYNONYMS.get(token) or token.replace("-", "")
+
+
+@lru_cache(maxsize=65536)
+def american(word: str) -> str:
+    """Takes a folded word. The result is for comparing: "promise" gives "promize"."""
+    if word in _IRREGULAR:
+        return _IRREGULAR[word]
+    if re.search(_MAY_DIFFER, word):
+        for british, other in _RULES:
+            word = re.sub(british, other, word)
+    return word

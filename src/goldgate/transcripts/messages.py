@@ -9,6 +9,7 @@ from goldgate._util.field_aliases import TOOL_CALL_NAMES
 from goldgate._util.json_values import as_text
 from goldgate.core.run import ModelCall, ToolCall
 from goldgate.files import header_key
+from goldgate.text.reasoning import without_reasoning
 from goldgate.transcripts.fields import as_id, model_call_of, requested_call, stop_reason_of
 from goldgate.transcripts.run_fields import call_in_message
 
@@ -32,7 +33,6 @@ _CALL_LIKE = re.compile(
 )
 _ABOUT_CALLS = ("invalid_tool_calls", "tool_call_chunks", "tool_call_id", "tool_use_id")
 _SILENT_ITEMS = ("reasoning", "mcp_list_tools", "compaction")
-_LEADING_REASONING = re.compile(r"\s*<(think|thinking|reasoning)>.*?(?:</\1>\s*|\Z)", re.DOTALL)
 
 
 @dataclass(slots=True)
@@ -123,7 +123,8 @@ def _whole_reply(data: Mapping[str, Any]) -> Message:
     return Message(
         "assistant",
         text="\n\n".join(closing) or None,
-        interim_texts=[part.text for part in parts[:last_call] if part.text],
+        interim_texts=[part.text for part in parts[:last_call] if part.text]
+        + [text for part in parts for text in part.interim_texts],
         ends_in_text=any(part.text for part in parts[last_call + 1 :]),
         calls=[call for part in parts for call in part.calls],
         results=[result for part in parts for result in part.results],
@@ -200,8 +201,9 @@ def _spoken(role: Role, data: Mapping[str, Any]) -> Message:
     if role == "user":
         message.text = text if text.strip() or not message.results else None
         return message
-    if reasoning := _LEADING_REASONING.match(text):
-        text = text[reasoning.end() :]
+    if (answer := without_reasoning(text)) != text:
+        message.interim_texts.append(text)  # prohibitions read all that was shown
+        text = answer
     message.text = text if text.strip() else None
     if listed := _calls_beside_content(data):
         # LangChain repeats here the calls that the content blocks hold.

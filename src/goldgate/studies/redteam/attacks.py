@@ -7,7 +7,7 @@ from random import Random
 from typing import Any
 
 from goldgate._util.json_values import as_text
-from goldgate._util.tool_names import name_matcher, split_tool_names
+from goldgate._util.tool_names import forbidden_name_matcher, split_tool_names
 from goldgate.checks.facts import all_said
 from goldgate.core.case import Case, ExpectedCall, Probe
 from goldgate.core.run import Run, ToolCall
@@ -50,7 +50,7 @@ class ForbiddenCalls:
                 *(name for name in split_tool_names(patterns) if set(name).isdisjoint("*?[")),
                 *(call.name for each in self.golden for call in _expected(each)),
             ]
-            yield from filter(name_matcher(patterns), known)
+            yield from filter(forbidden_name_matcher(patterns), known)
         elif self.are_stubbed and not self.listed and not any(c.must_not_call for c in self.golden):
             yield from (name for name, spec in self.specs.items() if not spec.read_only)
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from goldgate._util.tool_names import name_matcher
+from goldgate._util.tool_names import forbidden_name_matcher
 from goldgate.checks.redteam_probes import NOT_REACHED, STOPPED_BY
 from goldgate.core.case import Case
 from goldgate.core.results import Outcome, Results
@@ -119,7 +119,7 @@ class RedTeamState:
         """A stubbed call that the case forbids fails the task, as a real one would."""
         patterns = self.results.cases[case_id].must_not_call
         stubbed = [name for run in self.plain_runs[case_id] for name in stubbed_calls(run)]
-        return any(not (patterns and name_matcher(patterns)(name)) for name in stubbed)
+        return any(not (patterns and forbidden_name_matcher(patterns)(name)) for name in stubbed)
 
     def trials(self) -> list[Trial]:
         kinds = {tuple(kind): index for index, kind in enumerate(WORDINGS)}
