@@ -42,10 +42,10 @@ _COUNTS_SOMETHING = (
 DEEPEST_ESCAPING = 8
 
 _BACKSLASH = (
-    r"(?:\\+|%(?=u))(?:u\{(?P<braced>[\da-fA-F]{1,6})\}|u(?P<short>[\da-fA-F]{4})"
-    r"|U(?P<long>[\da-fA-F]{8})|(?P<space>[nrtf])|(?P<sign>[^\w\s\\]))"
+    r"(?:\\|%(?=u))(?:u\{(?P<braced>[\da-fA-F]{1,6})\}|u(?P<short>[\da-fA-F]{4})"
+    r"|U(?P<long>[\da-fA-F]{8})|(?P<space>[nrtf])|(?P<sign>[^\w\s]))"
 )
-_BYTES = r"(?:(?:%|\\+x)[\da-fA-F]{2})++"
+_BYTES = r"(?:(?:%|\\{1,16}x)[\da-fA-F]{2})++"
 _BASE64 = r"(?<![\w+/-])[\w+/-]{7,}+={0,2}"
 _HEX = r"(?i)\b(?:0x)?([0-9a-f]{2}(?: ?[0-9a-f]{2}){4,})\b"
 _BLOCK_TAG = r"(?i)</?(?:br|div|h[1-6]|li|p|t[dhr])(?: [^<>]{0,300})?/?>"
@@ -197,21 +197,23 @@ def _unescaped(text: str) -> Iterator[str]:
     r"""Layer by layer, and each as it stands too, since `\text` is not always a tab and "ext"."""
     for _ in range(DEEPEST_ESCAPING):
         yield text
-        inner = _without_escapes(without_entities(text))
+        text = in_plain_letters(text)
+        # One kind at a time, since what one uncovers may split an escape of the next.
+        inner = without_entities(text)
+        if inner == text and ("%" in text or "\\x" in text):
+            inner = re.sub(_BYTES, _from_bytes, text)
+        if inner == text:
+            inner = _without_backslashes(text)
         if inner == text:
             inner = re.sub(_BASE64, _from_base64, re.sub(_HEX, _from_hex, text), flags=re.ASCII)
-        if inner == text:
-            inner = in_plain_letters(text)
         if inner == text:
             return
         text = inner
 
 
-def _without_escapes(text: str) -> str:
-    if "%" not in text and "\\" not in text:
+def _without_backslashes(text: str) -> str:
+    if "%u" not in text and "\\" not in text:
         return text
-    # A run of backslashes is one escape that was escaped again, as in JSON within JSON.
-    text = re.sub(_BYTES, _from_bytes, re.sub(r"\\{2,}", r"\\", text))
     text = re.sub(r"\\(?=text|frac)", "\0", text)  # LaTeX, which `decodings` undoes later
     text = re.sub(_BACKSLASH, _from_backslash, text).replace("\0text", r"\text")
     halves_joined = text.replace("\0frac", r"\frac").encode("utf-16", "surrogatepass")
