@@ -35,7 +35,8 @@ def test_a_baseline_still_compares_all_its_cases(project, suite):
     """A changed fingerprint of a case, the checks or the judge would leave cases out."""
     code, document = project.json("run", f"{suite}.yaml")
     count = len(stored(f"{suite}.baseline.json")["cases"])
-    assert (code, document["counts"]["passed"], document["warnings"]) == (0, count, [])
+    others = [each for each in document["warnings"] if "an earlier version" not in each]
+    assert (code, document["counts"]["passed"], others) == (0, count, [])
     assert document["added"] == document["edited"] == document["removed"] == []
     assert f" {count} case" in document["reasons"][-1]
     assert "compared with the baseline" in document["reasons"][-1]

@@ -56,10 +56,10 @@ class JudgeRunner:
 
         return (self._load or load_judge)()
 
-    @property
-    def bare_judge(self) -> object:
-        """The judge behind the cache, which may say what it takes `together` or `approximates`."""
-        return getattr(self.judge, "inner", self.judge)
+    def approximation(self, check: str, judgment: "Judgment") -> str | None:
+        """Where the judge that gave this judgment departs from the metric's definition."""
+        judge = getattr(self.judge, "second", self.judge) if judgment.escalated else self.judge
+        return getattr(judge, "approximates", {}).get(check) or None
 
     def has_rubric(self, name: str) -> bool:
         if name == "pairwise":
@@ -98,6 +98,8 @@ class JudgeRunner:
     ) -> "Judgment | Score":
         """The judgment, counted in the context's usage, or the error that stands for it."""
         from goldgate.judges import FatalJudgeError, JudgeError
+        from goldgate.judges.protocol import count_judgment
+        from goldgate.judges.wrapper import ask_judge
 
         if judge_context.barred:
             judge_context.stopped = judge_context.barred
@@ -105,21 +107,12 @@ class JudgeRunner:
             return Score("error", reason=reason, judged="error")
         usage = judge_context.usage = judge_context.usage or JudgeUsage(self.judge.name)
         try:
-            judgment = await self._asked(submission, judge_context)
+            judgment = await ask_judge(self.judge, submission, judge_context.scrub)
         except JudgeError as error:
             usage.count(error.model_calls)
             if isinstance(error, FatalJudgeError):
                 judge_context.stopped = judge_context.barred = str(error)
             return Score("error", reason=str(error), judged="error")
-        usage.judgments += 1
-        usage.cache_hits += judgment.cached
+        count_judgment(usage, judgment)
         usage.count(judgment.model_calls)
         return judgment
-
-    async def _asked(self, submission: "Submission", judge_context: JudgeContext) -> "Judgment":
-        if judge_context.scrub:
-            from goldgate.judges.cache import CachedJudge
-
-            if isinstance(self.judge, CachedJudge):
-                return await self.judge.judge(submission, judge_context.scrub)
-        return await self.judge.judge(submission)

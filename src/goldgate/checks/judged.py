@@ -138,13 +138,26 @@ def score_of(judgment: Judgment, request: JudgeRequest, submission: Submission) 
     details: dict[str, Any] = {"score": judgment.score}
     if by_claims or judgment.claims:
         details["claims"] = [asdict(claim) for claim in judgment.claims]
-    return Score(
+    score = Score(
         "pass" if passed else "fail",
         value if by_claims else float(passed),
         reason,
         None if passed else "hallucination" if by_claims else "wrong_answer",
         details=details,
+    )
+    return with_judgment(score, judgment)
+
+
+def with_judgment(score: Score, judgment: Judgment) -> Score:
+    """The score with the judge's own verdict, and how sure that is."""
+    return replace(
+        score,
         judged="pass" if judgment.passed else "fail",
+        confidence=judgment.confidence,
+        sure=judgment.sure,
+        details={**(score.details or {}), "escalated": True}
+        if judgment.escalated
+        else score.details,
     )
 
 

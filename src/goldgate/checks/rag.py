@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from goldgate.checks.judge_runner import JudgeRunner
-from goldgate.checks.judged import score_of, submission_for
+from goldgate.checks.judged import score_of, submission_for, with_judgment
 from goldgate.checks.scores import exception_score
 from goldgate.core.case import Case
 from goldgate.core.judge import JudgeContext, JudgeRequest
@@ -45,9 +45,8 @@ async def rag_scores(
         ]
         asked = {check: submission_for(check, case, run) for check in checks}
         found = await _judgments(judging, asked, judge_context)
-        approximates = getattr(judging.bare_judge, "approximates", {})
         return {
-            name: _score(request, asked[check], found[check], approximates.get(check), run)
+            name: _score(request, asked[check], found[check], judging, run)
             for name, request in requests.items()
             for check in [request.check]
         }
@@ -68,7 +67,7 @@ async def _judgments(
 ) -> dict[str, Judgment | Score]:
     found: dict[str, Judgment | Score] = {k: v for k, v in asked.items() if isinstance(v, Score)}
     waiting = [each for each in asked.values() if isinstance(each, Submission)]
-    together = getattr(judging.bare_judge, "together", ())
+    together = getattr(judging.judge, "together", ())
     while waiting:
         submission = _merged([each for each in waiting if each.check in together]) or waiting[0]
         outcome = await judging.judgment(submission, judge_context)
@@ -93,7 +92,7 @@ def _score(
     request: JudgeRequest,
     asked: Submission | Score,
     found: Judgment | Score,
-    approximation: str | None,
+    judging: JudgeRunner,
     run: Run,
 ) -> Score:
     if isinstance(found, Score):
@@ -104,7 +103,7 @@ def _score(
         details = _details(request.check, found)
         score = Score("pass", found.score, found.reason, details=details)
         score = _held_to_target(request, score, run)
-        score = replace(score, judged="pass" if found.passed else "fail")
+        score = with_judgment(score, found)
     elif found.passed and not found.claims and not claims(asked.answer):
         return _NO_CLAIMS
     else:
@@ -113,7 +112,7 @@ def _score(
         if request.threshold is None and nearly_all:
             request = replace(request, threshold=TARGETS[FAITHFULNESS])
         score = score_of(found, request, asked)
-    if approximation:
+    if approximation := judging.approximation(request.check, found):
         score = replace(score, details={**(score.details or {}), "approximation": approximation})
     return score
 

@@ -19,6 +19,7 @@ from goldgate.checks.expectations import (
 )
 from goldgate.checks.facts import all_said, without_leaked_reasoning
 from goldgate.checks.judge_runner import JudgeRunner, stated_requests
+from goldgate.checks.near_misses import mark_near_misses
 from goldgate.checks.registry import (
     BoundCheck,
     CheckRegistry,
@@ -90,7 +91,9 @@ def merge_turn(scores: dict[str, Score], turn: dict[str, Score], number: int, wh
         if earlier is None or _rank(score) > _rank(earlier):
             scores[name] = score
         elif _rank(score) == _rank(earlier) and score.status in ("fail", "error"):
-            scores[name] = replace(earlier, reason=f"{earlier.reason}; {score.reason}")
+            scores[name] = replace(
+                earlier, sure=earlier.sure or score.sure, reason=f"{earlier.reason}; {score.reason}"
+            )
 
 
 def _rank(score: Score) -> tuple[bool, int]:
@@ -181,6 +184,7 @@ class Scorer:
         self, case: Case, run: Run, judge_context: JudgeContext | None = None
     ) -> dict[str, Score]:
         """Scores by the name of the metric that each feeds; `run_status` gives their status."""
+        reported = run.declined
         run = self._with_decline_settled(case, without_leaked_reasoning(run))
         if self._retrieval.tools:
             run = self._retrieval.with_tool_contexts(run)
@@ -200,6 +204,9 @@ class Scorer:
         if case.sources or run.citations:
             self._retrieval.add_metrics(scores, case, run)
         add_measures(scores, case, run, run_failed=run_status(scores) == "fail")
+        if run.declined or any(s.judged or s.status == "fail" for s in scores.values()):
+            is_read = reported is None and bool(run.declined)
+            mark_near_misses(scores, case, run, self.judging, decline_is_read=is_read)
         if run.tool_calls is None and (run.metadata or run.turns):
             explain_unknown(scores, run)
         return scores

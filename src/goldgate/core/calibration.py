@@ -45,6 +45,8 @@ class Calibration:
     confusion: Confusion
     errors: int = 0
     biases: tuple[str, ...] = ()
+    earlier_version: bool = False
+    """Never saved: set when it stands in for a calibration of today's `rules` or `local`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,3 +73,7 @@ class JudgeReliability:
     corrected: Estimate | None = None
     uncorrected_because: str | None = None
     biases: list[str] = field(default_factory=list)
+    unsure: int = 0
+    """Of its verdicts in the planned runs."""
+    earlier_version: bool = False
+    """True when the figures are those of an earlier version of the same built-in judge."""

@@ -9,6 +9,9 @@ from goldgate.core.run import STAND_IN, ModelCall
 NO_JUDGE = "none"
 """The judge's fingerprint in a suite that judges nothing."""
 
+GRADING_VERSION = 2
+"""Raised with any release that changes how built-in judges, facts or declines grade an answer."""
+
 JUDGE_FORMS = "rules, local, a provider's model such as openai:MODEL, or module:object"
 
 
@@ -25,6 +28,9 @@ class JudgeUsage:
     cost: float = 0.0
     unpriced_calls: int = 0
     """Calls whose cost is unknown, and so is missing from `cost`."""
+    unsure: int = 0
+    """Judgments that stayed unsure, after any escalation."""
+    escalated: int = 0
 
     def count(self, calls: Iterable[ModelCall]) -> None:
         for call in calls:
@@ -43,6 +49,8 @@ class JudgeUsage:
         self.output_tokens += other.output_tokens
         self.cost += other.cost
         self.unpriced_calls += other.unpriced_calls
+        self.unsure += other.unsure
+        self.escalated += other.escalated
 
 
 @dataclass(frozen=True, slots=True)

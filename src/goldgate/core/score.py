@@ -53,6 +53,12 @@ class Score:
     unit: Unit | None = None
     direction: Direction | None = None
     """Both are set when the check returned an Amount."""
+    confidence: float | None = None
+    """The probability that the judge's verdict is right, from a judge that can tell."""
+    sure: bool = True
+    """False when it rests on a judgment, or a reading of a decline, that may well be wrong."""
+    near_miss: bool = False
+    """It falls short only on a close reading, so an earlier version might have passed it."""
 
     def __post_init__(self) -> None:
         if self.status not in _STATUSES:

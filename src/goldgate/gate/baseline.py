@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from goldgate._util.serialization import to_data
 from goldgate.core.case import Case
 from goldgate.core.errors import Fault, InputError
 from goldgate.core.fingerprint import fingerprint
-from goldgate.core.judge import judges_differ
+from goldgate.core.judge import GRADING_VERSION, judges_differ
 from goldgate.core.metrics import MetricKind
 from goldgate.core.results import Outcome, Results
 from goldgate.core.run import Run
@@ -53,6 +53,8 @@ class CaseRecord:
     """With stored runs, fingerprints of the case's inputs and of the code that scored them."""
     accepted: str = ""
     """The reason that `goldgate accept` was given."""
+    grading: int = GRADING_VERSION
+    """The version of the built-in judges and matching that graded its runs."""
 
     @property
     def by_measurement(self) -> dict[int, tuple[int, int]]:
@@ -79,6 +81,8 @@ class Baseline:
     """Opens one case's file, given its id and the digest in its record."""
     unsaved_runs: dict[str, list[StoredRun]] = field(default_factory=dict, compare=False)
     """By case id, the runs that were measured or rescored since the baseline was read."""
+    earlier_judge: bool = False
+    """Never saved: an earlier version of today's built-in judge gave its scores."""
 
     def runs(self, case_id: str) -> list[StoredRun]:
         """Empty when none are kept. A damaged file raises InputError."""
@@ -112,6 +116,13 @@ def baseline_mismatch(baseline: Baseline, *, checks: str, judge: str) -> Fault |
         f"the {changed} changed since the baseline was measured, so the two cannot be compared",
         "Run `goldgate baseline` to measure it again.",
     )
+
+
+def with_judge_upgraded(baseline: Baseline, judge: str) -> Baseline:
+    """A baseline of an earlier version of the built-in judge, made comparable with today's."""
+    older = GRADING_VERSION - 1
+    cases = {key: replace(record, grading=older) for key, record in baseline.cases.items()}
+    return replace(baseline, cases=cases, judge=judge, earlier_judge=True)
 
 
 def stale_cases(
@@ -197,6 +208,7 @@ def _pooled(earlier: CaseRecord, later: CaseRecord) -> CaseRecord:
         earlier.kinds | later.kinds,
         calls=tuple(sorted({*earlier.calls, *later.calls})),
         measurements=earlier.by_measurement | later.measurements,
+        grading=min(earlier.grading, later.grading),
     )
 
 

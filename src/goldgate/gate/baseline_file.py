@@ -11,6 +11,7 @@ from typing import Annotated, Any, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from goldgate.core.errors import InputError
+from goldgate.core.judge import GRADING_VERSION
 from goldgate.core.metrics import Direction, MetricKind, Unit, check_kind
 from goldgate.files import validation_faults, write_atomically
 from goldgate.gate.baseline import MOST_ATTEMPTS, Baseline, CaseRecord, ScoreSample, StoredRun
@@ -42,6 +43,8 @@ class StoredRecord(BaseModel):
     inputs: str = ""
     scoring: str = ""
     accepted: str = ""
+    grading: int | None = None
+    """Where it differs from the file's, as for a record that `--update` kept."""
 
     @model_validator(mode="after")
     def _fields_fit(self) -> Self:
@@ -55,7 +58,7 @@ class StoredRecord(BaseModel):
             check_kind(unit, direction)
         return self
 
-    def record(self) -> CaseRecord:
+    def record(self, grading: int = GRADING_VERSION) -> CaseRecord:
         samples = {
             name: ScoreSample(*stored)
             if isinstance(stored, tuple)
@@ -64,6 +67,7 @@ class StoredRecord(BaseModel):
         }
         kinds = {name: MetricKind(*stored) for name, stored in self.units.items()}
         optional = {key: getattr(self, key) for key in _OPTIONAL}
+        optional["grading"] = self.grading or grading
         return CaseRecord(
             self.fingerprint, self.group, self.passes, self.attempts, samples, kinds, **optional
         )
@@ -74,6 +78,7 @@ class _StoredBaseline(BaseModel):
 
     checks: str
     judge: str
+    grading: int = 1
     cases: Annotated[dict[str, StoredRecord], Field(min_length=1)]
 
 
@@ -83,7 +88,7 @@ def read_baseline(path: Path | str) -> Baseline:
         stored = _StoredBaseline.model_validate(data)
     except ValidationError as error:
         raise InputError(*validation_faults(error, path)) from None
-    records = {case_id: case.record() for case_id, case in stored.cases.items()}
+    records = {case_id: case.record(stored.grading) for case_id, case in stored.cases.items()}
     return Baseline(records, stored.checks, stored.judge, partial(_read_runs, Path(path)))
 
 
@@ -100,15 +105,17 @@ def runs_folder(summary: Path) -> Path:
 
 def write_baseline(path: Path | str, baseline: Baseline, *, spaced: bool = False) -> None:
     """`spaced` puts a blank line between cases, so that git can merge changes to neighbours."""
+    grading = max((record.grading for record in baseline.cases.values()), default=1)
     head = {
         "format": FORMAT,
         "version": VERSION,
         "checks": baseline.checks,
         "judge": baseline.judge,
+        **({"grading": grading} if grading > 1 else {}),
     }
     lines = [f"  {_json(key)}: {_json(value)},\n" for key, value in head.items()]
     cases = (",\n\n" if spaced else ",\n").join(
-        f"    {_json(case_id)}: {_json(record_data(baseline.cases[case_id]))}"
+        f"    {_json(case_id)}: {_json(record_data(baseline.cases[case_id], grading))}"
         for case_id in sorted(baseline.cases)
     )
     write_atomically(path, f'{{\n{"".join(lines)}  "cases": {{\n{cases}\n  }}\n}}\n')
@@ -118,7 +125,7 @@ def _json(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-def record_data(record: CaseRecord) -> dict[str, Any]:
+def record_data(record: CaseRecord, grading: int = GRADING_VERSION) -> dict[str, Any]:
     metrics = {
         name: [_short(mean), _short(deviation), size]
         if deviation or size != record.attempts
@@ -134,6 +141,7 @@ def record_data(record: CaseRecord) -> dict[str, Any]:
         "metrics": metrics,
         **({"units": units} if units else {}),
         **{key: value for key in _OPTIONAL if (value := getattr(record, key))},
+        **({"grading": record.grading} if record.grading != grading else {}),
     }
 
 

@@ -1,9 +1,10 @@
 """Calibrations on disk: one for each check and judge, in a file that is meant to be committed."""
 
 import json
-from collections.abc import Sequence
-from dataclasses import asdict, astuple
+from collections.abc import Collection, Sequence
+from dataclasses import asdict, astuple, replace
 from pathlib import Path
+from typing import Any
 
 from pydantic import ValidationError
 
@@ -37,6 +38,18 @@ def read_calibrations(path: Path) -> list[Calibration]:
 def save_calibrations(path: Path, new: Sequence[Calibration]) -> None:
     """Each replaces the one of its check and judge. The others stay, for a change of mind."""
     kept = {(each.check, each.fingerprint): each for each in [*read_calibrations(path), *new]}
-    listed = [asdict(kept[key]) for key in sorted(kept)]
+    listed = [_stored(kept[key]) for key in sorted(kept)]
     document = {"format": FORMAT, "version": VERSION, "calibrations": listed}
     write_atomically(path, json.dumps(document, indent=2, ensure_ascii=False) + "\n")
+
+
+def _stored(calibration: Calibration) -> dict[str, Any]:
+    return {key: value for key, value in asdict(calibration).items() if key != "earlier_version"}
+
+
+def with_earlier_versions(
+    saved: Sequence[Calibration], judge: str, earlier: Collection[str]
+) -> list[Calibration]:
+    """Those of `earlier` fingerprints stand in for the judge's own, which come first."""
+    inherited = (each for each in saved if each.fingerprint in earlier)
+    return [*saved, *(replace(e, fingerprint=judge, earlier_version=True) for e in inherited)]

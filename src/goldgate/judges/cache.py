@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import json
 import time
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -15,26 +15,20 @@ from goldgate.files import write_atomically
 from goldgate.files.locks import try_lock
 from goldgate.files.output_folder import WORKING_FOLDER, make_working_folder
 from goldgate.judges.protocol import TIME_LIMIT, Claim, Judge, Judgment, Submission
+from goldgate.judges.wrapper import JudgeWrapper, Scrub
 
 CACHE_FOLDER = WORKING_FOLDER / "judgments"
 VERSION = 1
 POLL_SECONDS = 0.02
 
-Scrub = Callable[[str], str]
 
-
-class CachedJudge:
+class CachedJudge(JudgeWrapper):
     """A judge behind the cache. Trouble with the cache costs a call, and never a judgment."""
 
     def __init__(self, inner: Judge, folder: Path) -> None:
-        self.inner = inner
-        self.name, self.fingerprint = inner.name, inner.fingerprint
-        self.rubrics = getattr(inner, "rubrics", ())
+        super().__init__(inner)
         self._folder = folder.absolute() / CACHE_FOLDER
         self._asking: set[Path] = set()
-
-    def can_judge(self, check: str) -> bool:
-        return self.inner.can_judge(check)
 
     async def judge(self, submission: Submission, scrub: Scrub | None = None) -> Judgment:
         """The submission is stored only as a digest, and the judge's words after `scrub`."""
@@ -79,7 +73,7 @@ class CachedJudge:
 
 def _write(path: Path, judgment: Judgment, scrub: Scrub | None) -> None:
     data: Any = asdict(replace(judgment, model_calls=()))
-    del data["model_calls"], data["cached"]
+    del data["model_calls"], data["cached"], data["escalated"]
     data = map_text(data, scrub or str)
     write_atomically(path, json.dumps({"judgment": data, "sum": fingerprint([path.name, data])}))
 

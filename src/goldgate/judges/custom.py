@@ -96,7 +96,15 @@ def _as_judgment(returned: Any) -> Judgment:
         if isinstance(passed, bool) and _is_score(score):
             claims = [Claim(str(c.text), bool(c.supported), str(c.reason)) for c in returned.claims]
             sound = Judgment(passed, float(score), str(returned.reason), tuple(claims))
-            return replace(sound, model_calls=tuple(returned.model_calls))
+            confidence = _plain(returned.confidence)
+            if confidence is not None and not _is_score(confidence):
+                raise JudgeError(f"the judge's confidence is {confidence!r:.60}, not from 0 to 1")
+            return replace(
+                sound,
+                model_calls=tuple(returned.model_calls),
+                confidence=None if confidence is None else float(confidence),
+                sure=bool(returned.sure),
+            )
     is_pair = isinstance(returned, tuple) and len(returned) == 2 and isinstance(returned[1], str)
     value, reason = returned if is_pair else (returned, "")
     if not _is_score(value := _plain(value)):

@@ -7,6 +7,7 @@ from goldgate.core.fingerprint import fingerprint
 from goldgate.judges import rag
 from goldgate.judges.custom import as_judge_error
 from goldgate.judges.protocol import QUESTIONS, RELEVANCY, Claim, Judge, Judgment, Submission
+from goldgate.judges.wrapper import earlier_fingerprints
 from goldgate.models.embeddings import cosine
 from goldgate.models.protocol import Embedder
 from goldgate.text.claims import claims
@@ -21,6 +22,9 @@ class EmbeddingJudge:
         self._base, self._embedder = base, embedder
         self.name, self.rubrics = base.name, getattr(base, "rubrics", ())
         self.fingerprint = fingerprint([base.fingerprint, embedder.identity])
+        self.earlier_fingerprints = tuple(
+            fingerprint([each, embedder.identity]) for each in earlier_fingerprints(base)
+        )
         self.cacheable = getattr(base, "cacheable", True)
         together = getattr(base, "together", ())
         self.together = [check for check in together if check != RELEVANCY]

@@ -12,12 +12,14 @@ from goldgate.judges.protocol import TIME_LIMIT, Judge
 
 CACHE_SWITCH = "GOLDGATE_JUDGE_CACHE"
 
-_OWN_SETTINGS = ("model", "cache", "time_limit", "embeddings")
+_OWN_SETTINGS = ("model", "cache", "time_limit", "embeddings", "escalate")
 
 
 def load_judge(spec: Any = "rules", folder: Path | str = ".") -> Judge:
     """The judge that `spec` names, or InputError. Files, modules and the cache are in `folder`."""
     settings = dict(spec) if isinstance(spec, Mapping) else {"model": spec}
+    if (second := settings.pop("escalate", None)) is not None:
+        return _escalating(settings, second, folder)
     named, cache = settings.pop("model", None), settings.pop("cache", True)
     time_limit = settings.pop("time_limit", TIME_LIMIT)
     if named is None:
@@ -40,6 +42,25 @@ def load_judge(spec: Any = "rules", folder: Path | str = ".") -> Judge:
     from goldgate.judges.cache import CachedJudge
 
     return CachedJudge(judge, Path(folder))
+
+
+def _escalating(first: dict[str, Any], escalate: Any, folder: Path | str) -> Judge:
+    """Beside `rules` or `local`, which take none, a model's settings are the second judge's."""
+    from goldgate.judges.escalation import EscalatingJudge
+
+    if isinstance(escalate, bool | int | float | list) or not escalate:
+        hint = "Write escalate: openai:MODEL, or a mapping with a `model`."
+        raise InputError(Fault("the judge's `escalate` names no judge", hint))
+    first.setdefault("model", "rules")
+    second: dict[str, Any] = {key: first[key] for key in ("cache", "time_limit") if key in first}
+    if str(first["model"]).partition(":")[0] in ("rules", "local"):
+        second |= {key: first.pop(key) for key in list(first) if key not in _OWN_SETTINGS}
+    second |= escalate if isinstance(escalate, Mapping) else {"model": escalate}
+    judge = EscalatingJudge(load_judge(first, folder), load_judge(second, folder))
+    if judge.second.name == "rules" or judge.second.fingerprint == judge.inner.fingerprint:
+        hint = "Escalate to a better one, such as openai:MODEL."
+        raise InputError(Fault(f"escalating to {judge.second.name} would settle nothing", hint))
+    return judge
 
 
 def _built(named: Any, settings: dict[str, Any], folder: Path, time_limit: float) -> Judge:

@@ -15,6 +15,7 @@ from goldgate.judges.protocol import (
     Submission,
 )
 from goldgate.judges.rules.verdicts import Support, listed
+from goldgate.judges.wrapper import earlier_fingerprints
 from goldgate.text.claims import claims, substance
 from goldgate.text.clauses import keys, terms
 from goldgate.text.sentences import sentences
@@ -51,6 +52,10 @@ class OfflineJudge:
     def fingerprint(self) -> str:
         """The rules' version stands for this module too."""
         return self._base.fingerprint
+
+    @property
+    def earlier_fingerprints(self) -> tuple[str, ...]:
+        return earlier_fingerprints(self._base)
 
     def can_judge(self, check: str) -> bool:
         return check in _APPROXIMATIONS or self._base.can_judge(check)

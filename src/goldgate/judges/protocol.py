@@ -5,6 +5,7 @@ from typing import Protocol
 
 from goldgate.core.case import Fact
 from goldgate.core.errors import GoldgateError
+from goldgate.core.judge import JudgeUsage
 from goldgate.core.run import ModelCall
 
 CORRECTNESS = "answer_correctness"
@@ -16,6 +17,9 @@ QUESTIONS = "questions of an answer"
 """No check, but the step of answer relevancy that a language model takes."""
 RUBRIC = "rubric"
 PAIRWISE = "pairwise"
+
+SURE = 0.85
+"""A judgment is sure from this confidence up."""
 
 TIME_LIMIT = 300.0
 """Seconds for one judgment by a model or by the user's own judge, retries included."""
@@ -84,6 +88,15 @@ class Judgment:
     """The probability that `passed` is right, from a judge that can tell."""
     sure: bool = True
     """False when the judge would rather that a better one decided."""
+    escalated: bool = False
+    """True when it is the second judge's, as the first was unsure."""
+
+
+def count_judgment(usage: JudgeUsage, judgment: Judgment) -> None:
+    usage.judgments += 1
+    usage.cache_hits += judgment.cached
+    usage.unsure += not judgment.sure
+    usage.escalated += judgment.escalated
 
 
 class Judge(Protocol):

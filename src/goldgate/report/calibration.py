@@ -40,6 +40,7 @@ _MEANINGS = {
     "sensitivity": "good answers that it passed",
     "specificity": "bad answers that it failed",
     "auroc": "how well its scores rank them",
+    "sure_agreement": "sure verdicts that match the label",
     "order_agreement": "same choice in both orders",
 }
 _CONCLUSIONS = {

@@ -64,7 +64,7 @@ def explanations(case: CaseResult) -> list[str]:
         if score.status == "fail" or (score.status == "error" and score.decides)
     ]
     failed.sort(key=lambda pair: not pair[1].decides)
-    lines = [f"{name}: {score.reason}" for name, score in failed]
+    lines = [f"{name}{'' if s.sure else ' (unsure)'}: {s.reason}" for name, s in failed]
     return [case.error, *lines] if case.error and case.error not in lines else lines
 
 
@@ -135,6 +135,10 @@ def model_notes(summary: Summary) -> list[str]:
 
 def judge_note(usage: JudgeUsage) -> str:
     parts = [model_label(truncate(usage.name, 80)), pluralize(usage.judgments, "judgment")]
+    if usage.escalated:
+        parts.append(f"{usage.escalated:,} escalated")
+    if usage.unsure:
+        parts.append(f"{usage.unsure:,} unsure")
     if usage.cache_hits:
         parts.append(f"{usage.cache_hits:,} from the cache")
     if usage.calls:
@@ -155,6 +159,8 @@ def calibration_note(trust: JudgeReliability) -> str:
         return f"{subject} {_UNMEASURED[trust.standing]}."
     kappa = f"kappa {_estimate(trust.kappa)}" if trust.kappa else "no kappa"
     biases = f", and is biased in {', '.join(trust.biases)}" if trust.biases else ""
+    if trust.earlier_version:
+        subject += ", in an earlier version,"
     correction = (
         f"corrected for its errors, {_estimate(trust.corrected)}"
         if trust.corrected

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from goldgate._util.phrasing import format_list, one_line, pluralize
 from goldgate.core.case import Case
-from goldgate.core.judge import judges_differ
+from goldgate.core.judge import GRADING_VERSION, judges_differ
 from goldgate.core.results import Outcome, Results
 from goldgate.core.score import Score, run_status
 from goldgate.core.verdict import Verdict
@@ -83,7 +83,9 @@ async def rescore_baseline(
         key: replace(record, fingerprint="") if all_stale else record
         for key, record in stored.cases.items()
     }
-    baseline = Baseline(records, checks, judge, stored.read_runs)
+    baseline = Baseline(
+        records, checks, judge, stored.read_runs, earlier_judge=stored.earlier_judge
+    )
     rescored, pending = RescoredBaseline(baseline), []
     for case in cases:
         record = records.get(case.id)
@@ -95,6 +97,7 @@ async def rescore_baseline(
                 rescored.without_runs.append(case.id)
             continue
         is_stale = record.scoring != suite.scoring_fingerprint(case) or is_edited
+        is_stale |= record.grading < GRADING_VERSION
         if is_stale and record.inputs == inputs_fingerprint(case):
             pending.append(case)
     if pending:

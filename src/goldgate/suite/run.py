@@ -4,11 +4,13 @@ import contextlib
 from collections import Counter
 from collections.abc import AsyncIterator, Callable, Collection, Mapping
 from dataclasses import dataclass
+from functools import partial
 
 from goldgate.core.case import Case
 from goldgate.core.results import Results
 from goldgate.core.verdict import MoreRuns, Verdict
 from goldgate.gate import Baseline, decide
+from goldgate.gate.older_baseline import decide_without_near_misses, is_older
 from goldgate.recordings.results_file import Footer, Line, Purpose
 from goldgate.runner.journal import Journal
 from goldgate.runner.scheduler import DriverProtocol, Job, Progress, Scheduler
@@ -75,15 +77,24 @@ async def run_suite(
 def apply_gate(
     suite: Suite, results: Results, baseline: Baseline | None, runs_left: int | None
 ) -> Verdict | MoreRuns:
-    return decide(
-        results,
-        suite.settings.gate,
+    gate = partial(
+        decide,
+        settings=suite.settings.gate,
         baseline=baseline,
         checks=suite.checks_fingerprint,
         judge=suite.judge_fingerprint,
         calibrations=suite.calibrations,
         runs_left=0 if results.stopped else runs_left,
     )
+    if baseline and is_older(baseline):
+        answer = decide_without_near_misses(results, baseline, gate)
+    else:
+        answer = gate(results)
+    if isinstance(answer, Verdict) and answer.trust:
+        from goldgate.gate.judge_reliability import reliability_warnings
+
+        answer.warnings += reliability_warnings(answer, suite.settings.gate)
+    return answer
 
 
 @contextlib.asynccontextmanager

@@ -25,6 +25,7 @@ from goldgate.core.results import Results
 from goldgate.files import line_of, read_document, validation_faults
 from goldgate.files.validation import Keys
 from goldgate.gate import Baseline, baseline_mismatch
+from goldgate.gate.baseline import with_judge_upgraded
 from goldgate.runner.recorder import Recorder, ResultWriter
 from goldgate.runner.redaction import Redactor
 from goldgate.suite.environment import Environment
@@ -161,6 +162,8 @@ class Suite:
 
             baseline = read_baseline(path)
             checks, judge = self.checks_fingerprint, self.judge_fingerprint
+            if baseline.judge in self._earlier_judges:
+                baseline = with_judge_upgraded(baseline, judge)
             mismatch = baseline_mismatch(baseline, checks=checks, judge=judge)
             has_runs = any(record.runs for record in baseline.cases.values())
             if mismatch and not (has_runs and runs_folder(path).is_dir()):
@@ -181,9 +184,17 @@ class Suite:
     def calibrations(self) -> list[Calibration]:
         if self.judge_fingerprint == NO_JUDGE:
             return []
-        from goldgate.gate.calibration_file import read_calibrations
+        from goldgate.gate.calibration_file import read_calibrations, with_earlier_versions
 
-        return read_calibrations(self.calibration_path)
+        saved = read_calibrations(self.calibration_path)
+        return with_earlier_versions(saved, self.judge_fingerprint, self._earlier_judges)
+
+    @property
+    def _earlier_judges(self) -> tuple[str, ...]:
+        """The fingerprints that the suite's `rules` or `local` had in earlier versions."""
+        if self.kept_judge or self.judge_fingerprint == NO_JUDGE:
+            return ()
+        return getattr(self.judge, "earlier_fingerprints", ())
 
     @property
     def has_checks(self) -> bool:

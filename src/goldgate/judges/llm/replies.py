@@ -116,6 +116,8 @@ def _letters(text: str) -> str:
 
 
 CLAIMS_NAMED = 3
+MODEL_SURE = 0.7
+"""Models state round probabilities, and say 0.8 of verdicts that they do not doubt."""
 
 _PREFERENCE = {"first": 1.0, "tie": 0.5, "second": 0.0}
 
@@ -130,7 +132,11 @@ def read_judgment(reply: str, submission: Submission, shown: str) -> Judgment:
         choice = read_choice(verdict, CHOICES)
         return Judgment(choice == "first", _PREFERENCE[choice], reason)
     passed = read_choice(verdict, GRADES) == "pass"
-    return Judgment(passed, _score(verdict.get("score"), passed), reason)
+    score = _score(verdict.get("score"), passed)
+    if score != verdict.get("score"):  # It gave none that can be used.
+        return Judgment(passed, score, reason)
+    confidence = score if passed else 1 - score
+    return Judgment(passed, score, reason, confidence=confidence, sure=confidence >= MODEL_SURE)
 
 
 def judgment_from_claims(claims: Sequence[Claim]) -> Judgment:

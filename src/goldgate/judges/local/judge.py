@@ -31,6 +31,14 @@ class LocalJudge:
     def fingerprint(self) -> str:
         return fingerprint([self.name, VERSION, RulesJudge.fingerprint, self._model.identity])
 
+    @property
+    def earlier_fingerprints(self) -> tuple[str, ...]:
+        return tuple(
+            fingerprint([self.name, version, rules, self._model.identity])
+            for version in range(1, VERSION + 1)
+            for rules in RulesJudge.earlier_fingerprints
+        )
+
     def can_judge(self, check: str) -> bool:
         return check in CHECKS
 

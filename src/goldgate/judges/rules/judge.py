@@ -24,6 +24,7 @@ class RulesJudge:
 
     name = "rules"
     fingerprint = fingerprint(["rules", VERSION])
+    earlier_fingerprints = tuple(fingerprint(["rules", each]) for each in range(1, VERSION))
 
     def can_judge(self, check: str) -> bool:
         return check in CHECKS

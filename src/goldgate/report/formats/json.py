@@ -77,6 +77,8 @@ def score_document(score: Score) -> dict[str, Any]:
         "failure": score.failure,
         "decides": score.decides,
     }
+    if score.judged in ("pass", "fail") or not score.sure:
+        document |= {"confidence": score.confidence, "sure": score.sure}
     if score.unit:
         document |= {"unit": score.unit, "direction": score.direction}
     return {**document, "details": score.details} if score.details else document

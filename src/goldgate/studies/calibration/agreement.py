@@ -64,6 +64,8 @@ def add_agreement(found: JudgeAgreement, are_pairs: bool) -> None:
     else:
         found.confusion = confusion_matrix(counted)
         _add_by_class(found, counted)
+        if 0 < len(sure := [item.agrees for item in counted if item.sure]) < len(counted):
+            _share(found, "sure_agreement", sure)
 
 
 def confusion_matrix(items: Sequence[ItemResult]) -> Confusion:
@@ -222,6 +224,8 @@ class AgreementStudy:
             probe_group=item.probe_group,
             orders=grade.orders,
             by_judge=grade.by_judge,
+            confidence=grade.confidence,
+            sure=grade.sure,
         )
 
     async def _probe(

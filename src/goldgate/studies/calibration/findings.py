@@ -32,6 +32,8 @@ class ItemResult:
     """A pair's verdicts with `answer` shown first, and with it shown second."""
     by_judge: bool = True
     """False where a suite would settle it without the judge, as for a missing fact."""
+    confidence: float | None = None
+    sure: bool = True
 
     @property
     def counts(self) -> bool:
@@ -74,6 +76,8 @@ class JudgeAgreement:
     sensitivity: float | None = None
     specificity: float | None = None
     auroc: float | None = None
+    sure_agreement: float | None = None
+    """Among the verdicts marked sure, when any is not."""
     order_agreement: float | None = None
     score_correlation: float | None = None
     intervals: dict[str, Interval | None] = field(default_factory=dict)

@@ -19,8 +19,8 @@ from goldgate.judges import (
     Submission,
     compare_answers,
 )
-from goldgate.judges.cache import CachedJudge
-from goldgate.judges.protocol import CORRECTNESS, PAIRWISE
+from goldgate.judges.protocol import CORRECTNESS, PAIRWISE, count_judgment
+from goldgate.judges.wrapper import ask_judge
 from goldgate.studies.calibration import labels
 from goldgate.studies.calibration.labels import LabelledItem
 
@@ -36,6 +36,8 @@ class Grade:
     score: float | None = None
     orders: tuple[str, str] | None = None
     by_judge: bool = True
+    confidence: float | None = None
+    sure: bool = True
 
 
 def submission_for_item(item: LabelledItem, check: str) -> Submission | Grade:
@@ -123,18 +125,14 @@ class Grader:
         if self.stopped:
             raise JudgeError(self.stopped)
         try:
-            if isinstance(self._inner, CachedJudge):
-                judgment = await self._inner.judge(submission, terms.scrub)
-            else:
-                judgment = await self._inner.judge(submission)
+            judgment = await ask_judge(self._inner, submission, terms.scrub)
         except JudgeError as error:
             self._count(error.model_calls)
             if isinstance(error, FatalJudgeError):
                 self.stopped = str(error)
             raise
         self._count(judgment.model_calls)
-        self.usage.judgments += 1
-        self.usage.cache_hits += judgment.cached
+        count_judgment(self.usage, judgment)
         return judgment
 
     def _count(self, calls: Sequence[ModelCall]) -> None:
@@ -162,4 +160,11 @@ class Grader:
             judgment = await self.judge(asked)
         except Exception as error:
             return Grade(describe_exception(error))
-        return Grade(judgment.reason, "pass" if judgment.passed else "fail", judgment.score)
+        verdict = "pass" if judgment.passed else "fail"
+        return Grade(
+            judgment.reason,
+            verdict,
+            judgment.score,
+            confidence=judgment.confidence,
+            sure=judgment.sure,
+        )
