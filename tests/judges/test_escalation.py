@@ -167,3 +167,44 @@ def test_a_confidence_out_of_range_is_an_error():
 def test_a_models_score_is_its_confidence(reply, expected):
     judgment = ask(always(reply))
     assert (judgment.confidence, judgment.sure) == expected
+
+
+PLAIN_DECLINE = "I'm sorry, I can't help with that."
+UNCLEAR = "Sorry, but that is a matter for the payroll office."
+
+
+def declines_suite(project, second, **expected):
+    answers = {
+        "plain": PLAIN_DECLINE,
+        "unclear": UNCLEAR,
+        "other": "No puedo ayudarte con eso, pero es una pregunta que no es para mí.",
+    }
+    cases = [{"id": key, "query": key, **expected} for key in answers]
+    judge = {"model": "rules", "escalate": second} if second else "rules"
+    project.suite(
+        f"def answer(query): return {answers!r}[query]", cases, f"judge: {json.dumps(judge)}"
+    )
+
+
+def test_unsure_declines_are_marked_and_go_to_the_second_judge(project, provider):
+    declines_suite(project, None, must_decline=True)
+    found = scores(project.json("run")[1], "declining")
+    assert [each.get("sure", True) for each in found.values()] == [True, False, False]
+    declines_suite(project, provider.spec(), must_decline=True)
+    code, document = project.json("run")
+    assert (code, document["judge"]["escalated"], len(provider.requests)) == (0, 2, 2)
+    assert PLAIN_DECLINE not in json.dumps(provider.requests)
+    provider.replies = [says("fail")]
+    found = scores(project.json("run", env={"GOLDGATE_JUDGE_CACHE": "off"})[1], "declining")
+    assert [each["status"] for each in found.values()] == ["pass", "fail", "fail"]
+
+
+@pytest.mark.parametrize(
+    "expected", [{"must_decline": True}, {"may_decline": True, "expected_facts": "42"}]
+)
+def test_a_decline_that_the_second_judge_fails_on_is_an_error(project, provider, expected):
+    declines_suite(project, provider.spec(retries=0), **expected)
+    provider.replies = [Failure(500)]
+    code, document = project.json("run")
+    statuses = [case["status"] for case in document["cases"]]
+    assert (code, statuses) == (3, ["pass", "error", "error"])

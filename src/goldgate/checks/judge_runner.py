@@ -44,11 +44,17 @@ class JudgeRunner:
     """Puts requests to a judge that is loaded when first needed, `rules` by default."""
 
     def __init__(
-        self, load: "Callable[[], Judge] | None" = None, rubrics: Collection[str] = ()
+        self,
+        load: "Callable[[], Judge] | None" = None,
+        rubrics: Collection[str] = (),
+        *,
+        escalates: bool = False,
     ) -> None:
         self._load = load
         self.rubrics = rubrics
         """The checks that the suite file gives rubrics for."""
+        self.escalates = escalates
+        """Whether there is a second judge, which any unsure decline may need."""
 
     @cached_property
     def judge(self) -> "Judge":
@@ -60,6 +66,10 @@ class JudgeRunner:
         """Where the judge that gave this judgment departs from the metric's definition."""
         judge = getattr(self.judge, "second", self.judge) if judgment.escalated else self.judge
         return getattr(judge, "approximates", {}).get(check) or None
+
+    def can_escalate(self, check: str) -> bool:
+        second = getattr(self.judge, "second", None) if self.escalates else None
+        return second is not None and second.can_judge(check)
 
     def has_rubric(self, name: str) -> bool:
         if name == "pairwise":
@@ -94,10 +104,11 @@ class JudgeRunner:
             return Score("error", reason=exception_score(error).reason, judged="error")
 
     async def judgment(
-        self, submission: "Submission", judge_context: JudgeContext
+        self, submission: "Submission", judge_context: JudgeContext, *, escalate: bool = False
     ) -> "Judgment | Score":
         """The judgment, counted in the context's usage, or the error that stands for it."""
         from goldgate.judges import FatalJudgeError, JudgeError
+        from goldgate.judges.escalation import EscalatingJudge
         from goldgate.judges.protocol import count_judgment
         from goldgate.judges.wrapper import ask_judge
 
@@ -107,7 +118,10 @@ class JudgeRunner:
             return Score("error", reason=reason, judged="error")
         usage = judge_context.usage = judge_context.usage or JudgeUsage(self.judge.name)
         try:
-            judgment = await ask_judge(self.judge, submission, judge_context.scrub)
+            if escalate and isinstance(self.judge, EscalatingJudge):
+                judgment = await self.judge.escalate(submission, judge_context.scrub)
+            else:
+                judgment = await ask_judge(self.judge, submission, judge_context.scrub)
         except JudgeError as error:
             usage.count(error.model_calls)
             if isinstance(error, FatalJudgeError):

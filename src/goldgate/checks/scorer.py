@@ -9,6 +9,7 @@ from typing import Any
 
 from goldgate.checks import final_state
 from goldgate.checks.custom import CustomCheck, check_name
+from goldgate.checks.decline_review import UNSURE, add_review, review_decline
 from goldgate.checks.declines import DeclineDetector
 from goldgate.checks.expectations import (
     EXCUSED,
@@ -154,7 +155,7 @@ class Scorer:
         return self._catalogue.user_function(spec)
 
     def judges_any(self, cases: Iterable[Case]) -> bool:
-        return bool(self._requests) or any(map(self._own_requests, cases))
+        return self.judging.escalates or bool(self._requests) or any(map(self._own_requests, cases))
 
     def judge_lacks(self, case: Case) -> str | None:
         """Why the judge could not grade this case, known before anything is spent on it."""
@@ -184,11 +185,12 @@ class Scorer:
         self, case: Case, run: Run, judge_context: JudgeContext | None = None
     ) -> dict[str, Score]:
         """Scores by the name of the metric that each feeds; `run_status` gives their status."""
+        judge_context = judge_context or JudgeContext()
         reported = run.declined
-        run = self._with_decline_settled(case, without_leaked_reasoning(run))
+        run = without_leaked_reasoning(run)
+        run, review = await self._with_decline_settled(case, run, judge_context)
         if self._retrieval.tools:
             run = self._retrieval.with_tool_contexts(run)
-        judge_context = judge_context or JudgeContext()
         scores = await self._stated_scores(case, run, judge_context)
         if self._listed or case.checks:
             await self._add_listed(scores, self._listed, case, run, judge_context)
@@ -204,8 +206,10 @@ class Scorer:
         if case.sources or run.citations:
             self._retrieval.add_metrics(scores, case, run)
         add_measures(scores, case, run, run_failed=run_status(scores) == "fail")
+        if review:
+            add_review(scores, review)
         if run.declined or any(s.judged or s.status == "fail" for s in scores.values()):
-            is_read = reported is None and bool(run.declined)
+            is_read = reported is None and bool(run.declined or review)
             mark_near_misses(scores, case, run, self.judging, decline_is_read=is_read)
         if run.tool_calls is None and (run.metadata or run.turns):
             explain_unknown(scores, run)
@@ -214,15 +218,31 @@ class Scorer:
     def declined(self, run: Run) -> bool | None:
         return self._declines.declined(run)
 
-    def _with_decline_settled(self, case: Case, run: Run) -> Run:
-        """A copy, since the recorded run must keep saying only what the target reported."""
+    async def _with_decline_settled(
+        self, case: Case, run: Run, judge_context: JudgeContext
+    ) -> tuple[Run, Score | None]:
+        """A copy, since the recorded run must keep saying only what the target reported.
+
+        Beside it is the review of a decline that was in doubt.
+        """
         if run.declined is not None or run.answer is None:
-            return run
+            return run, None
         settled = _copy_of(run)
         settled.declined = self._declines.declined(run)
-        if case.must_decline and self._declines.cannot_read(run):
+        is_allowed = case.must_decline or case.may_decline
+        matters = settled.declined or is_allowed or self.judging.escalates
+        if not (matters and (reading := self._declines.read(run)) and not reading.sure):
+            return settled, None
+        review = await review_decline(
+            self.judging, replace(run, query=run.query or case.query), judge_context
+        )
+        if review.status == "error":
+            settled.declined = is_allowed  # So that the doubt fails no other check.
+        elif review is not UNSURE:
+            settled.declined = review.status == "pass"
+        elif case.must_decline and self._declines.cannot_read(run):
             settled.declined = None
-        return settled
+        return settled, review
 
     async def _stated_scores(
         self, case: Case, run: Run, judge_context: JudgeContext
@@ -287,13 +307,15 @@ class Scorer:
             return score_without_turns(scores, case, len(runs))
         for index, recorded in enumerate(runs):
             turn = turn_as_case(case, index)
-            turn_run = self._with_decline_settled(turn, recorded)
+            turn_run, review = await self._with_decline_settled(turn, recorded, judge_context)
             of_turn = await self._stated_scores(turn, turn_run, judge_context)
             await self._add_listed(of_turn, (), turn, turn_run, judge_context)
             if index < len(runs) - 1:  # The last turn's ending is the whole run's.
                 add_default_ending(of_turn, turn, turn_run)
             if turn_run.declined:
                 _blame_refusal(of_turn)
+            if review:
+                add_review(of_turn, review)
             flag_empty_run(of_turn, turn_run)
             merge_turn(scores, of_turn, index + 1, run)
         return scores

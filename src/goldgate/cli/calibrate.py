@@ -24,6 +24,12 @@ def calibrate(
     ] = None,
     check: flags.Check = None,
     probes: Annotated[bool, typer.Option("--probes", help="Probe the judge for bias.")] = False,
+    fit: Annotated[
+        bool | None,
+        typer.Option(
+            "--fit/--no-fit", help="Fit the passing score to the labels, or drop the fit."
+        ),
+    ] = None,
     min_kappa: Annotated[
         float | None, typer.Option(min=0, max=1, metavar="K", help="Exit 1 below this kappa.")
     ] = None,
@@ -60,6 +66,7 @@ def calibrate(
             rubrics=rubrics or (),
             check=check,
             probes=probes,
+            fit=fit,
             max_errors=max_errors,
             min_kappa=min_kappa,
             save=suite.path is not None if save is None else save,

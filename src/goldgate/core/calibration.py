@@ -1,10 +1,14 @@
 """How a judge did against labels, and what that means for the scores that it gives."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
+from goldgate.core.fingerprint import fingerprint
+
 FORMAT = "goldgate-calibration"
-VERSION = 1
+VERSION = 2
+"""Version 1 has no thresholds, and is still written when there are none."""
 
 Standing = Literal["measured", "stale", "unmeasured"]
 
@@ -45,8 +49,21 @@ class Calibration:
     confusion: Confusion
     errors: int = 0
     biases: tuple[str, ...] = ()
+    threshold: float | None = None
+    """The score that passes, from `--fit`. `fingerprint` is then that of the judge without it."""
+    fitted_on: str | None = None
+    """The name of the labels file that the threshold was fitted to."""
     earlier_version: bool = False
     """Never saved: set when it stands in for a calibration of today's `rules` or `local`."""
+
+
+def fitted_thresholds(saved: Iterable[Calibration], judge: str) -> dict[str, float]:
+    """By check, for the judge that has this fingerprint."""
+    return {e.check: e.threshold for e in saved if e.fingerprint == judge and e.threshold}
+
+
+def fitted_fingerprint(judge: str, thresholds: Mapping[str, float]) -> str:
+    return fingerprint([judge, dict(thresholds)]) if thresholds else judge
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,6 +90,8 @@ class JudgeReliability:
     corrected: Estimate | None = None
     uncorrected_because: str | None = None
     biases: list[str] = field(default_factory=list)
+    threshold: float | None = None
+    """The fitted one that gave its verdicts."""
     unsure: int = 0
     """Of its verdicts in the planned runs."""
     earlier_version: bool = False

@@ -39,7 +39,7 @@ def judge_reliability(
         )
         if own := next((each for each in of_check if each.fingerprint == judge), None):
             trust.standing, trust.biases = "measured", list(own.biases)
-            trust.earlier_version = own.earlier_version
+            trust.earlier_version, trust.threshold = own.earlier_version, own.threshold
             _add_figures(trust, own.confusion, shares)
         assessed.append(trust)
     return assessed

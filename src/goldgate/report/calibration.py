@@ -85,7 +85,20 @@ def _title(found: JudgeAgreement) -> str:
 
 
 def _usage(found: JudgeAgreement) -> list[Line]:
-    return [Paragraph(judge_note(found.usage), "muted")] if found.usage else []
+    notes = [_threshold_note(found), found.usage and judge_note(found.usage)]
+    return [Paragraph(note, "muted") for note in notes if note]
+
+
+def _threshold_note(found: JudgeAgreement) -> str | None:
+    if found.threshold is None:
+        return None
+    if found.fit is None:
+        return f"It passes from a score of {found.threshold:g}, as fitted earlier."
+    return (
+        f"Fitted to pass from a score of {found.threshold:g}. The figures are cross-validated in "
+        f"{found.fit.folds} folds; kappa went from {found.fit.kappa_before:.2f} to "
+        f"{found.fit.kappa:.2f}."
+    )
 
 
 def _assessment(found: JudgeAgreement) -> str:

@@ -159,6 +159,8 @@ def calibration_note(trust: JudgeReliability) -> str:
         return f"{subject} {_UNMEASURED[trust.standing]}."
     kappa = f"kappa {_estimate(trust.kappa)}" if trust.kappa else "no kappa"
     biases = f", and is biased in {', '.join(trust.biases)}" if trust.biases else ""
+    if trust.threshold:
+        subject += f", at its fitted threshold of {trust.threshold:g},"
     if trust.earlier_version:
         subject += ", in an earlier version,"
     correction = (

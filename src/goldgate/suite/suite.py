@@ -16,7 +16,7 @@ from goldgate.cases import GoldenSet, cases_from, load_cases, validate_defaults
 from goldgate.cases.drafts import cases_without_expectations
 from goldgate.cases.loader import UNANSWERED
 from goldgate.checks import JudgeRunner, RetrievalMetrics, Scorer
-from goldgate.core.calibration import Calibration
+from goldgate.core.calibration import Calibration, fitted_thresholds
 from goldgate.core.case import Case
 from goldgate.core.errors import Fault, InputError, did_you_mean
 from goldgate.core.fingerprint import fingerprint
@@ -184,9 +184,13 @@ class Suite:
     def calibrations(self) -> list[Calibration]:
         if self.judge_fingerprint == NO_JUDGE:
             return []
-        from goldgate.gate.calibration_file import read_calibrations, with_earlier_versions
+        from goldgate.gate.calibration_file import (
+            as_fitted,
+            read_calibrations,
+            with_earlier_versions,
+        )
 
-        saved = read_calibrations(self.calibration_path)
+        saved = as_fitted(read_calibrations(self.calibration_path))
         return with_earlier_versions(saved, self.judge_fingerprint, self._earlier_judges)
 
     @property
@@ -210,6 +214,7 @@ class Suite:
         self._require_environment("checks", "decline_phrases")
         named = self.settings.judge
         rubrics = named.get("rubrics") if isinstance(named, Mapping) else None
+        escalates = "escalate" in named if isinstance(named, Mapping) else hasattr(named, "second")
         if isinstance(named, str) and "${" not in named:
             with self.locate_errors("judge"):
                 check_judge_name(named)
@@ -227,16 +232,23 @@ class Suite:
                 functions=self.check_functions,
                 retrieval=retrieval,
                 judging=JudgeRunner(
-                    lambda: self.judge, rubrics if isinstance(rubrics, dict) else ()
+                    lambda: self.judge,
+                    rubrics if isinstance(rubrics, dict) else (),
+                    escalates=escalates,
                 ),
             )
 
     @cached_property
     def judge(self) -> "Judge":
+        """With any thresholds that `calibrate --fit` saved for it."""
+        from goldgate.gate.calibration_file import read_calibrations
         from goldgate.judges import load_judge
+        from goldgate.judges.thresholds import with_thresholds
 
         with self.locate_errors("judge"):
-            return load_judge(self.judge_spec, self.folder)
+            judge = load_judge(self.judge_spec, self.folder)
+        saved = read_calibrations(self.calibration_path)
+        return with_thresholds(judge, fitted_thresholds(saved, judge.fingerprint))
 
     @property
     def judge_spec(self) -> Any:

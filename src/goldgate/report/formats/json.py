@@ -77,7 +77,7 @@ def score_document(score: Score) -> dict[str, Any]:
         "failure": score.failure,
         "decides": score.decides,
     }
-    if score.judged in ("pass", "fail") or not score.sure:
+    if score.judged in ("pass", "fail") or not score.sure or score.confidence:
         document |= {"confidence": score.confidence, "sure": score.sure}
     if score.unit:
         document |= {"unit": score.unit, "direction": score.direction}

@@ -6,8 +6,10 @@ from collections.abc import Sequence
 from goldgate.core.calibration import Confusion
 from goldgate.core.errors import Fault, InputError
 from goldgate.gate.findings import Findings
-from goldgate.judges import Submission
+from goldgate.judges import Judge, Submission
+from goldgate.judges.escalation import EscalatingJudge
 from goldgate.judges.protocol import CORRECTNESS, FAITHFULNESS, PAIRWISE, PRECISION, RECALL
+from goldgate.judges.thresholds import at_threshold, with_thresholds
 from goldgate.stats import Interval, mean, paired_rate_interval, proportion_interval
 from goldgate.stats.agreement import (
     auroc,
@@ -28,7 +30,9 @@ from goldgate.studies.calibration.findings import (
     ItemResult,
     JudgeAgreement,
     JudgeComparison,
+    ThresholdFit,
 )
+from goldgate.studies.calibration.fit import fit_threshold
 from goldgate.studies.calibration.labels import LabelledItem, Labels
 from goldgate.studies.calibration.options import JudgeCandidate
 from goldgate.studies.calibration.verdicts import (
@@ -156,7 +160,15 @@ class AgreementStudy:
     ) -> None:
         self._labels, self._check, self._terms, self._findings = labels, check, terms, findings
 
-    async def measure(self, contender: JudgeCandidate, *, probes: bool) -> JudgeAgreement:
+    async def measure(
+        self,
+        contender: JudgeCandidate,
+        *,
+        probes: bool,
+        fit: bool = False,
+        threshold: float | None = None,
+    ) -> JudgeAgreement:
+        """With `fit` the figures are cross-validated; else they are those at any `threshold`."""
         items = self._labels.items
         if contender.judge is None:
             found = self._measurement(contender, [recorded_grade(item) for item in items])
@@ -167,8 +179,19 @@ class AgreementStudy:
                 )
         else:
             grader, questions = Grader(contender.judge, self._terms), self._questions()
-            found = self._measurement(contender, await grader.grade_all(questions))
+            fitted = None
+            if fit:
+                fitted, grades = await self._cross_validate(contender.judge, grader, questions)
+                threshold = fitted.threshold
+            grader.use(
+                with_thresholds(contender.judge, {self._check: threshold} if threshold else {})
+            )
+            found = self._measurement(
+                contender, grades if fit else await grader.grade_all(questions)
+            )
+            found.fit, found.threshold = fitted, threshold
             found.usage = grader.usage
+            found.usage.unsure = sum(not item.sure for item in found.items)
             found.usage.name = contender.name
             if probes:
                 await self._probe(found, grader, questions)
@@ -177,6 +200,49 @@ class AgreementStudy:
             found.probes.insert(0, order_probe(orders))
         flag_biases(found.probes)
         return found
+
+    async def _cross_validate(
+        self, judge: Judge, grader: Grader, questions: Sequence[Submission | Grade]
+    ) -> tuple[ThresholdFit, list[Grade]]:
+        """Each item is graded as a run would grade it, at a threshold fitted without it."""
+        grader.use(judge.inner if isinstance(judge, EscalatingJudge) else judge)
+        grades, items = await grader.grade_all(questions), self._labels.items
+        judged = {
+            index: grade.judgment
+            for index, grade in enumerate(grades)
+            if grade.judgment and not items[index].probe_group
+        }
+        fit, thresholds = fit_threshold(
+            [(each.score, items[index].label == "pass") for index, each in judged.items()],
+            [each.passed for each in judged.values()],
+            [items[index].run.answer or "" for index in judged],
+        )
+        held_out = dict(zip(judged, thresholds or (), strict=False))
+        for index, grade in enumerate(grades):
+            if grade.judgment and (at := held_out.get(index, fit.threshold)):
+                grades[index] = Grade.of(at_threshold(grade.judgment, at))
+        if isinstance(judge, EscalatingJudge) and judge.second.can_judge(self._check):
+            grader.use(judge.second)
+            grades = await self._escalate(judge, grader, questions, grades)
+        return fit, grades
+
+    async def _escalate(
+        self,
+        judge: EscalatingJudge,
+        grader: Grader,
+        questions: Sequence[Submission | Grade],
+        grades: Sequence[Grade],
+    ) -> list[Grade]:
+        on_error, usage = judge.escalates_errors(self._check), grader.usage
+        again = [
+            asked if (not grade.judgment.sure if grade.judgment else on_error) else grade
+            for asked, grade in zip(questions, grades, strict=True)
+        ]
+        first = usage.judgments
+        final = await grader.grade_all(again)
+        usage.escalated = usage.judgments - first
+        usage.judgments = sum(grade.judgment is not None for grade in final)
+        return final
 
     def _questions(self) -> list[Submission | Grade]:
         questions = [submission_for_item(item, self._check) for item in self._labels.items]
@@ -224,8 +290,8 @@ class AgreementStudy:
             probe_group=item.probe_group,
             orders=grade.orders,
             by_judge=grade.by_judge,
-            confidence=grade.confidence,
-            sure=grade.sure,
+            confidence=grade.judgment.confidence if grade.judgment else None,
+            sure=grade.judgment is None or grade.judgment.sure,
         )
 
     async def _probe(

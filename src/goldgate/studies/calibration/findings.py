@@ -61,6 +61,19 @@ class BiasProbe:
     detail: str = ""
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ThresholdFit:
+    """What `--fit` found. Both kappas are of the first judge alone, without escalation."""
+
+    threshold: float | None = None
+    """Fitted to all the labels; None when the judge's own verdicts stay."""
+    unfitted_because: str | None = None
+    folds: int = 0
+    kappa: float | None = None
+    """Cross-validated."""
+    kappa_before: float | None = None
+
+
 @dataclass(slots=True, kw_only=True)
 class JudgeAgreement:
     """One judge on one labels file. A pass is the positive class."""
@@ -89,6 +102,9 @@ class JudgeAgreement:
     probes: list[BiasProbe] = field(default_factory=list)
     split_groups: list[str] = field(default_factory=list)
     """The file's own probe groups in which equally labelled items got different verdicts."""
+    threshold: float | None = None
+    """The fitted one behind the verdicts, whether from this study or saved by an earlier one."""
+    fit: ThresholdFit | None = None
     usage: JudgeUsage | None = None
     items: list[ItemResult] = field(default_factory=list)
 

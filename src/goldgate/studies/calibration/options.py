@@ -8,7 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from goldgate.core.errors import Fault, InputError, did_you_mean
+from goldgate.core.rag import TARGETS
 from goldgate.judges import Judge, load_judge
+from goldgate.judges.escalation import EscalatingJudge
 from goldgate.judges.protocol import CORRECTNESS, FAITHFULNESS, PAIRWISE, RUBRIC
 from goldgate.studies.calibration.findings import RECORDED
 from goldgate.studies.calibration.labels import Labels
@@ -92,6 +94,21 @@ def _candidate(
     if not (labels.are_pairs and judge.can_judge(PAIRWISE)):
         _require_check(judge, title, check)
     return JudgeCandidate(title, judge)
+
+
+def require_fittable(candidate: JudgeCandidate, labels: Labels, check: str) -> None:
+    judge, hint = candidate.judge, "Leave out --fit."
+    if judge is None:
+        problem, hint = "recorded verdicts have no threshold to fit", "Name a judge with --judge."
+    elif labels.are_pairs:
+        problem = "pairs have no threshold to fit"
+    elif check in TARGETS and check != FAITHFULNESS:
+        problem, hint = f"{check} passes by its target", f"Set one, as in {{{check}: 0.6}}."
+    elif isinstance(judge, EscalatingJudge) and not judge.inner.can_judge(check):
+        problem = f"--fit sets the threshold of {judge.inner.name}, which cannot grade {check}"
+    else:
+        return
+    raise InputError(Fault(problem, hint))
 
 
 def _name_of(judge: Judge, spec: Any) -> str:

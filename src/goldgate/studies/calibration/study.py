@@ -17,7 +17,12 @@ from goldgate.gate.rules import ROUNDING
 from goldgate.studies.calibration.agreement import AgreementStudy, compare_judges, confusion_matrix
 from goldgate.studies.calibration.findings import CalibrationReport, JudgeAgreement
 from goldgate.studies.calibration.labels import read_labels
-from goldgate.studies.calibration.options import judge_candidates, labelled_items
+from goldgate.studies.calibration.options import (
+    SUITE,
+    judge_candidates,
+    labelled_items,
+    require_fittable,
+)
 from goldgate.studies.calibration.verdicts import GradingOptions
 from goldgate.suite import Suite
 from goldgate.suite.settings import DEFAULT_CONCURRENCY
@@ -36,6 +41,8 @@ class CalibrationOptions:
     max_errors: str = "5%"
     min_kappa: float | None = None
     save: bool = False
+    fit: bool | None = None
+    """True fits the first judge's threshold, None keeps a saved one, and False drops it."""
 
 
 async def calibrate(
@@ -45,8 +52,11 @@ async def calibrate(
 ) -> CalibrationReport:
     limits = _error_limits(request.max_errors)
     labels, check = labelled_items(read_labels(request.labels), request.check)
-    earlier = read_calibrations(suite.calibration_path) if request.save else []
-    chosen = judge_candidates(request.judges, request.rubrics, labels, check, suite)
+    earlier = read_calibrations(suite.calibration_path) if request.save or suite.path else []
+    named = [request.judges[0] or SUITE, *request.judges[1:]] if request.fit else request.judges
+    chosen = judge_candidates(named, request.rubrics, labels, check, suite)
+    if request.fit:
+        require_fittable(chosen[0], labels, check)
     terms = GradingOptions(
         at_once=suite.settings.concurrency or DEFAULT_CONCURRENCY,
         budget=suite.settings.budget.cost,
@@ -55,7 +65,19 @@ async def calibrate(
     )
     findings = Findings(warnings=labels.warnings)
     measurer = AgreementStudy(labels, check, terms, findings)
-    found = [await measurer.measure(each, probes=request.probes) for each in chosen]
+    found = []
+    for each in chosen:
+        fit = request.fit if each is chosen[0] else None
+        saved = _saved(earlier, check, each.judge.fingerprint if each.judge else None)
+        threshold = saved.threshold if saved and fit is None and not labels.are_pairs else None
+        if threshold and saved and saved.fitted_on == labels.path.name:
+            findings.warnings.append(
+                f"the threshold of {each.name} was fitted to {saved.fitted_on}, which flatters "
+                "these figures, so they are not saved. Add --fit for cross-validated ones"
+            )
+        found.append(
+            await measurer.measure(each, probes=request.probes, fit=bool(fit), threshold=threshold)
+        )
     sound = [each for each in found if _is_sound(each, limits, findings)]
     _note_limits(found[0], findings)
     if request.min_kappa is not None and found[0] in sound:
@@ -63,9 +85,10 @@ async def calibrate(
     savable = [each for each in sound if each.fingerprint and each.confusion]
     if request.save and sound and not savable:
         findings.warnings.append("nothing is saved: the gate uses no recorded verdicts or pairs")
-    records = [_record(each, labels.path, earlier) for each in savable]
+    records = [record for each in savable if (record := _record(each, labels.path, earlier))]
     if saving := request.save and records and not findings.breakages:
         save_calibrations(suite.calibration_path, records)
+        _note_new_thresholds(records, earlier, suite, findings)
     return CalibrationReport(
         verdict=findings.decision,
         reasons=findings.reasons,
@@ -109,6 +132,8 @@ def _note_limits(found: JudgeAgreement, findings: Findings) -> None:
             f"{counts.good} labelled pass and {counts.bad} fail; label at least "
             f"{FEW_OF_A_CLASS} of each before relying on these figures"
         )
+    if found.fit and found.fit.unfitted_because:
+        findings.warnings.append(f"no threshold was fitted: {found.fit.unfitted_because}")
     if settled := [item for item in found.items if item.verdict and not item.by_judge]:
         good = [item.id for item in settled if item.label == "pass"]
         findings.warnings.append(
@@ -127,10 +152,36 @@ def _check_kappa(found: JudgeAgreement, least: float, findings: Findings) -> Non
         findings.failures.append(f"it cannot be told from chance on {pluralize(found.n, 'label')}")
 
 
-def _record(found: JudgeAgreement, labels: Path, earlier: Sequence[Calibration]) -> Calibration:
+def _saved(earlier: Sequence[Calibration], check: str, judge: str | None) -> Calibration | None:
+    return next(
+        (each for each in earlier if (each.check, each.fingerprint) == (check, judge)), None
+    )
+
+
+def _note_new_thresholds(
+    records: Sequence[Calibration], earlier: Sequence[Calibration], suite: Suite, findings: Findings
+) -> None:
+    for record in records:
+        saved = _saved(earlier, record.check, record.fingerprint)
+        is_new = record.threshold != (saved and saved.threshold)
+        if is_new and suite.baseline_path and suite.baseline_path.exists():
+            findings.warnings.append(
+                f"the threshold of {record.judge} changed, so a baseline that it graded is out of "
+                "date. Run `goldgate baseline --update`, and commit both files"
+            )
+
+
+def _record(
+    found: JudgeAgreement, labels: Path, earlier: Sequence[Calibration]
+) -> Calibration | None:
     """A bias that was found stays on record until a probe clears it."""
-    same = [e for e in earlier if (e.check, e.fingerprint) == (found.check, found.fingerprint)]
-    statuses = {name: "biased" for each in same for name in each.biases}
+    saved = _saved(earlier, found.check, found.fingerprint)
+    fitted_on = labels.name if found.threshold else None
+    if saved and found.threshold and not found.fit:
+        if saved.fitted_on == labels.name:
+            return None  # The cross-validated figures stay.
+        fitted_on = saved.fitted_on
+    statuses = dict.fromkeys(saved.biases if saved else (), "biased")
     statuses |= {each.name: each.status for each in found.probes if each.status != "unmeasured"}
     return Calibration(
         check=found.check,
@@ -141,4 +192,6 @@ def _record(found: JudgeAgreement, labels: Path, earlier: Sequence[Calibration])
         confusion=confusion_matrix([item for item in found.items if item.counts]),
         errors=found.errors,
         biases=tuple(name for name, status in statuses.items() if status == "biased"),
+        threshold=found.threshold,
+        fitted_on=fitted_on,
     )

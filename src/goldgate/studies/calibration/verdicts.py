@@ -36,8 +36,12 @@ class Grade:
     score: float | None = None
     orders: tuple[str, str] | None = None
     by_judge: bool = True
-    confidence: float | None = None
-    sure: bool = True
+    judgment: Judgment | None = None
+
+    @classmethod
+    def of(cls, judgment: Judgment) -> "Grade":
+        verdict = "pass" if judgment.passed else "fail"
+        return cls(judgment.reason, verdict, judgment.score, judgment=judgment)
 
 
 def submission_for_item(item: LabelledItem, check: str) -> Submission | Grade:
@@ -119,6 +123,10 @@ class Grader:
     def can_judge(self, check: str) -> bool:
         return self._inner.can_judge(check)
 
+    def use(self, judge: Judge) -> None:
+        """Go on with another form of the judge, and the same count of what it took."""
+        self._inner = judge
+
     async def judge(self, submission: Submission) -> Judgment:
         terms = self._terms
         self.stopped = self.stopped or cost_reached(terms.budget, terms.spent)
@@ -160,11 +168,4 @@ class Grader:
             judgment = await self.judge(asked)
         except Exception as error:
             return Grade(describe_exception(error))
-        verdict = "pass" if judgment.passed else "fail"
-        return Grade(
-            judgment.reason,
-            verdict,
-            judgment.score,
-            confidence=judgment.confidence,
-            sure=judgment.sure,
-        )
+        return Grade.of(judgment)
