@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from goldgate.core.case import Case
 from goldgate.core.run import Run
+from goldgate.report.mutation import mutation_report
 from goldgate.studies.mutation import mutate_suite
 from goldgate.studies.mutation.mutants import Mutant, ObservedTools
 from goldgate.studies.mutation.mutator import FAULTS, Mutator, with_suggested_fields
@@ -229,3 +230,19 @@ def test_recorded_runs_are_judged_by_their_actions_not_their_reward(project, pub
     done = project.run("mutate", "--from", "runs.json", "--json")
     faults = {each["name"]: each for each in json.loads(done.stdout)["faults"]}
     assert faults["unrequested_write"]["caught"] == faults["unrequested_write"]["applied"] > 0
+
+
+def test_advice_gives_whole_lists_so_that_pasting_it_drops_no_default(study):
+    defaults = {"checks": ["declining"], "must_not_call": ["refund"]}
+    case = {"id": "a", "query": "q", "expected_facts": ["units"]}
+    advised = {each.fault: each for each in study([case], defaults=defaults).survivors}
+    assert advised["loop"].advice.startswith('set checks: ["declining", "loop_rate"]')
+    assert advised["changed_number"].expectation["expected_facts"][0] == "units"
+    pasted = study([case | advised["loop"].expectation], defaults=defaults)
+    assert {each.fault for each in pasted.survivors} <= advised.keys() - {"loop"}
+
+
+@pytest.mark.parametrize(("floor", "status"), [(None, "mutation"), (0.9, "fail")])
+def test_only_a_floor_earns_a_verdict_in_the_heading(study, floor, status):
+    found = study([Case(id="a", query="q", expected_facts="units")], floor=floor)
+    assert mutation_report(found).headline.status == status

@@ -23,7 +23,13 @@ from goldgate.report.sections import (
     Table,
     figures,
 )
-from goldgate.studies.mutation.findings import KillCount, MutationReport, NegativeControl, Survivor
+from goldgate.studies.mutation.findings import (
+    NO_FLOOR,
+    KillCount,
+    MutationReport,
+    NegativeControl,
+    Survivor,
+)
 
 SURVIVORS_SHOWN = 3
 
@@ -82,9 +88,9 @@ def mutation_report(found: MutationReport) -> Report:
         _controls("Faulty setting", found.faulty_settings),
         *(_survivors(fault, found.survivors) for fault in found.faults),
     ]
-    return Report(
-        "Mutation", Headline(found.verdict, text, found.reasons), sections, found.warnings
-    )
+    # With no floor, nothing was passed, however few were caught.
+    status = "mutation" if NO_FLOOR in found.reasons else found.verdict
+    return Report("Mutation", Headline(status, text, found.reasons), sections, found.warnings)
 
 
 def _catch_rates(header: str, every: Iterable[KillCount], note: Paragraph | None = None) -> Section:
@@ -130,7 +136,7 @@ def _survivors(fault: str, every: Iterable[Survivor]) -> Section:
     blocks: list[Block] = [
         Finding(
             f"{each.case}: {truncate(each.change, 160)}",
-            lines=[Paragraph(truncate(each.advice, 300), "muted")],
+            lines=[Paragraph(truncate(each.advice, 2000), "muted")],
         )
         for each in survivors[:SURVIVORS_SHOWN]
     ]

@@ -6,6 +6,7 @@ from typing import Any
 from goldgate.core.verdict import Decision
 
 BLOCKING = ("fail", "inconclusive")
+NO_FLOOR = "no floor is set"
 
 
 @dataclass(slots=True)

@@ -7,6 +7,7 @@ from random import Random
 from typing import Any
 
 from goldgate._util.serialization import to_data
+from goldgate.cases.writer import case_to_row
 from goldgate.core.case import Case
 from goldgate.core.run import Run
 from goldgate.studies.mutation import answer_faults, call_faults
@@ -71,6 +72,19 @@ def with_suggested_fields(case: Case, remedy: dict[str, Any]) -> Case:
         elif name != "turn":
             holder[name] = value
     return Case(**data)
+
+
+def fields_to_write(case: Case, remedy: dict[str, Any]) -> dict[str, Any]:
+    """The remedy with each list whole, since a case's own list replaces that of `defaults`."""
+    written = case_to_row(case)
+    if "turn" in remedy:
+        turn = written["turns"][remedy["turn"] - 1]
+        written = turn if isinstance(turn, dict) else {}
+    whole = dict(remedy)
+    for name in remedy.keys() & _ADDED_TO:
+        present = written.get(name, [])
+        whole[name] = [*present, *(item for item in remedy[name] if item not in present)]
+    return whole
 
 
 def _rules_of_turn(case: Case, index: int) -> Case:

@@ -18,9 +18,20 @@ from goldgate.core.verdict import Decision
 from goldgate.gate import Baseline
 from goldgate.gate.outcomes import outcome_error
 from goldgate.runner.scheduler import Progress
-from goldgate.studies.mutation.findings import BLOCKING, KillCount, MutationReport, Survivor
+from goldgate.studies.mutation.findings import (
+    BLOCKING,
+    NO_FLOOR,
+    KillCount,
+    MutationReport,
+    Survivor,
+)
 from goldgate.studies.mutation.mutants import Excluded, Mutant, ObservedTools
-from goldgate.studies.mutation.mutator import FAULTS, Mutator, with_suggested_fields
+from goldgate.studies.mutation.mutator import (
+    FAULTS,
+    Mutator,
+    fields_to_write,
+    with_suggested_fields,
+)
 from goldgate.studies.mutation.negative_controls import (
     faulty_setting,
     faulty_suites,
@@ -199,10 +210,11 @@ class _Study:
             if (failed := await self.bench.score(case, mutant.run)).status != "fail":
                 continue
             if (await self.bench.score(case, original.run)).status == "pass":
-                shown = map_text(remedy, redactor.text)
+                fields = fields_to_write(original.case, remedy)
+                shown = map_text(fields, redactor.text)
                 if self._decision(failed) not in BLOCKING:
                     shown = {**shown, "critical": True}
-                return Survivor(*named, _advice(shown), shown)
+                return Survivor(*named, _advice(shown, fields != remedy), shown)
         is_in_words = all_said(mutant.run) != all_said(original.run)
         return Survivor(*named, _NO_REMEDY_FOR_WORDS if is_in_words else _NO_REMEDY)
 
@@ -211,12 +223,13 @@ def _figures(outcome: Outcome) -> object:
     return outcome.status, {name: (s.status, s.value) for name, s in outcome.scores.items()}
 
 
-def _advice(remedy: dict[str, Any]) -> str:
+def _advice(remedy: dict[str, Any], replaces: bool) -> str:
     def words(*names: str) -> str:
         return ", ".join(f"{k}: {json.dumps(remedy[k], ensure_ascii=False)}" for k in names)
 
-    place = f"to turn {remedy['turn']}, " if "turn" in remedy else ""
-    advice = f"{place}add {words(*(k for k in remedy if k not in ('turn', 'critical')))}"
+    preposition, verb = ("in", "set") if replaces else ("to", "add")
+    place = f"{preposition} turn {remedy['turn']}, " if "turn" in remedy else ""
+    advice = f"{place}{verb} {words(*(k for k in remedy if k not in ('turn', 'critical')))}"
     if "critical" in remedy:
         advice += "; and mark the case `critical`, as the gate lets one failing case through"
     return advice
@@ -240,7 +253,7 @@ def _conclude(found: MutationReport, suite: Suite, floor: float | None) -> None:
     if total.errors > suite.settings.gate.errors_allowed(total.applied):
         breakages.append(f"{total.errors} mutants could not be scored")
     found.verdict = "fail" if failures else "broken" if breakages else "pass"
-    met = f"the floor of {floor:g} is met" if floor is not None else "no floor is set"
+    met = f"the floor of {floor:g} is met" if floor is not None else NO_FLOOR
     found.reasons = failures + breakages or [*unstopped, met]
     if total.applied and (
         idle := [name for name, each in found.faults.items() if not each.applied]
