@@ -132,6 +132,15 @@ _CONTEXT_KEYS = ("id", "document", "source", "text", "page_content")
 _ID = r"[!-~]+|[^\n]{1,200}\.[A-Za-z]\w{1,4}(?:#\S+)?"
 """One word of ASCII, or a file's name."""
 
+_OPENS_AS_JSON = r"""\[?\{(?:["']|:?\w+(?::|=>))"""
+_AFTER_KEY = r"""\\?["']?\s*+(?::|=>|=)\s*+"""
+_STRUCTURED_KEY = (
+    rf"\b(?:tool_?[cC]alls|model_calls|contexts){_AFTER_KEY}(?:\[\s*+[]{{\"'\\]|\[\w+[](]|- \w+:)"
+    rf"""|\brole{_AFTER_KEY}\\?["']tool\b"""
+)
+_TEXT_KEY = rf"""[{{,]\s*+\\?["':]?(?:{"|".join(KEYS)}|messages|role){_AFTER_KEY}"""
+_OBJECT_ENDS_LINE = r"""(?m)\}[]"';, \t\r]*+$"""
+
 
 def read_reply(reply: Any, request: Request) -> Run:
     """Read a Python value. The Run shares nothing with it."""
@@ -280,13 +289,22 @@ def _refuse_damaged(text: str, *, expects_json: bool) -> None:
     if text[:15].lower().startswith(("<!doctype html", "<html")):
         raise TargetError("the reply is a web page. Check the URL, and whether it needs a login.")
     squeezed = "".join(text[:200].split())
-    last = parse_json(text[text.rfind("\n{") + 1 :])
-    after_logs = isinstance(last, dict) and not last.keys().isdisjoint(KEYS)
-    if expects_json or after_logs or squeezed.startswith(('{"', '[{"', "{'")):
+    if expects_json or re.match(_OPENS_AS_JSON, squeezed) or _holds_reply(text):
         raise TargetError(
             "the reply is not valid JSON. Send one whole JSON document and nothing else; "
             "a command's logs belong on standard error."
         )
+
+
+def _holds_reply(text: str) -> bool:
+    """Whether a reply stands among other lines, or was printed in a language's own notation."""
+    text = re.sub(r"\x1b\[[\d;]*m", "", text)  # Node colours what it prints.
+    if re.search(_STRUCTURED_KEY, text):
+        return True
+    # An answer may quote JSON of its own, in a fence or in the middle of a sentence.
+    unfenced = "".join(text.split("```")[::2])
+    key = re.search(_TEXT_KEY, unfenced)
+    return bool(key and re.search(_OBJECT_ENDS_LINE, unfenced[key.end() :]))
 
 
 def _picked(data: Any, paths: Mapping[str, str]) -> dict[str, Any]:
