@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TypedDict, Unpack, cast, get_type_hints
 
 from pydantic import TypeAdapter, ValidationError
 
-from goldgate._util.concurrency import run_sync
+from goldgate._util.concurrency import run_on_shared_loop
 from goldgate._util.imports import import_extra
 from goldgate.core.case import Case
 from goldgate.core.errors import Fault, InputError, did_you_mean
@@ -53,6 +53,7 @@ class Settings(TypedDict, total=False):
     repeats: int
     concurrency: int
     timeout: float
+    rate_limit_retries: int
     budget: Mapping[str, float]
     gate: Mapping[str, Any]
     only: Sequence[str]
@@ -160,7 +161,7 @@ def evaluate(target: Target, cases: Cases, **settings: Unpack[Settings]) -> Eval
     It also works where an event loop is running, as in a notebook. Bad input raises InputError;
     whatever the target raises becomes an error result.
     """
-    return run_sync(evaluate_async(target, cases, **settings))
+    return run_on_shared_loop(evaluate_async(target, cases, **settings))
 
 
 async def evaluate_async(target: Target, cases: Cases, **settings: Unpack[Settings]) -> Evaluation:
@@ -188,7 +189,7 @@ async def evaluate_async(target: Target, cases: Cases, **settings: Unpack[Settin
 
 def evaluate_suite(path: str | Path = DEFAULT_SUITE, **flags: Unpack[RunFlags]) -> Evaluation:
     """`goldgate run`: run a suite file, and gate the results by its baseline and floors."""
-    return run_sync(evaluate_suite_async(path, **flags))
+    return run_on_shared_loop(evaluate_suite_async(path, **flags))
 
 
 async def evaluate_suite_async(
@@ -219,7 +220,7 @@ async def evaluate_suite_async(
 
 def evaluate_recordings(path: Recordings, **flags: Unpack[ScoreFlags]) -> Evaluation:
     """`goldgate score`: score and gate the runs in a file or a folder, or in a list of them."""
-    return run_sync(evaluate_recordings_async(path, **flags))
+    return run_on_shared_loop(evaluate_recordings_async(path, **flags))
 
 
 async def evaluate_recordings_async(path: Recordings, **flags: Unpack[ScoreFlags]) -> Evaluation:

@@ -12,6 +12,7 @@ import pytest
 import goldgate
 from goldgate.suite.settings import suite_schema
 from tests.project import echo_cases
+from tests.providers import Provider, Says
 
 EMAIL = "ada.lovelace@example.org"
 
@@ -166,3 +167,27 @@ def test_regressed_names_the_cases_that_are_worse_than_the_baseline(project):
         lambda query: "no" if query == broken["query"] else query, cases, gate=gate
     )
     assert result.regressed == [broken["id"]]
+
+
+def test_a_client_made_once_serves_every_call_of_evaluate(tmp_path):
+    import openai
+
+    with Provider("openai") as provider:
+        provider.replies = [Says("Hello")]
+        url = provider.spec()["base_url"]
+        client, loops = openai.AsyncOpenAI(base_url=url, api_key="k", max_retries=0), set()
+
+        async def answer(query):
+            loops.add(asyncio.get_running_loop())
+            reply = await client.chat.completions.create(model="m", messages=[])
+            return reply.choices[0].message.content
+
+        def evaluate():
+            cases = [{"query": "hi", "expected_facts": "Hello"}]
+            return goldgate.evaluate(answer, cases, folder=tmp_path)
+
+        async def in_a_notebook():
+            return evaluate()
+
+        assert all([evaluate(), evaluate(), asyncio.run(in_a_notebook()), evaluate()])
+        assert len(loops) == 1

@@ -1,6 +1,7 @@
 """Crossing between sync and async code, and calling the user's code under a time limit."""
 
 import asyncio
+import atexit
 import contextlib
 import contextvars
 import inspect
@@ -114,6 +115,40 @@ LAST_SECONDS = 0.5
 def run_sync(work: Coroutine[Any, Any, _Result]) -> _Result:
     """Like `asyncio.run`, but it works inside a running loop and never waits on a hung task."""
     return run_on(asyncio.new_event_loop(), work, is_last=True)
+
+
+class _SharedLoop:
+    """A client made at import keeps its connections on the loop that first used it."""
+
+    def __init__(self) -> None:
+        self.forget()
+
+    def forget(self) -> None:
+        self._loop: asyncio.AbstractEventLoop | None = None
+        self._in_use = threading.Lock()
+
+    def run(self, work: Coroutine[Any, Any, _Result]) -> _Result:
+        """`run_sync`, on one loop for the whole process. A call made meanwhile gets its own."""
+        in_use = self._in_use
+        if not in_use.acquire(blocking=False):
+            return run_sync(work)
+        try:
+            if self._loop is None or self._loop.is_running():  # A second Ctrl-C left it so.
+                self._loop = asyncio.new_event_loop()
+            return run_on(self._loop, work)
+        finally:
+            in_use.release()
+
+    def close(self) -> None:
+        if self._loop and not self._loop.is_running():
+            _close(self._loop)
+
+
+_shared_loop = _SharedLoop()
+run_on_shared_loop = _shared_loop.run
+atexit.register(_shared_loop.close)
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_shared_loop.forget)
 
 
 def run_on(

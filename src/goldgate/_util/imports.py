@@ -11,6 +11,7 @@ from types import ModuleType
 from typing import Any
 from urllib.parse import SplitResult, unquote, urlsplit
 
+from goldgate._util.process_state import running_user_code
 from goldgate.core.errors import Fault, InputError, describe_exception, did_you_mean
 
 # Each folder that has been imported from, with those of its modules that made way for another's.
@@ -41,7 +42,8 @@ def _import_from(module: str, folder: Path) -> ModuleType:
     sys.path[:] = [str(folder), *(entry for entry in sys.path if entry != str(folder))]
     importlib.invalidate_caches()
     try:
-        return importlib.import_module(module)
+        with running_user_code():
+            return importlib.import_module(module)
     except KeyboardInterrupt:
         raise
     except BaseException as error:  # pytest's skip is one, and would leave a suite green

@@ -1,7 +1,6 @@
 """The commands, gathered. Each imports what it needs when it runs, so that start-up is quick."""
 
 import gc
-import os
 import signal
 import sys
 import threading
@@ -9,6 +8,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
+from goldgate._util.process_state import exit_now, guard_exit
 from goldgate.cli import cases
 from goldgate.cli.baseline import baseline
 from goldgate.cli.calibrate import calibrate
@@ -17,7 +17,7 @@ from goldgate.cli.init import init
 from goldgate.cli.label import label
 from goldgate.cli.mcp import mcp
 from goldgate.cli.mutate import mutate
-from goldgate.cli.output import EXIT_BAD_INPUT, EXIT_BROKEN, EXIT_INTERRUPTED, Output
+from goldgate.cli.output import EXIT_BAD_INPUT, EXIT_INTERRUPTED, Output
 from goldgate.cli.redteam import redteam
 from goldgate.cli.run import run
 from goldgate.cli.score import score
@@ -26,8 +26,6 @@ from goldgate.cli.sweep import sweep
 from goldgate.cli.view import view
 
 EXIT_GRACE_SECONDS = 3
-
-_exit_now = os._exit
 
 app = typer.Typer(rich_markup_mode=None, add_completion=False, pretty_exceptions_enable=False)
 for function in (
@@ -71,7 +69,7 @@ def overview(
 
 def run_command_line() -> NoReturn:
     signal.signal(signal.SIGTERM, _interrupt)
-    _guard_exit()
+    guard_exit()
     _keep_only(sys.argv[1:2])
     try:
         code = app(args=sys.argv[1:] or ["--help"], prog_name="goldgate", standalone_mode=False)
@@ -100,24 +98,11 @@ def _interrupt(number: int, frame: object) -> None:
         raise KeyboardInterrupt
 
 
-def _guard_exit() -> None:
-    """A target that ends the process with `os._exit(0)` must not look like a pass to CI."""
-    own_process = os.getpid()
-
-    def guarded(status: int) -> NoReturn:
-        if os.getpid() == own_process:
-            os.write(2, b"goldgate: the target ended the process. Add --resume to go on.\n")
-            status = EXIT_BROKEN
-        _exit_now(status)
-
-    os._exit = guarded
-
-
 def _exit(code: int) -> NoReturn:
     """Exit in the ordinary way, but not later than a hung thread of the target's would allow."""
     # Python would answer Ctrl-C with a traceback while it waits for threads and exit handlers.
     signal.signal(signal.SIGINT, lambda *_: None)
-    deadline = threading.Timer(EXIT_GRACE_SECONDS, _exit_now, [code])
+    deadline = threading.Timer(EXIT_GRACE_SECONDS, exit_now, [code])
     deadline.daemon = True
     deadline.start()
     gc.freeze()

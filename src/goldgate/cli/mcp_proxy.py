@@ -14,6 +14,7 @@ from pydantic import ValidationError
 
 from goldgate._util.concurrency import run_sync
 from goldgate._util.imports import import_object
+from goldgate._util.process_state import running_user_code
 from goldgate.cli.output import EXIT_BROKEN, Output
 from goldgate.core.errors import FatalTargetError, Fault, InputError, TargetError
 from goldgate.files import validation_faults
@@ -87,6 +88,7 @@ def serve(asked: ProxyOptions, output: Output) -> int:
         listener = None
         if asked.port is not None:
             listener = stack.enter_context(listen(asked.host or "127.0.0.1", asked.port))
+        stack.enter_context(running_user_code())
         stack.callback(lambda: run_sync(proxy.aclose()))
         with _hiding_secrets(proxy.scrubber):
             run_sync(proxy.start())

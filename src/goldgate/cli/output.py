@@ -9,6 +9,7 @@ from typing import Annotated, Any, TextIO
 
 import typer
 
+from goldgate._util.process_state import EXIT_BROKEN as EXIT_BROKEN
 from goldgate.core.errors import GoldgateError, InputError, describe_exception
 
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
@@ -17,7 +18,6 @@ EncodingFlag = Annotated[
 ]
 
 EXIT_BAD_INPUT = 2
-EXIT_BROKEN = 3
 EXIT_INTERRUPTED = 130
 
 _encode = json.JSONEncoder(allow_nan=False, default=str).encode

@@ -17,7 +17,10 @@ from goldgate.suite.environment import variables_in
 MOST_BYTES = 100 * 2**20
 MOST_FILES = 20_000
 
-_DRIVER_SETTINGS = ("target", "options", "fixture", "user", "traces", "timeout", "redact")
+_DRIVER_SETTINGS = (
+    *("target", "options", "fixture", "user", "traces"),
+    *("timeout", "rate_limit_retries", "redact"),
+)
 """Those that `Suite.driver` reads."""
 _CLUTTER = (".*", "__pycache__", "node_modules")
 _KEY_FILES = (

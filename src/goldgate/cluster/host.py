@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from goldgate._util.concurrency import GRACE_SECONDS, run_sync
+from goldgate._util.process_state import exit_now, running_user_code
 from goldgate.cluster.messages import BundledFile, SuiteBundle
 from goldgate.core.context import RunContext, set_context
 from goldgate.core.errors import GoldgateError
@@ -42,8 +43,13 @@ class _Host:
         except GoldgateError as error:
             self._answer(order[0], error)
             return
+        with running_user_code():
+            await self._serve_runs(driver, order[0])
+
+    async def _serve_runs(self, driver: Driver, number: int) -> None:
+        loop = asyncio.get_running_loop()
         async with contextlib.aclosing(driver):
-            self._answer(order[0], None)
+            self._answer(number, None)
             playing: set[asyncio.Task[None]] = set()
             while order := await self._orders.get():
                 task = loop.create_task(self._run_case(driver, *order))
@@ -63,7 +69,7 @@ class _Host:
         # The worker may be dead, so nobody else would end a target that hangs.
         threading.Event().wait(GRACE_SECONDS + 1)
         shutil.rmtree(self._scratch, ignore_errors=True)
-        os._exit(1)
+        exit_now(1)
 
     async def _run_case(self, driver: Driver, number: int, order: bytes) -> None:
         try:

@@ -8,6 +8,7 @@ from typing import Annotated, NamedTuple, Protocol
 from pydantic import BaseModel, ConfigDict, Field
 
 from goldgate._util.concurrency import GRACE_SECONDS
+from goldgate._util.process_state import running_user_code
 from goldgate.core.budget import cost_reached
 from goldgate.core.case import Case
 from goldgate.core.errors import FatalTargetError
@@ -86,6 +87,10 @@ class Scheduler:
         if not jobs:
             return
         self._progress.begin(label, len(jobs))
+        with running_user_code():
+            await self._run_all(jobs)
+
+    async def _run_all(self, jobs: Sequence[Job]) -> None:
         waiting = iter(jobs)
         count = min(self._concurrency, len(jobs))
         workers = [asyncio.create_task(self._work(waiting)) for _ in range(count)]

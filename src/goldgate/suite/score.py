@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
+from goldgate._util.process_state import running_user_code
 from goldgate.core.case import Case, has_expectations
 from goldgate.core.errors import Fault, InputError
 from goldgate.core.judge import NO_JUDGE
@@ -149,7 +150,7 @@ async def _score_read(
     at_once = (suite.settings.concurrency or DEFAULT_CONCURRENCY) if waits else 1
     is_unguided = not suite.settings.cases and any(each.traces for each in recorded)
     recorded.clear()
-    with contextlib.closing(journal) if journal else contextlib.nullcontext():
+    with contextlib.closing(journal) if journal else contextlib.nullcontext(), running_user_code():
         groups = await _record_all(recorder, pairs, traced, rescore, at_once)
     if is_unguided:
         warnings += warning_signs(results.outcomes)

@@ -172,6 +172,9 @@ class SuiteSettings(BaseModel):
     timeout: float = Field(
         default=120, gt=0, allow_inf_nan=False, description="Seconds a run may take."
     )
+    rate_limit_retries: int = Field(
+        default=0, ge=0, description="Times to call a Python target again after it raises a 429."
+    )
     budget: Budget = Field(default_factory=Budget)
     gate: GateSettings = Field(default_factory=GateSettings)
     mutation: MutationSettings = Field(default_factory=MutationSettings)

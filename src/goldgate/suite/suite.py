@@ -227,7 +227,7 @@ class Suite:
         with self.locate_errors("checks"):
             return Scorer(
                 self.settings.checks,
-                folder=self.folder,
+                folder=self.folder.absolute(),
                 decline_phrases=self.settings.decline_phrases,
                 functions=self.check_functions,
                 retrieval=retrieval,
@@ -246,7 +246,7 @@ class Suite:
         from goldgate.judges.thresholds import with_thresholds
 
         with self.locate_errors("judge"):
-            judge = load_judge(self.judge_spec, self.folder)
+            judge = load_judge(self.judge_spec, self.folder.absolute())
         saved = read_calibrations(self.calibration_path)
         return with_thresholds(judge, fitted_thresholds(saved, judge.fingerprint))
 
@@ -277,7 +277,7 @@ class Suite:
         with self.locate_errors("target"):
             if settings.target is None:
                 raise InputError(Fault("the suite names no target", "Add `target: app:answer`."))
-            target = build_target(settings.target, folder=self.folder)
+            target = build_target(settings.target, folder=self.folder.absolute())
         with self.locate_errors("traces"):
             check_traceable(target, settings.traces)
         fixture, redactor = self._function("fixture"), self.redactor
@@ -290,6 +290,7 @@ class Suite:
                 user=user,
                 redact=redactor.text if redactor else None,
                 traces=settings.traces,
+                rate_limit_retries=settings.rate_limit_retries,
             )
         with self.locate_errors("cases"):
             driver.check_cases(cases)

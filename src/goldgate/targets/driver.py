@@ -1,7 +1,7 @@
 """Playing a case against a target, so that whatever happens there is a Run."""
 
 import copy
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -17,6 +17,7 @@ from goldgate.targets.json_paths import describe_shape
 from goldgate.targets.parameters import mistyped_inputs
 from goldgate.targets.protocol import Request, Target
 from goldgate.targets.python import PythonTarget
+from goldgate.targets.retries import call_noting_rate_limits, with_back_off
 from goldgate.targets.simulated_user import (
     DEFAULT_MAX_TURNS,
     DONE,
@@ -43,10 +44,12 @@ class Driver:
         user: SimulatedUser | None = None,
         redact: Callable[[str], str] | None = None,
         traces: TraceSpec | None = None,
+        rate_limit_retries: int = 0,
     ) -> None:
         target.check_options(options)
         self.injector = Injector(can_stub=getattr(target, "applies_hooks", False))
         self._target = target
+        self._retries = rate_limit_retries
         self._options = dict(options)
         self._timekeeper = TimeoutRunner(timeout)
         self._user = user
@@ -180,7 +183,7 @@ class Driver:
             handle = await listener.begin(request, context)
         attempt = Attempt(self._timekeeper, "the target", context)
         try:
-            await self._timekeeper.run(attempt, seconds, self._target, request)
+            await self._timekeeper.run(attempt, seconds, self._send, request)
             run = _outcome(attempt)
             if listener and not run.error:  # The wait for spans is none of the target's time.
                 await listener.complete(handle, run)
@@ -192,6 +195,20 @@ class Driver:
         run.query = query
         turns.append(run)
         return attempt.elapsed
+
+    def _send(self, request: Request) -> Awaitable[Run]:
+        target, retries = self._target, self._retries
+        if not isinstance(target, PythonTarget):
+            return target(request)
+        if not retries:
+            return call_noting_rate_limits(target, 0, request)
+
+        def try_once() -> Awaitable[Run]:
+            inputs, options = _own_copy(request.inputs), _own_copy(request.options)
+            fresh = replace(request, inputs=inputs, options=options)
+            return call_noting_rate_limits(target, retries, fresh)
+
+        return with_back_off(try_once)
 
 
 def _outcome(attempt: Attempt) -> Run:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from goldgate._util.concurrency import run_sync
+from goldgate._util.concurrency import run_on_shared_loop
 from goldgate.core.errors import GoldgateError
 from goldgate.core.run import Run
 from goldgate.core.score import run_status
@@ -64,7 +64,7 @@ def _assert(
     [case] = suite.select(Selection(release=True))[0].cases.values()
     if unknown := ", ".join(case.metadata):
         raise TypeError(f"not a field of a case: {unknown}")
-    scores = run_sync(suite.scorer.score(case, replace(run, reward=None)))
+    scores = run_on_shared_loop(suite.scorer.score(case, replace(run, reward=None)))
     scores = {name: score for name, score in scores.items() if not only or name in only}
     status = run_status(scores)
     if status == "pass":

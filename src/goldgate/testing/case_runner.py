@@ -1,10 +1,9 @@
 """A suite kept open, to run its cases one at a time as a test runner asks for them."""
 
-import asyncio
 from collections.abc import Collection
 from typing import NamedTuple
 
-from goldgate._util.concurrency import run_on
+from goldgate._util.concurrency import run_on_shared_loop
 from goldgate.core.case import Case
 from goldgate.core.results import Results
 from goldgate.core.run import Run
@@ -35,14 +34,13 @@ class CaseRunner:
         self._suite, self._sharing = suite, sharing
         self._driver = suite.driver(cases)
         self._driving = UngradableCaseGuard(self._driver, ungradable_cases(suite.scorer, cases))
-        self._loop = asyncio.new_event_loop()
         self._stopped: str | None = None
 
     def run(self, case: Case) -> CaseTestResult:
-        return run_on(self._loop, self._run(case))
+        return run_on_shared_loop(self._run(case))
 
     def close(self) -> None:
-        run_on(self._loop, self._driver.aclose(), is_last=True)
+        run_on_shared_loop(self._driver.aclose())
 
     async def _run(self, case: Case) -> CaseTestResult:
         suite, settings = self._suite, self._suite.settings
