@@ -251,8 +251,6 @@ async def evaluate_recordings_async(path: Recordings, **flags: Unpack[ScoreFlags
 def _report_files(flags: _SharedFlags, inputs: list[Path]) -> list[ReportFile]:
     wanted = (flags.get("reports") or {}).items()
     files = [ReportFile(name, REPORT_FORMATS.load(name), Path(path)) for name, path in wanted]
-    if len({file.path.resolve() for file in files}) < len(files):
-        raise InputError(Fault("two reports name the same file", "Give each its own."))
     prepare_reports([file.path for file in files], inputs)
     return files
 

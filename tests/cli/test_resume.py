@@ -1,6 +1,7 @@
 import json
 import resource
 import signal
+import sys
 
 import pytest
 
@@ -98,3 +99,41 @@ def test_a_second_interrupt_while_python_exits_prints_no_traceback(project):
     ) as process:
         _, errors = process.communicate(timeout=60)
     assert (process.returncode, len(errors.splitlines())) == (130, 1)
+
+
+LATE_IMPORT = """
+    def answer(query):
+        from shop import words
+        return words.say(query)
+"""
+COMMAND = f"{{command: [{sys.executable}, agent.py]}}"
+
+
+@pytest.mark.parametrize(
+    ("target", "edited"),
+    [
+        ("app:answer", "app.py"),
+        ("app:answer", "shop/words.py"),
+        ("app:answer", "prompts/brief.txt"),
+        (COMMAND, "agent.py"),
+        (COMMAND, "shop/words.py"),
+    ],
+)
+def test_resume_refuses_changed_source_and_says_what_it_kept(project, target, edited):
+    project.suite(LATE_IMPORT, echo_cases(3))
+    project.write("agent.py", "import app, json\nprint(app.answer(json.loads(input())['query']))")
+    project.write("shop/words.py", "say = lambda query: query + open('prompts/brief.txt').read()")
+    project.write("prompts/brief.txt", ", briefly")
+    project.write("unrelated.py", "")
+    settings = f"target: {target}\ncases: golden.json\n"
+    project.write("goldgate.yaml", settings + "budget: {runs: 2}")
+    assert project.run("run").returncode == 3
+    project.write("goldgate.yaml", settings)
+    before = (project.folder / edited).read_text()
+    project.write(edited, before + "\n# changed")
+    done = project.run("run", "--resume")
+    assert (done.returncode, f"source: {edited}" in done.stderr) == (2, True)
+    project.write(edited, before)
+    project.write("unrelated.py", "# changed")
+    code, document = project.json("run", "--resume")
+    assert (code, "kept 2 runs" in document["warnings"][0]) == (0, True)

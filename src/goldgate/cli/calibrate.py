@@ -71,7 +71,7 @@ def calibrate(
             min_kappa=min_kappa,
             save=suite.path is not None if save is None else save,
         )
-        prepare_reports([html], [labels, *suite.input_files()])
+        prepare_reports([html], [labels, *map(Path, rubrics or ()), *suite.input_files()])
         with judgment_counter() as progress:
             study = run_sync(calibration.calibrate(request, suite, progress))
         if html:

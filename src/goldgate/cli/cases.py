@@ -106,10 +106,12 @@ def convert(
         from goldgate.cases import load_cases
         from goldgate.cases.writer import refused_assertions, write_cases
         from goldgate.core.case import has_expectations
+        from goldgate.report.output_files import refuse_overwrite
 
         if destination and to:
             raise InputError(Fault("the destination is given twice", "Leave out --output."))
         path = destination or to or source.with_name(f"{source.stem}.cases.yaml")
+        refuse_overwrite(path, [source], "the converted cases")
         if path.exists() and not force:
             hint = "Name another file, or replace it with --force."
             raise InputError(Fault("the file already exists", hint, path))

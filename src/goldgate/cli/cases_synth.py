@@ -48,6 +48,7 @@ def synth(
     with command(as_json, encoding) as output:
         from goldgate._util.concurrency import run_sync
         from goldgate.models import load_model
+        from goldgate.report.output_files import refuse_overwrite
         from goldgate.studies import synthesis
 
         order = synthesis.SynthesisOptions(
@@ -58,6 +59,11 @@ def synth(
         named = against or [DEFAULT_SUITE] * DEFAULT_SUITE.is_file()
         suites = [open_suite([path], None, None) for path in named]
         known = synthesis.known_cases(suites, destination)
+        refuse_overwrite(
+            to,
+            [*[docs] * docs.is_file(), *filter(None, (each.path for each in suites))],
+            "the cases",
+        )
         model = load_model(_settings(model_spec))
         study = synthesis.Synthesizer(model, passages, order, known)
         try:

@@ -25,6 +25,7 @@ def label(
     """Mark sampled answers pass or fail, without seeing the judge's verdict."""
     with command(as_json, encoding) as output:
         from goldgate.cli.label_session import LabelSession
+        from goldgate.report.output_files import refuse_overwrite
         from goldgate.studies.calibration.label_file import (
             LabelFile,
             candidates,
@@ -34,6 +35,7 @@ def label(
         from goldgate.suite.suite import suite_if_any
 
         suite = suite_if_any(suite_file)
+        refuse_overwrite(out, [results, *suite.input_files()], "the labels")
         population = candidates(results, check, suite)
         judged = population[0].submission.check
         sheet, sample = LabelFile(out), stratified_sample(population, count, seed)

@@ -63,6 +63,10 @@ def mcp(
     with command(as_json) as output:
         from goldgate.cli.mcp_proxy import ProxyOptions, report_drift, serve
 
+        if misses:
+            from goldgate.report.output_files import refuse_overwrite
+
+            refuse_overwrite(misses, filter(None, [record, replay]), "--misses")
         asked = ProxyOptions(
             command=server or None,
             url=url,

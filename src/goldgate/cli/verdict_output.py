@@ -27,8 +27,6 @@ def report_files(pairs: list[str] | None, **flags: Path | None) -> list[ReportFi
             problem = f"--report '{pair}' is not FORMAT=PATH"
             raise InputError(Fault(problem, "Write it as --report junit=report.xml."))
         path = Path(text).expanduser()  # No shell expands the ~ in --report=csv=~/a.csv.
-        if any(os.path.realpath(path) == os.path.realpath(other) for _, other in wanted):
-            raise InputError(Fault("two reports name this file", "Give each its own.", path))
         wanted.append((name.strip(), path))
     return [ReportFile(name, REPORT_FORMATS.load(name), path) for name, path in wanted]
 

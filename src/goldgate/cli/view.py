@@ -37,7 +37,7 @@ def view(
             hint = "Name one, or two results to compare."
             raise InputError(Fault(f"{len(sources)} files cannot be shown at once", hint))
         paths = [resolve_report_source(source, alone=len(sources) == 1) for source in sources]
-        prepare_reports([html], [*sources, *paths])
+        prepare_reports([html], [*filter(Path.is_file, sources), *paths])
         page = report_page(paths)
         target = html or _default_target(paths)
         write_atomically(target, page)

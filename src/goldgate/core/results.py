@@ -49,3 +49,5 @@ class Results:
     stopped: str | None = None
     """Why no further run could be started, such as a spent budget or a refused credential."""
     path: Path | None = None
+    resumed: int | None = None
+    """How many of the outcomes a resume kept."""

@@ -40,6 +40,8 @@ class Header:
     suite: str | None = None
     """The suite file's name."""
     fingerprints: dict[str, str] = field(default_factory=dict)
+    sources: dict[str, str] = field(default_factory=dict)
+    """Fingerprints of the code and prompts, by path from the suite's folder."""
     repeats: int | None = None
     left_out: list[str] = field(default_factory=list)
     gate: dict[str, Any] = field(default_factory=dict)

@@ -1,13 +1,18 @@
 """The report files that a command or a call was asked for."""
 
+import contextlib
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from goldgate.core.errors import Fault, GoldgateError, InputError, describe_exception
 from goldgate.files import write_atomically
+from goldgate.files.output_folder import WORKING_FOLDER
+from goldgate.recordings.results_file import is_results_file
 from goldgate.report.formats import ReportFormat, ReportInput
+from goldgate.suite import load_suite
+from goldgate.suite.source_files import CODE_SUFFIXES, is_file, settings_values, source_files
 
 
 class ReportFile(NamedTuple):
@@ -18,17 +23,70 @@ class ReportFile(NamedTuple):
 
 def prepare_reports(paths: Iterable[Path | None], inputs: list[Path]) -> None:
     """Find out now, rather than after paying for the runs, that a report has nowhere to go."""
-    for path in filter(None, paths):
+    wanted = list(filter(None, paths))
+    for index, path in enumerate(wanted):
         if path.is_dir():
             raise InputError(Fault("this is a folder", "Name a file for the report.", path))
-        if path.exists() and any(each.exists() and path.samefile(each) for each in inputs):
-            hint = "Name another file for the report."
-            raise InputError(Fault("the report would overwrite this input", hint, path))
+        if any(_is_same_file(path, other) for other in wanted[:index]):
+            raise InputError(Fault("two reports name this file", "Give each its own.", path))
+        refuse_overwrite(path, inputs, "the report")
+        is_code = path.suffix.lower() in CODE_SUFFIXES and path.is_file()
+        if is_code or (path.is_file() and is_results_file(path)):
+            problem = f"the report would overwrite {'source code' if is_code else 'results'}"
+            raise InputError(Fault(problem, "Name another file for the report.", path))
+        refuse_overwrite(path, _files_of_suites(inputs) if path.is_file() else (), "the report")
+    for path in wanted:
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             problem = f"its folder cannot be made: {error.strerror}"
             raise InputError(Fault(problem, "Name another file.", path)) from None
+
+
+def refuse_overwrite(path: Path, inputs: Iterable[Path], what: str) -> None:
+    """A folder among the inputs stands for the recordings in it."""
+    for each in inputs:
+        is_inside = each.is_dir() and path.is_file() and _is_recording_in(each, path)
+        if is_inside or _is_same_file(path, each):
+            hint = f"Name another file for {what}."
+            raise InputError(Fault(f"{what} would overwrite this input", hint, path))
+
+
+def _is_same_file(path: Path, other: Path) -> bool:
+    """Also by way of a link. Nothing is lost when two reports go to one pipe or device."""
+    if os.path.exists(path) and os.path.exists(other):  # noqa: PTH110 (a name may be too long)
+        return path.is_file() and path.samefile(other)
+    return os.path.realpath(path) == os.path.realpath(other)
+
+
+def _is_recording_in(folder: Path, path: Path) -> bool:
+    from goldgate.recordings.reader import recording_files
+
+    if path.resolve().is_relative_to(folder.resolve()):
+        with contextlib.suppress(InputError):
+            return any(map(path.samefile, recording_files([folder])))
+    return False
+
+
+def _files_of_suites(inputs: list[Path]) -> Iterator[Path]:
+    """All that the suites at hand name, even one that this command does not read."""
+    homes = {Path()} | {
+        folder.parent
+        for each in inputs
+        for folder in each.parents
+        if folder.name == WORKING_FOLDER.name
+    }
+    candidates = [*inputs, *(file for home in homes for file in home.glob("*goldgate*.y*ml"))]
+    for path in dict.fromkeys(candidates):
+        with contextlib.suppress(InputError):
+            if path.suffix.lower() in (".yaml", ".yml"):
+                yield path
+                suite = load_suite(path)
+                yield from source_files(suite)
+                values = settings_values(dict(suite.written))
+                named = (suite.folder / value for value in values if isinstance(value, str))
+                yield from filter(is_file, named)
+                yield from suite.input_files()
 
 
 def write_reports(files: Iterable[ReportFile], given: ReportInput) -> None:

@@ -1,6 +1,7 @@
 """Writing results as they happen, so that an interrupted run loses only what was in flight."""
 
 import contextlib
+import hashlib
 import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -14,6 +15,8 @@ from goldgate.recordings import results_file
 from goldgate.recordings.results_file import Header, Line, encode_line
 
 RESULTS_FOLDER = WORKING_FOLDER / "results"
+FUNCTION_SOURCE = "target's source"
+FILES_NAMED = 5
 
 
 class JournalError(GoldgateError):
@@ -65,7 +68,8 @@ class Journal:
             results, ending = results_file.read_results(path)
             if ending and not ending.stopped:
                 raise InputError(Fault("the latest run has ended", "Run without --resume.", path))
-            _refuse_changes(path, before, header, _stored(results.cases.values()) == _stored(cases))
+            same_cases = _stored(results.cases.values()) == _stored(cases)
+            _refuse_changes(folder, path, before, header, same_cases)
             on_refusal.pop_all()
         return journal, results
 
@@ -90,6 +94,13 @@ class Journal:
             self._file.truncate(sum(len(line) for line in file if line.endswith(b"\n")))
 
 
+def file_fingerprint(path: Path) -> str:
+    """Empty for a file that cannot be read."""
+    with contextlib.suppress(OSError), path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:16]
+    return ""
+
+
 def _earlier(folder: Path, header: Header) -> Iterator[tuple[Path, Header]]:
     """Results of the same suite and command, newest first."""
     found = []
@@ -105,11 +116,20 @@ def _stored(cases: Iterable[Case]) -> set[bytes]:
     return {encode_line(Line(case=case)) for case in cases}
 
 
-def _refuse_changes(path: Path, before: Header, now: Header, same_cases: bool) -> None:
+def _refuse_changes(
+    folder: Path, path: Path, before: Header, now: Header, same_cases: bool
+) -> None:
     changed = [] if same_cases else ["cases"]
     changed += [
-        part for part, value in now.fingerprints.items() if before.fingerprints.get(part) != value
+        part
+        for part, value in now.fingerprints.items()
+        # Results of the first release hold no fingerprint of the source.
+        if before.fingerprints.get(part, value if part == FUNCTION_SOURCE else None) != value
     ]
+    if edited := [
+        name for name, was in before.sources.items() if file_fingerprint(folder / name) != was
+    ]:
+        changed.append(f"source: {', '.join(edited[:FILES_NAMED])}")
     if changed:
         raise InputError(
             Fault(

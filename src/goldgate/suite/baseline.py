@@ -25,6 +25,7 @@ from goldgate.runner.journal import Journal
 from goldgate.runner.scheduler import Progress
 from goldgate.suite.baseline_rescore import RescoredBaseline, rescore_baseline
 from goldgate.suite.baseline_store import attach_runs, save_baseline
+from goldgate.suite.results_journal import resume_warnings
 from goldgate.suite.run import budget_warnings, open_scheduler, planned_jobs, rerun_jobs
 from goldgate.suite.score import score_runs
 from goldgate.suite.selection import Selection
@@ -76,7 +77,7 @@ async def measure_baseline(
         await scheduler.run(planned_jobs(results), "Measuring")
         for _ in range(RETRY_ROUNDS):
             await scheduler.run(rerun_jobs(results, _shortfall(results)), "Retrying errors")
-        measured.warnings += budget_warnings(suite, results)
+        measured.warnings += resume_warnings(results) + budget_warnings(suite, results)
         if problem := _problem(suite, results):
             # With no ending in the journal, --resume takes up the runs that are still owed.
             measured.problem = f"{problem}. Fix that, then add --resume: finished runs are kept"

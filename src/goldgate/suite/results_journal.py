@@ -1,11 +1,14 @@
 """Opening the file in which a suite's results are kept."""
 
+import inspect
 from datetime import UTC, datetime
 
+from goldgate._util.phrasing import pluralize
 from goldgate.core.fingerprint import fingerprint
 from goldgate.core.results import Results
 from goldgate.recordings.results_file import Header, Purpose
-from goldgate.runner.journal import Journal
+from goldgate.runner.journal import FUNCTION_SOURCE, Journal
+from goldgate.suite.source_files import source_fingerprints
 from goldgate.suite.suite import Suite, qualified_name
 
 
@@ -19,11 +22,25 @@ def open_journal(
     )
     if resume:
         journal, earlier = Journal.resume(suite.folder, header, cases)
-        results.outcomes = earlier.outcomes
+        results.outcomes, results.resumed = earlier.outcomes, len(earlier.outcomes)
     else:
         journal = Journal.create(suite.folder, header, cases)
     results.path = journal.path
     return journal
+
+
+def resume_warnings(results: Results) -> list[str]:
+    if results.resumed is None:
+        return []
+    return [f"resumed: kept {pluralize(results.resumed, 'run')} from before the interruption"]
+
+
+def _function_source(target: object) -> str:
+    """For a function in a notebook or in the running script, which is in no fingerprinted file."""
+    try:
+        return fingerprint(inspect.getsource(target)) if inspect.isroutine(target) else ""
+    except (OSError, TypeError):
+        return ""
 
 
 def _header(suite: Suite, purpose: Purpose, results: Results) -> Header:
@@ -40,11 +57,14 @@ def _header(suite: Suite, purpose: Purpose, results: Results) -> Header:
     }
     if purpose != "score":
         fingerprints["user"] = suite.user.fingerprint if suite.user else ""
+    if source := _function_source(suite.settings.target):
+        fingerprints[FUNCTION_SOURCE] = source
     return Header(
         purpose=purpose,
         created=datetime.now(UTC).isoformat(timespec="microseconds"),
         suite=suite.path.name if suite.path else None,
         fingerprints=fingerprints,
+        sources=source_fingerprints(suite) if purpose in ("run", "baseline") else {},
         repeats=results.repeats,
         left_out=sorted(results.left_out),
         gate=suite.settings.gate.model_dump(

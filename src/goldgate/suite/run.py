@@ -15,7 +15,7 @@ from goldgate.recordings.results_file import Footer, Line, Purpose
 from goldgate.runner.journal import Journal
 from goldgate.runner.scheduler import DriverProtocol, Job, Progress, Scheduler
 from goldgate.suite.baseline_rescore import rescore_baseline
-from goldgate.suite.results_journal import open_journal
+from goldgate.suite.results_journal import open_journal, resume_warnings
 from goldgate.suite.selection import Selection
 from goldgate.suite.suite import Suite
 from goldgate.suite.ungradable_cases import UngradableCaseGuard, ungradable_cases
@@ -69,7 +69,7 @@ async def run_suite(
         ):
             await scheduler.run(rerun_jobs(results, answer.runs), answer.why)
         rescored.describe(answer)
-        answer.warnings += warnings + budget_warnings(suite, results)
+        answer.warnings += warnings + resume_warnings(results) + budget_warnings(suite, results)
         journal.append(Line(ending=Footer.of(answer, results)))
     return answer, results
 
