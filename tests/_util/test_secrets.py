@@ -1,6 +1,7 @@
 import pytest
 
 from goldgate._util.secrets import (
+    credential_in,
     is_credential_name,
     is_secret_field,
     is_secret_setting,
@@ -27,3 +28,21 @@ def test_a_variable_may_be_secret_by_a_word_within_its_name_or_by_its_value():
     assert may_be_secret("AWS_ACCESS_KEY_ID", "value")
     assert may_be_secret("DATABASE", "postgres://me:hunter2@localhost/shop")
     assert not may_be_secret("DATABASE", "postgres://localhost/shop")
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "masked"),
+    [
+        ("MAPS_API_KEY", "abcd1234efgh", "abcd1234efgh"),
+        ("PGPASSWORD", "hunter2", "hunter2"),
+        ("Authorization", "Bearer abc.def.ghi", "abc.def.ghi"),
+        ("DATABASE_URL", "postgres://me:hunter2@localhost/shop", "hunter2"),
+        ("OPENAI_API_KEY", "dummy", None),
+        ("MAX_TOKENS", "100000", None),
+        ("SORT_KEY", "created_at", None),
+        ("TOKEN_URL", "https://example.com/token", None),
+        ("GOOGLE_APPLICATION_CREDENTIALS", __file__, None),
+    ],
+)
+def test_only_a_value_that_could_be_a_credential_is_masked_everywhere(name, value, masked):
+    assert credential_in(name, value) == masked

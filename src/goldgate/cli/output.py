@@ -5,7 +5,7 @@ import json
 import os
 import sys
 from collections.abc import Callable, Iterator
-from typing import Annotated, Any, TextIO
+from typing import Annotated, Any, TextIO, cast
 
 import typer
 
@@ -57,6 +57,9 @@ class Output:
         self.emit(lambda: document, lambda stream: print(_printable(message), file=stream))
 
     def error(self, message: str, **more: Any) -> None:
+        from goldgate._util.secrets import EnvironmentSecrets, map_text
+
+        message, more = map_text([message, more], EnvironmentSecrets().mask)
         print(f"goldgate: {_printable(message)}", file=sys.stderr)
         self.emit(lambda: {"error": message, **more}, lambda stream: None)
 
@@ -130,6 +133,8 @@ def _reserved_stdout() -> Iterator[TextIO]:
     The descriptor is redirected too, for C extensions and child processes, and for good, because
     a hung target may still print after the result has been written.
     """
+    from goldgate._util.secrets import MaskedStream
+
     stream = sys.stdout
     if sys.stdout is not sys.__stdout__:
         with contextlib.redirect_stdout(sys.stderr):
@@ -138,7 +143,7 @@ def _reserved_stdout() -> Iterator[TextIO]:
     stream.flush()
     reserved = os.fdopen(os.dup(1), "w", encoding=stream.encoding, errors="backslashreplace")
     os.dup2(2, 1)
-    sys.stdout = sys.stderr
+    sys.stdout = sys.stderr = cast(TextIO, MaskedStream(sys.stderr))
     try:
         yield reserved
     finally:

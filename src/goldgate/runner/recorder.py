@@ -88,7 +88,9 @@ class Recorder:
             self._judge_barred = reason
 
     async def store(self, case: Case, run: Run, outcome: Outcome) -> None:
-        if self.redactor:
+        if outcome.error:
+            self.redactor.refresh()
+        if self.redactor and self.redactor.may_change(Line(outcome=outcome, run=run)):
             run = await self._redact(case, run, outcome)
         outcome.models = model_names(run.model_calls)
         outcome.user_models = model_names(run.user_calls)

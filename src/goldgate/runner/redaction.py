@@ -9,10 +9,11 @@ from functools import cached_property
 from typing import Any
 
 from goldgate._util.json_values import leaves
-from goldgate._util.secrets import Secrets, map_text
+from goldgate._util.secrets import EnvironmentSecrets, Secrets, map_text
 from goldgate._util.serialization import to_data
 from goldgate.core.case import Case
 from goldgate.core.run import Run
+from goldgate.recordings.results_file import Line, encode_line
 
 REDACTED = "[redacted]"
 
@@ -24,22 +25,38 @@ _LABELS = ("status", "kind")
 
 
 class Redactor:
-    """Applies the suite's `redact` function, and masks values read from the environment.
+    """Applies the suite's `redact` function, and masks secrets.
 
     The function takes a Run, which it changes or returns; or it takes and returns a piece of text.
     """
 
-    def __init__(self, function: Callable[[Any], Any] | None, secrets: Secrets) -> None:
-        self._secrets = secrets
+    def __init__(
+        self, function: Callable[[Any], Any] | None, secrets: Secrets | EnvironmentSecrets
+    ) -> None:
+        self._known = secrets
         on_text = function is not None and _takes_text(function)
         self._on_text = function if on_text else None
         self._on_run = None if on_text else function
-        self._is_active = bool(secrets or function)
+        self._has_function = function is not None
         # Loose text reaches a function of runs inside a run that it is known to accept.
         self._carrier = Run(query="", tool_calls=[], contexts=[], citations=[], model_calls=[])
 
     def __bool__(self) -> bool:
-        return self._is_active
+        return self._has_function or bool(self._secrets)
+
+    @property
+    def _secrets(self) -> Secrets:
+        return self._known if isinstance(self._known, Secrets) else self._known.current()
+
+    def refresh(self) -> None:
+        """Read the environment again, in which the user's code may have replaced a value."""
+        if isinstance(self._known, EnvironmentSecrets):
+            self._known.refresh()
+
+    def may_change(self, line: Line) -> bool:
+        """Nearly every process has credentials, and scrubbing costs far more than this search."""
+        secrets = self._secrets
+        return self._has_function or (bool(secrets) and secrets.occur_in(encode_line(line)))
 
     def run(self, run: Run) -> Run:
         """Raises whatever the function raises."""
@@ -64,7 +81,7 @@ class Redactor:
 
     def case(self, case: Case) -> Case:
         """The case to store, which holds the same query as its runs."""
-        if not self:
+        if not self.may_change(Line(case=case)):
             return case
         data = to_data(case)
         scrubbed = map_text(data, self.text)
@@ -158,6 +175,8 @@ class QuoteScrubber:
 
     @cached_property
     def _removed(self) -> set[str]:
+        if not self._redactor.may_change(Line(run=self._run)):
+            return set()
         kept = _words(to_data(self._redactor.run(self._run)))
         words = set(_words(to_data(self._run))).difference(kept)
         return {word for word in words if len(word) >= SHORTEST_MASKED or word.isdigit()}

@@ -91,6 +91,7 @@ class Scheduler:
             await self._run_all(jobs)
 
     async def _run_all(self, jobs: Sequence[Job]) -> None:
+        self._recorder.redactor.refresh()
         waiting = iter(jobs)
         count = min(self._concurrency, len(jobs))
         workers = [asyncio.create_task(self._work(waiting)) for _ in range(count)]
@@ -118,6 +119,7 @@ class Scheduler:
             try:
                 run = await self._driver.run(case, os.urandom(16).hex())
             except FatalTargetError as error:
+                self._recorder.redactor.refresh()
                 self.results.stopped = self._recorder.redactor.text(str(error))
                 return
             outcome = await self._recorder.record(case, run, attempt, phase)

@@ -2,11 +2,11 @@
 
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from goldgate._util.json_values import leaves
-from goldgate._util.secrets import Secrets
+from goldgate._util.secrets import Secrets, credential_in, is_secret_field
 from goldgate.files.validation import Keys
 
 _REFERENCE = re.compile(r"\$(\$?)\{([A-Za-z_]\w*)(?::-([^}]*))?\}")
@@ -50,3 +50,17 @@ def variables_in(data: Any) -> set[str]:
     """The names that expanding would look up."""
     texts = (leaf for leaf in leaves(data) if isinstance(leaf, str))
     return {name for text in texts for escaped, name, _ in _REFERENCE.findall(text) if not escaped}
+
+
+def written_credentials(written: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+    """Those given as they are, in a target's `env` or `headers` or among the options."""
+    target = written.get("target")
+    places = [target.get(key) for key in ("env", "headers")] if isinstance(target, Mapping) else []
+    options = written.get("options")
+    if isinstance(options, Mapping):
+        places.append({key: options[key] for key in options if is_secret_field(str(key))})
+    for place in places:
+        for name, value in place.items() if isinstance(place, Mapping) else ():
+            is_literal = isinstance(value, str) and "{" not in value
+            if is_literal and (secret := credential_in(str(name), value)):
+                yield str(name), secret

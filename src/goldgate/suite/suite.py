@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from pydantic import ValidationError
 
 from goldgate._util.imports import import_object
-from goldgate._util.secrets import Secrets
+from goldgate._util.secrets import EnvironmentSecrets, Secrets
 from goldgate._util.serialization import to_data
 from goldgate.cases import GoldenSet, cases_from, load_cases, validate_defaults
 from goldgate.cases.drafts import cases_without_expectations
@@ -28,7 +28,7 @@ from goldgate.gate import Baseline, baseline_mismatch
 from goldgate.gate.baseline import with_judge_upgraded
 from goldgate.runner.recorder import Recorder, ResultWriter
 from goldgate.runner.redaction import Redactor
-from goldgate.suite.environment import Environment
+from goldgate.suite.environment import Environment, written_credentials
 from goldgate.suite.selection import Selection
 from goldgate.suite.settings import SuiteSettings, known_keys
 from goldgate.suite.ungradable_cases import judge_warnings
@@ -257,7 +257,11 @@ class Suite:
 
     @cached_property
     def redactor(self) -> Redactor:
-        return Redactor(self._function("redact"), self.secrets)
+        return Redactor(self._function("redact"), self._all_secrets)
+
+    @cached_property
+    def _all_secrets(self) -> EnvironmentSecrets:
+        return EnvironmentSecrets([*written_credentials(self.written), *self.secrets.pairs])
 
     @cached_property
     def user(self) -> SimulatedUser | None:
@@ -280,7 +284,9 @@ class Suite:
             target = build_target(settings.target, folder=self.folder.absolute())
         with self.locate_errors("traces"):
             check_traceable(target, settings.traces)
-        fixture, redactor = self._function("fixture"), self.redactor
+        # A cassette matches calls as they were masked, so that cannot follow the environment.
+        fixture = self._function("fixture")
+        redactor = Redactor(self._function("redact"), self.secrets)
         with self.locate_errors("options"):
             driver = Driver(
                 target,
@@ -374,7 +380,7 @@ class Suite:
                 fault, file=self.path, place=fault.place or (f"line {line}" if line else None)
             )
         parts = (fault.problem, fault.hint, str(fault.file or ""), fault.place or "")
-        problem, hint, file, place = map(self.secrets.mask, parts)
+        problem, hint, file, place = map(self._all_secrets.mask, parts)
         return Fault(problem, hint, file or None, place or None)
 
     def _require_environment(self, *settings: str) -> None:

@@ -8,11 +8,13 @@ import signal
 import sys
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
 from pydantic import ConfigDict, Field, field_validator, model_validator
 
+from goldgate._util.secrets import EnvironmentSecrets, Secrets, credential_in
 from goldgate.core.errors import FatalTargetError, TargetError
 from goldgate.core.run import Run
 from goldgate.targets.protocol import Request, TargetKind, TargetSettings
@@ -22,6 +24,7 @@ from goldgate.targets.snapshot import encode
 
 _SHELL_OPERATORS = {"|", "||", "&&", ">", ">>", "<", "2>&1"}
 _TAIL_CHARACTERS = 1000
+_LONGEST_LINE = 2**16
 _WAIT_FOR_PIPES = 0.2
 
 
@@ -57,6 +60,8 @@ class CommandTarget:
     def __init__(self, spec: CommandSpec, folder: Path) -> None:
         self._spec = spec
         self._folder = folder
+        given = ((name, credential_in(name, value)) for name, value in spec.env.items())
+        self._secrets = EnvironmentSecrets((name, secret) for name, secret in given if secret)
 
     def check_options(self, options: Mapping[str, Any]) -> None:
         """The program is sent every option."""
@@ -93,7 +98,7 @@ class CommandTarget:
         command = self._spec.command
         try:
             return await asyncio.get_running_loop().subprocess_exec(
-                _Output,
+                partial(_Output, self._secrets.current()),
                 *command,
                 cwd=self._folder,
                 env={**os.environ, **trace, **self._spec.env},
@@ -107,9 +112,11 @@ class CommandTarget:
 
 
 class _Output(asyncio.SubprocessProtocol):
-    """Keeps standard output, and passes standard error on."""
+    """Keeps standard output, and passes standard error on with its credentials masked."""
 
-    def __init__(self) -> None:
+    def __init__(self, secrets: Secrets) -> None:
+        self._secrets = secrets
+        self._unfinished_line = ""
         self.ended = asyncio.Event()
         self.tail = ""
         self._closed = asyncio.Event()
@@ -120,12 +127,23 @@ class _Output(asyncio.SubprocessProtocol):
         if fd == 2:
             text = self._decoder.decode(data)
             self.tail = (self.tail + text)[-_TAIL_CHARACTERS:]
-            with suppress(OSError, ValueError):  # our own standard error may be closed
-                sys.stderr.write(text)
+            # Line by line, since a secret may arrive in two pieces.
+            text = self._unfinished_line + text
+            end = len(text) if len(text) > _LONGEST_LINE else text.rfind("\n") + 1
+            self._unfinished_line = text[end:]
+            self._pass_on(text[:end])
         elif len(self._stdout) <= MAX_REPLY_BYTES:
             self._stdout += data
         else:
             self.ended.set()
+
+    def _pass_on(self, text: str) -> None:
+        with suppress(OSError, ValueError):  # our own standard error may be closed
+            sys.stderr.write(self._secrets.mask(text))
+
+    def flush(self) -> None:
+        self._pass_on(self._unfinished_line)
+        self._unfinished_line = ""
 
     def process_exited(self) -> None:
         self.ended.set()
@@ -172,6 +190,7 @@ async def _stop(process: asyncio.SubprocessTransport, output: _Output) -> None:
     try:
         await output.drain()
     finally:
+        output.flush()
         process.close()
 
 
