@@ -74,7 +74,7 @@ def test_saving_replaces_only_the_same_check_and_judge(tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "said"),
     [
-        ('"version": 1', '"version": 2', "Upgrade Goldgate"),
+        ('"version": 1', '"version": 3', "Upgrade Goldgate"),
         ("goldgate-calibration", "other", "not a Goldgate calibration"),
         ("45", "-45", "impossible"),
         ("45", '"many"', "line 11"),
