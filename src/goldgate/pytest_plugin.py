@@ -16,12 +16,18 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     parser.getgroup("goldgate").addoption(
         "--goldgate-release", action="store_true", help="Include Goldgate's held-out cases."
     )
+    parser.getgroup("goldgate").addoption(
+        "--goldgate-baseline",
+        action="store_true",
+        help="Gate Goldgate's cases as `goldgate run` does: by the baseline, with reruns.",
+    )
 
 
 def pytest_configure(config: pytest.Config) -> None:
     """A listed suite must not be passed over for a typo, or for where it lies."""
     import pytest
 
+    config.addinivalue_line("markers", "goldgate: a case of a Goldgate suite")
     here = config.invocation_params.dir
     is_whole_project = config.args_source is not config.ArgsSource.ARGS and here == config.rootpath
     for suite in _listed(config):

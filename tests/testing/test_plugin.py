@@ -154,3 +154,39 @@ def test_a_listed_suite_is_run_or_refused_but_never_passed_over(project):
     assert "a folder that pytest does not enter" in printed
     _, results = pytest_in(project, "-o", "goldgate_suites=tests/../suite.json")
     assert results == {"test_plain": "passed", "wrong": "failure"}
+
+
+FLAKY = """
+    import itertools, os
+    calls = itertools.count(int(os.path.exists("unlucky")))
+    def answer(query):
+        with open("calls", "a") as log:
+            print(query, file=log)
+        is_wrong = query == "word0" and next(calls) % 2 or os.path.exists(query)
+        return "no" if is_wrong else query
+"""
+
+
+def test_an_option_gates_through_the_baseline_and_cases_carry_a_marker(project):
+    project.suite(FLAKY, echo_cases(3))
+    gated = ("goldgate.yaml", "--goldgate-baseline")
+    assert "needs a baseline" in pytest_in(project, *gated)[0]
+    assert project.run("baseline").returncode == 0
+    project.write("unlucky", "")
+    printed, results = pytest_in(project, "goldgate.yaml", "-m", "goldgate", "--strict-markers")
+    assert results == {"c0": "failure", "c1": "passed", "c2": "passed"}
+    assert "passed 3 of 5 runs in the baseline" in printed
+
+    project.write("calls", "")
+    assert pytest_in(project, *gated, "-n", "2")[1] == results | {"c0": "skipped"}
+    assert project.lines("calls").count("word2") == 1
+
+    project.write("word1", "")
+    printed, results = pytest_in(project, *gated, "-k", "not c2")
+    assert (results, "verdict is fail" in printed) == ({"c0": "skipped", "c1": "failure"}, True)
+    assert project.lines("calls").count("word2") == 1
+
+    (project.folder / "word1").unlink()
+    project.suite(FLAKY, echo_cases(3), "gate: {floors: {pass_rate: 0.99}}")
+    printed, results = pytest_in(project, *gated)
+    assert ("failure" in results.values(), "pass_rate" in printed) == (True, True)

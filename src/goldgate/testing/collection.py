@@ -1,6 +1,7 @@
 """A suite file as pytest's collector, and each of its cases as a test."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -9,16 +10,17 @@ import pytest
 from goldgate.core.case import Case
 from goldgate.core.errors import GoldgateError
 from goldgate.core.fingerprint import fingerprint
+from goldgate.gate import Baseline
 from goldgate.report.escape import for_terminal
-from goldgate.report.prose import explanations
-from goldgate.report.run import run_as_text
 from goldgate.suite import Selection, load_suite
-from goldgate.testing.case_runner import CaseRunner, CaseTestResult
+from goldgate.testing.case_runner import CaseRunner
+from goldgate.testing.gated_run import Ending, failure_lines, gated_endings
 from goldgate.testing.shared_limits import SharedLimits
 
 
 class SuiteFile(pytest.File):
     stepper: CaseRunner | None = None
+    gated: dict[str, Ending] | None = None
 
     def collect(self) -> Iterator[pytest.Item]:
         try:
@@ -37,7 +39,10 @@ class SuiteFile(pytest.File):
     def setup(self) -> None:
         """The target is imported only now, so that listing the tests starts nothing."""
         try:
-            self.stepper = CaseRunner(self._suite, self._cases, self._sharing)
+            if not self.config.getoption("goldgate_baseline"):
+                self.stepper = CaseRunner(self._suite, self._cases, self._sharing)
+            elif self.gated is None:
+                self.gated = gated_endings(self._suite, self._chosen(), self._shared_folder())
         except GoldgateError as error:
             raise pytest.fail.Exception(_printable(error), pytrace=False) from None
 
@@ -45,6 +50,30 @@ class SuiteFile(pytest.File):
         stepper, self.stepper = self.stepper, None
         if stepper:
             stepper.close()
+
+    def baseline_notes(self, case: Case) -> list[str]:
+        """Explains a failure that `goldgate run` might have let through."""
+        record = self._baseline.cases.get(case.id) if self._baseline else None
+        if record is None or record.passes == record.attempts:
+            return []
+        return [
+            f"it passed {record.passes} of {record.attempts} runs in the baseline; with "
+            "--goldgate-baseline, only a regression fails"
+        ]
+
+    @cached_property
+    def _baseline(self) -> Baseline | None:
+        try:
+            return self._suite.baseline()
+        except GoldgateError:  # It plays no part in these tests.
+            return None
+
+    def _chosen(self) -> Selection:
+        """The cases that `-k` and the like have left."""
+        tests = (item for item in self.session.items if isinstance(item, CaseTest))
+        ids = [test.case.id for test in tests if test.path == self.path]
+        release = self.config.getoption("goldgate_release")
+        return Selection(only=ids if len(ids) < len(self._cases) else (), release=release)
 
     def _shared_folder(self) -> Path | None:
         """xdist gives each local worker a folder inside one that belongs to the session."""
@@ -57,33 +86,30 @@ class SuiteFile(pytest.File):
 class CaseTest(pytest.Item):
     def __init__(self, *, case: Case, **node: Any) -> None:
         super().__init__(**node)
-        self._case = case
+        self.case = case
+        self.add_marker("goldgate")
         self.extra_keyword_matches.update([case.group, *case.tags])
 
     def runtest(self) -> None:
         assert isinstance(self.parent, SuiteFile)
+        if self.parent.gated is not None:
+            kind, message = self.parent.gated.get(self.case.id, ("pass", ""))
+            if kind == "xfail":
+                pytest.xfail(message)
+            if kind == "fail":
+                pytest.fail(message, pytrace=False)
+            return
         assert self.parent.stepper
-        tried = self.parent.stepper.run(self._case)
+        tried = self.parent.stepper.run(self.case)
         if tried.result.status == "pass":
             return
-        failure = _failure(tried)
+        failure = failure_lines(tried.result, tried.run, self.parent.baseline_notes(self.case))
         if tried.result.status == "fail" and not tried.blocks:
             pytest.xfail(f"known failure: {failure[0]}")
         pytest.fail("\n".join(failure), pytrace=False)
 
     def reportinfo(self) -> tuple[Path, None, str]:
         return self.path, None, self.name
-
-
-def _failure(tried: CaseTestResult) -> list[str]:
-    """The reasons come first, since pytest's summary shows only the first line."""
-    result = tried.result
-    lines = [for_terminal(line) for line in explanations(result)]
-    if result.status == "error":
-        lines[0] = f"not measured: {lines[0]}"
-    if result.attempts > 1:
-        lines.append(f"{result.passes} of {result.attempts} runs passed")
-    return [*lines, "", run_as_text(tried.run)] if tried.run else lines
 
 
 def _test_name(case_id: str) -> str:
