@@ -44,10 +44,14 @@ def test_an_unknown_expectation_is_repaired_by_mapping_it(load):
     assert (case.forbidden_facts, case.metadata) == (("b",), {"mustard": "c"})
 
 
-def test_ignoring_every_expected_tool_is_a_warning(load):
+def test_ignoring_any_expected_tool_is_a_warning(load):
     text = "query,expected_tools\nq,get_stock\nr,get_stock|order\n"
-    (warning,) = load("a.csv", text, defaults={"ignore_tools": ["get_*"]}).warnings
+    warning, partly = load("a.csv", text, defaults={"ignore_tools": ["get_*"]}).warnings
     assert "row 2: ignore_tools covers every expected tool" in warning
+    assert "row 3: ignore_tools covers an expected tool (get_stock)" in partly
+    text = "query,expected_tools\n" + "".join(f"q{n},get_stock|order\n" for n in range(25))
+    *named, rest = load("a.csv", text, defaults={"ignore_tools": ["get_*"]}).warnings
+    assert (len(named), rest.endswith("more cases: get_stock (5)")) == (20, True)
 
 
 def test_a_line_break_in_a_cell_separates_items(load, tmp_path):

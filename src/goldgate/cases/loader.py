@@ -2,6 +2,7 @@
 
 import contextlib
 import gc
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -20,6 +21,8 @@ from goldgate.core.errors import Fault, InputError
 from goldgate.files.encoding import named_encoding
 
 MAX_FAULTS = 1000
+IGNORED_TOOL_WARNINGS = 20
+"""Beyond so many cases, one warning counts the rest."""
 
 _NO_DEFAULTS: Mapping[str, Any] = MappingProxyType({})
 # DeepEval and RAGAS have no ids, and their generators repeat questions.
@@ -130,6 +133,8 @@ class _Collector:
         self.golden = GoldenSet()
         self.repeats: dict[str, int] = {}
         self.faults: list[Fault] = []
+        self.ignoring = 0
+        self.also_ignored: Counter[str] = Counter()
 
     @_collection_paused()
     def take(
@@ -212,9 +217,15 @@ class _Collector:
         for stated in parts:
             patterns = case.ignore_tools if stated.ignore_tools is None else stated.ignore_tools
             names = [call.name for call in stated.expected_tools or ()]
-            if names and patterns and all(map(name_matcher(patterns), names)):
-                problem = f"ignore_tools covers every expected tool ({', '.join(names):.200})"
-                hint = "The case passes without calling any: narrow ignore_tools."
+            dropped = list(filter(name_matcher(patterns), names)) if patterns else []
+            self.ignoring += bool(dropped)
+            if self.ignoring > IGNORED_TOOL_WARNINGS:
+                self.also_ignored.update(dropped)
+            elif dropped:
+                listed = ", ".join(dict.fromkeys(dropped))
+                which = "every expected tool" if dropped == names else "an expected tool"
+                problem = f"ignore_tools covers {which} ({listed})"
+                hint = "The case passes without such a call: narrow ignore_tools."
                 self.golden.warnings.append(str(place.fault(problem, hint)))
 
     def _require_substance(self, case: Case, place: CaseLocation) -> None:
@@ -232,4 +243,9 @@ class _Collector:
     def result(self) -> GoldenSet:
         if self.faults or not self.golden.cases:
             raise InputError(*self.faults or [Fault("there are no cases", "Name a file of them.")])
+        if self.also_ignored:
+            listed = ", ".join(f"{name} ({count})" for name, count in self.also_ignored.items())
+            self.golden.warnings.append(
+                f"ignore_tools covers expected tools of more cases: {listed}"
+            )
         return self.golden
