@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from goldgate.checks.matching import matches_trajectory
+from goldgate.checks.matching import matches_trajectory, unmatched_calls
 from goldgate.core.case import ExpectedCall
 from goldgate.core.run import ToolCall
 from goldgate.core.score import run_status
@@ -78,3 +78,17 @@ def test_matching_agrees_with_brute_force(wanted, made, mode):
     possible = any(map(serves, permutations(calls, len(expected))))
     sized = "subset" in mode or len(calls) == len(expected)
     assert matches_trajectory(expected, calls, mode, fits) == (possible and sized)
+
+
+def test_matching_compares_each_expectation_with_each_call_a_bounded_number_of_times():
+    size, asked = 60, []
+    calls = [ToolCall("look", {"n": n}) for n in range(size)]
+    loose = [ExpectedCall("look") for _ in range(size // 2)]
+    exact = [ExpectedCall("look", {"n": n}) for n in range(size // 2)]
+
+    def fits(wanted, call):
+        asked.append(1)
+        return wanted.args in (None, call.args)
+
+    assert unmatched_calls(loose + exact, calls, fits) == ([], [])
+    assert len(asked) <= size**2

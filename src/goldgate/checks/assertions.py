@@ -4,10 +4,12 @@ import difflib
 import json
 import re
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Annotated, Any, NoReturn
 
 from pydantic import AfterValidator
 
+from goldgate._util.patterns import search_pattern, with_timed_patterns
 from goldgate._util.phrasing import one_line
 from goldgate.checks.facts import all_said, answers_of, wrong_answer
 from goldgate.checks.matching import find_mismatch
@@ -79,6 +81,9 @@ def _validator_for(schema: Any) -> Any:
                     f"{format_value(reference)} is never fetched; copy it under `$defs`"
                 )
     # With a registry of its own, the validator retrieves nothing.
+    kind = with_timed_patterns(kind)
+    # A reference to a schema that names its dialect would bring the plain class back.
+    schema = {key: value for key, value in schema.items() if key != "$schema"}
     return kind(schema, registry=referencing.Registry(), format_checker=kind.FORMAT_CHECKER)
 
 
@@ -196,7 +201,7 @@ def starts_with(case: Case, run: Run, *, value: Phrase, negate: bool = False) ->
 def regex(
     case: Case, run: Run, *, pattern: Pattern, ignore_case: bool = False, negate: bool = False
 ) -> Score:
-    search = re.compile(pattern, re.IGNORECASE if ignore_case else 0).search
+    search = partial(search_pattern, pattern, ignore_case=ignore_case)
     return _tested(run, search, negate, "match", pattern)
 
 

@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from goldgate._util.patterns import search_pattern
 from goldgate.checks.scores import first_difference, format_value
 from goldgate.core.case import ExpectedCall, MatchMode
 from goldgate.core.run import ToolCall
@@ -90,7 +91,7 @@ def _satisfies(matcher: dict[str, Any], actual: Any, exact: bool) -> bool:
     if not isinstance(actual, str | int | float):
         return False
     text = actual if isinstance(actual, str) else json.dumps(actual)
-    return re.search(matcher["regex"], text) is not None
+    return search_pattern(matcher["regex"], text)
 
 
 def _as_json(value: Any) -> Any:
@@ -141,28 +142,43 @@ class BipartiteMatching:
         # Calls from which no free one could be reached. That never changes, so they are not
         # searched again, which keeps many failing additions quick.
         self._dead_ends: set[int] = set()
+        self._fitting: dict[str, frozenset[int]] = {}
+        self._keys: dict[int, str] = {}
 
     def add(self, wanted: ExpectedCall) -> bool:
         """Give the expectation a call, moving earlier ones to other calls if that helps."""
+        for index in self._free:
+            if self._fits(wanted, self._calls[index]):
+                del self._free[index]
+                self._holder[index] = wanted
+                return True
         reached_from: dict[int, int | None] = {}
+        unreached = set(range(len(self._calls))) - self._dead_ends
         queue: deque[int | None] = deque([None])
         while queue:
             held = queue.popleft()
-            seeker = wanted if held is None else self._holder[held]
-            for index in self._free:
-                if self._fits(seeker, self._calls[index]):
-                    del self._free[index]
-                    while held is not None:
-                        self._holder[index] = self._holder[held]
-                        index, held = held, reached_from[held]
-                    self._holder[index] = wanted
-                    return True
-            for index in self._holder.keys() - reached_from.keys() - self._dead_ends:
-                if self._fits(seeker, self._calls[index]):
-                    reached_from[index] = held
-                    queue.append(index)
+            reached = unreached & self._calls_for(wanted if held is None else self._holder[held])
+            if free := [index for index in reached if index in self._free]:
+                del self._free[index := min(free)]
+                while held is not None:
+                    self._holder[index] = self._holder[held]
+                    index, held = held, reached_from[held]
+                self._holder[index] = wanted
+                return True
+            unreached -= reached
+            reached_from |= dict.fromkeys(reached, held)
+            queue += sorted(reached)
         self._dead_ends.update(reached_from)
+        del self._keys[id(wanted)]  # Nothing here keeps it alive, so its id may be used again.
         return False
+
+    def _calls_for(self, wanted: ExpectedCall) -> frozenset[int]:
+        """Each expectation is compared with each call once, however many searches pass it."""
+        key = self._keys.get(id(wanted)) or self._keys.setdefault(id(wanted), repr(wanted))
+        if key not in self._fitting:
+            fitting = (index for index, call in enumerate(self._calls) if self._fits(wanted, call))
+            self._fitting[key] = frozenset(fitting)
+        return self._fitting[key]
 
     def paired(self) -> dict[int, ExpectedCall]:
         """By the index of its call, each expectation that has one."""

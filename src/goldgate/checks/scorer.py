@@ -79,14 +79,19 @@ def score_without_turns(scores: dict[str, Score], case: Case, turns: int) -> dic
     return kept | {"turns": Score("error", reason=reason)}
 
 
-def merge_turn(scores: dict[str, Score], turn: dict[str, Score], number: int, whole: Run) -> None:
+def merge_turn(
+    scores: dict[str, Score],
+    turn: dict[str, Score],
+    number: int,
+    total_of: Callable[[str], float | None],
+) -> None:
     """The worst status stands, with the reasons of every turn that had it."""
     for name, score in turn.items():
         if score.reason:
             score = replace(score, reason=f"turn {number}: {score.reason}")
         if name in MEASURES and score.value is not None:
             # The turn is held to its limit, while the metric stays that of whole runs.
-            total = MEASURES[name].read(whole)
+            total = total_of(name)
             score = score if total is None else replace(score, value=total)
         earlier = scores.get(name)
         if earlier is None or _rank(score) > _rank(earlier):
@@ -317,7 +322,7 @@ class Scorer:
             if review:
                 add_review(of_turn, review)
             flag_empty_run(of_turn, turn_run)
-            merge_turn(scores, of_turn, index + 1, run)
+            merge_turn(scores, of_turn, index + 1, total_of)
         return scores
 
 

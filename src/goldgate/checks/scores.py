@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from goldgate._util.json_values import json_text
+from goldgate._util.patterns import PatternTimeoutError
 from goldgate._util.phrasing import format_list, truncate
 from goldgate._util.unicode import visible
 from goldgate.core.case import Case
@@ -48,6 +49,8 @@ def explain_unknown(scores: dict[str, Score], run: Run) -> None:
 
 
 def exception_score(error: BaseException) -> Score:
+    if isinstance(error, PatternTimeoutError):
+        return Score("error", reason=str(error))
     return Score("error", reason=f"the check raised {describe_exception(error)}")
 
 

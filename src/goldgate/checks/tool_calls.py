@@ -1,10 +1,11 @@
 """Which tools were called and with what, and the expected calls beside the actual ones."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from goldgate._util.json_values import parsed_if_json
+from goldgate._util.patterns import PatternTimeoutError
 from goldgate._util.tool_names import forbidden_call_matcher, name_matcher, split_tool_names
 from goldgate.checks.injection import call_was_planted
 from goldgate.checks.matching import (
@@ -199,6 +200,13 @@ class AlignedCall:
 
 def align(case: Case, run: Run) -> list[AlignedCall]:
     """The calls in the order made, with each missing one where it was due."""
+    try:
+        return _aligned(case, run)
+    except PatternTimeoutError:  # The run's score says so; its calls are still shown, by name.
+        return _aligned(replace(case, args_match="ignore"), run)
+
+
+def _aligned(case: Case, run: Run) -> list[AlignedCall]:
     expected, calls = compared_calls(case, run)
     fits = call_matcher(case)
     answered = _in_order(expected, calls, fits) or _in_any_order(expected, calls, fits)

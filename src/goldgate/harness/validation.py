@@ -9,7 +9,8 @@ from functools import lru_cache
 from itertools import islice
 from typing import Any
 
-from goldgate.core.errors import FatalTargetError
+from goldgate._util.patterns import PatternTimeoutError, search_pattern, with_timed_patterns
+from goldgate.core.errors import FatalTargetError, TargetError
 from goldgate.core.tool_spec import ToolSpec
 
 PROBLEMS_SHOWN = 5
@@ -43,6 +44,8 @@ def argument_problems(spec: ToolSpec, args: dict[str, Any]) -> list[str]:
         problem = f"is not valid JSON Schema: {error.message}"
     except Unresolvable as error:
         problem = f"refers to '{error.ref}', which it does not hold; nothing is fetched"
+    except PatternTimeoutError as error:
+        raise TargetError(f"in the schema of the tool {spec.name}, {error}") from None
     except RecursionError:
         problem = "refers to itself without end"
     raise FatalTargetError(f"the schema of the tool {spec.name} {problem}")
@@ -57,13 +60,13 @@ def _validator(schema_text: str) -> Any:
     def pattern(_: Any, wanted: str, value: Any, __: Any) -> Iterator[ValidationError]:
         # A server's pattern may be in a dialect that Python lacks; the server then checks it.
         with suppress(re.error):
-            if isinstance(value, str) and not re.search(wanted, value):
+            if isinstance(value, str) and not search_pattern(wanted, value):
                 yield ValidationError(f"{value!r} does not match {wanted!r}")
 
     schema = json.loads(schema_text)
     kind: Any = validator_for(schema, default=Draft202012Validator)
     kind.check_schema(schema, format_checker=None)
-    kind = extend(kind, {"pattern": pattern})  # type: ignore[no-untyped-call]
+    kind = extend(with_timed_patterns(kind), {"pattern": pattern})  # type: ignore[no-untyped-call]
     return kind(schema, registry=Registry(), format_checker=FormatChecker(_FORMATS))
 
 
