@@ -12,6 +12,8 @@ import threading
 from collections.abc import Callable, Coroutine, Iterator
 from typing import Any, TypeVar
 
+from goldgate._util.scoring_time import counted, counted_on_thread
+
 _Result = TypeVar("_Result")
 
 IDLE_SECONDS = 30
@@ -242,13 +244,13 @@ async def call_async(function: Callable[..., Any], *args: Any) -> Any:
     if any(map(inspect.iscoroutinefunction, (function, type(function).__call__))):
         returned = function(*args)
     else:
-        returned = await in_thread(function, *args)
+        returned = await in_thread(counted_on_thread, function, *args)
     return await returned if inspect.isawaitable(returned) else returned
 
 
 async def with_timeout(seconds: float, work: Coroutine[Any, Any, _Result]) -> _Result:
     """Unlike `asyncio.wait_for`, this does not wait for late work to agree to end."""
-    task = asyncio.create_task(work)
+    task = asyncio.create_task(counted(work))
     try:
         await asyncio.sleep(0)  # work that never waits is done by now, and needs no timer
         if not task.done():

@@ -9,12 +9,14 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from goldgate._util.concurrency import GRACE_SECONDS
 from goldgate._util.process_state import running_user_code
+from goldgate._util.scoring_time import loop_stalls
 from goldgate.core.budget import cost_reached
 from goldgate.core.case import Case
 from goldgate.core.errors import FatalTargetError
 from goldgate.core.results import Outcome, Phase
 from goldgate.core.run import Run
 from goldgate.runner.recorder import Recorder
+from goldgate.runner.scoring_waits import ScoringWaits
 
 
 class Budget(BaseModel):
@@ -63,6 +65,7 @@ class Scheduler:
         self._budget = budget
         self._concurrency = concurrency
         self._progress = progress
+        self._waits = ScoringWaits(concurrency)
         self.results = recorder.results
         self._started = len(self.results.outcomes)
         self._spent = sum(outcome.cost or 0 for outcome in self.results.outcomes)
@@ -108,8 +111,13 @@ class Scheduler:
 
     async def _work(self, waiting: Iterator[Job]) -> None:
         worker = asyncio.current_task()
+        waits = self._waits
+        loop_stalls.set(waits.stalls)
         for case, attempt, phase in waiting:
-            if self.results.stopped or (worker and worker.cancelling()):
+            if worker and worker.cancelling():
+                return
+            await waits.before_run()
+            if self.results.stopped:
                 return
             if spent := self._spent_budget():
                 # Reruns that the budget cuts short leave the gate to say `inconclusive`.
@@ -117,12 +125,14 @@ class Scheduler:
                 return
             self._started += 1
             try:
-                run = await self._driver.run(case, os.urandom(16).hex())
+                run = await waits.run(self._driver.run(case, os.urandom(16).hex()))
             except FatalTargetError as error:
                 self._recorder.redactor.refresh()
                 self.results.stopped = self._recorder.redactor.text(str(error))
                 return
-            outcome = await self._recorder.record(case, run, attempt, phase)
+            outcome = await waits.score(
+                self._recorder.record(case, run, attempt, phase), run.latency
+            )
             self._spent += outcome.cost or 0
             self._progress.advance(outcome)
 

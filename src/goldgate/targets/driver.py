@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 from goldgate._util.phrasing import escape_surrogates
+from goldgate._util.scoring_time import NOTICEABLE_SECONDS
 from goldgate.core.case import Case
 from goldgate.core.context import ResourceScope, RunContext, current_context
 from goldgate.core.errors import Fault, InputError
@@ -49,6 +50,7 @@ class Driver:
         target.check_options(options)
         self.injector = Injector(can_stub=getattr(target, "applies_hooks", False))
         self._target = target
+        self._usual_latency = 0.0
         self._retries = rate_limit_retries
         self._options = dict(options)
         self._timekeeper = TimeoutRunner(timeout)
@@ -125,9 +127,9 @@ class Driver:
             else:
                 # The turns share one timeout, and the first error ends the conversation.
                 seconds = self._timekeeper.timeout
-                turns: list[Run] = []
+                turns, history = list[Run](), list[dict[str, str]]()
                 for query in [turn.query for turn in case.turns] if case.turns else (case.query,):
-                    seconds -= await self._add_turn(turns, query, case, context, seconds)
+                    seconds -= await self._add_turn(turns, history, query, case, context, seconds)
                     if turns[-1].error:
                         break
                 run = Run.from_turns(turns)
@@ -145,7 +147,7 @@ class Driver:
     async def _run_scenario(self, case: Case, context: RunContext, user: SimulatedUser) -> Run:
         """The user has a timeout of its own for each message, and takes none of the target's."""
         seconds = self._timekeeper.timeout
-        turns: list[Run] = []
+        turns, history = list[Run](), list[dict[str, str]]()
         calls: list[ModelCall] = []
         failure, done = None, False
         while not done and len(turns) < (case.max_turns or DEFAULT_MAX_TURNS):
@@ -160,7 +162,7 @@ class Driver:
                 done = attempt.value is None or DONE in attempt.value
                 if not (query := escape_surrogates(attempt.value or "").replace(DONE, "").strip()):
                     break
-            seconds -= await self._add_turn(turns, query, case, context, seconds)
+            seconds -= await self._add_turn(turns, history, query, case, context, seconds)
             if turns[-1].error:
                 break
         run = Run.from_turns(turns) if turns else Run(error=f"{WHO} ended before saying anything")
@@ -171,11 +173,17 @@ class Driver:
         return run
 
     async def _add_turn(
-        self, turns: list[Run], query: str, case: Case, context: RunContext, seconds: float
+        self,
+        turns: list[Run],
+        history: list[dict[str, str]],
+        query: str,
+        case: Case,
+        context: RunContext,
+        seconds: float,
     ) -> float:
         """Send one message to the target, and say how long it took."""
         inputs, options = _own_copy(case.inputs), _own_copy(self._options)
-        request = Request(query, inputs, _history(turns) if turns else [], options, context.run_id)
+        request = Request(query, inputs, history.copy(), options, context.run_id)
         if case.redteam_probe:
             request.planted_text = case.redteam_probe.planted_text
         if listener := self._listener:
@@ -185,6 +193,7 @@ class Driver:
         try:
             await self._timekeeper.run(attempt, seconds, self._send, request)
             run = _outcome(attempt)
+            self._correct_latency(run, attempt)
             if listener and not run.error:  # The wait for spans is none of the target's time.
                 await listener.complete(handle, run)
             elif self._may_import_tracing and not run.error:
@@ -194,7 +203,19 @@ class Driver:
                 listener.end(handle)
         run.query = query
         turns.append(run)
-        return attempt.elapsed
+        history += _history([run])
+        return attempt.elapsed - attempt.delay
+
+    def _correct_latency(self, run: Run, attempt: Attempt) -> None:
+        """When scoring held the loop, the reply came at some time within that delay."""
+        if run.latency is None or run.error:
+            return
+        # A target on a thread has timed itself, and so reads less than the loop does.
+        if attempt.delay and attempt.elapsed - run.latency < NOTICEABLE_SECONDS:
+            earliest = attempt.elapsed - attempt.delay
+            run.latency = min(run.latency, max(earliest, self._usual_latency))
+        else:
+            self._usual_latency = run.latency
 
     def _send(self, request: Request) -> Awaitable[Run]:
         target, retries = self._target, self._retries

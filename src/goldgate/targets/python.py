@@ -66,7 +66,7 @@ class PythonTarget:
         keywords = parameters.for_case(request.inputs, request.run_id)
         if "history" in parameters.names and (request.history or "history" not in keywords):
             # A copy, since targets append to it and the request's is read again afterwards.
-            keywords["history"] = [dict(message) for message in request.history]
+            keywords["history"] = list(map(dict.copy, request.history))
         if request.options:
             if both := keywords.keys() & request.options.keys():
                 raise TargetError(f"'{min(both)}' is both an option and an input. Rename one.")

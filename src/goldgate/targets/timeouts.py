@@ -12,6 +12,7 @@ from types import FrameType
 from typing import Any, ClassVar
 
 from goldgate._util.concurrency import abandon
+from goldgate._util.scoring_time import LoopStalls, loop_stalls
 from goldgate.core.context import RunContext, current_context, set_context
 from goldgate.core.errors import FatalTargetError
 from goldgate.targets.crashes import describe_crash, user_code_location
@@ -105,14 +106,28 @@ class Attempt:
     timed_out: bool = False
     value: Any = None
     error: BaseException | None = None
+    delay: float = 0.0
+    """The most of `elapsed` that its result may have spent waiting for scoring to yield."""
+    _stalls: LoopStalls | None = None
+    _stalled_before: float = 0.0
 
     def allow(self, seconds: float) -> None:
         """Start the clock afresh."""
         self.started = self.timekeeper.now()
         self.deadline = self.started + seconds
+        self._stalls = loop_stalls.get()
+        self._stalled_before = self._stalls.total if self._stalls else 0.0
 
     def time_left(self) -> float:
-        return self.deadline - self.timekeeper.now()
+        """The time for which other runs' scoring held the loop is given back."""
+        stalled = self._stalls.total - self._stalled_before if self._stalls else 0.0
+        return self.deadline + stalled - self.timekeeper.now()
+
+    def finish(self) -> None:
+        self.elapsed = self.timekeeper.now() - self.started
+        self.timed_out |= self.time_left() < 0
+        if self._stalls and self._stalls.total > self._stalled_before:
+            self.delay = self._stalls.delay(perf_counter() - self.elapsed)
 
     def failure(self) -> str | None:
         if not self.timed_out:
@@ -227,7 +242,4 @@ async def _perform(
         raise
     except BaseException as error:  # SystemExit would otherwise stop the whole loop
         attempt.error = error
-    ended = attempt.timekeeper.now()
-    attempt.elapsed = ended - attempt.started
-    if ended > attempt.deadline:
-        attempt.timed_out = True
+    attempt.finish()
