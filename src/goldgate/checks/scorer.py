@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import fields, replace
+from functools import cache
 from itertools import repeat
 from operator import attrgetter
 from pathlib import Path
@@ -310,6 +311,7 @@ class Scorer:
         runs = run.turns or (run,)
         if len(runs) != len(case.turns):
             return score_without_turns(scores, case, len(runs))
+        total_of = cache(lambda name: MEASURES[name].read(run))
         for index, recorded in enumerate(runs):
             turn = turn_as_case(case, index)
             turn_run, review = await self._with_decline_settled(turn, recorded, judge_context)

@@ -38,6 +38,8 @@ class Redactor:
         self._on_text = function if on_text else None
         self._on_run = None if on_text else function
         self._has_function = function is not None
+        self._searched_for: Secrets | None = None
+        self._clean: dict[str, Case] = {}
         # Loose text reaches a function of runs inside a run that it is known to accept.
         self._carrier = Run(query="", tool_calls=[], contexts=[], citations=[], model_calls=[])
 
@@ -81,8 +83,16 @@ class Redactor:
 
     def case(self, case: Case) -> Case:
         """The case to store, which holds the same query as its runs."""
-        if not self.may_change(Line(case=case)):
-            return case
+        secrets = self._secrets
+        if not self._has_function:
+            # Each case is asked about twice: for the journal, and for the reports.
+            if not secrets or (self._searched_for is secrets and self._clean.get(case.id) is case):
+                return case
+            if not self.may_change(Line(case=case)):
+                if self._searched_for is not secrets:
+                    self._searched_for, self._clean = secrets, {}
+                self._clean[case.id] = case
+                return case
         data = to_data(case)
         scrubbed = map_text(data, self.text)
         parts = zip(
