@@ -46,7 +46,7 @@ scoring_time: ContextVar[ScoringTime | None] = ContextVar("goldgate_scoring", de
 async def counted(work: Coroutine[Any, Any, _Result]) -> _Result:
     """Await the work, and count its steps if it is part of scoring."""
     spent = scoring_time.get()
-    return await (work if spent is None else _timed_steps(work, spent))
+    return await (work if spent is None else timed_steps(work, spent))
 
 
 def counted_on_thread(function: Callable[..., _Result], *args: Any) -> _Result:
@@ -59,7 +59,7 @@ def counted_on_thread(function: Callable[..., _Result], *args: Any) -> _Result:
 
 
 @types.coroutine
-def _timed_steps(
+def timed_steps(
     work: Coroutine[Any, Any, _Result], spent: ScoringTime
 ) -> Generator[Any, Any, _Result]:
     resume: Callable[[Any], Any] = work.send

@@ -126,9 +126,10 @@ def _refuse_changes(
         # Results of the first release hold no fingerprint of the source.
         if before.fingerprints.get(part, value if part == FUNCTION_SOURCE else None) != value
     ]
-    if edited := [
+    edited = [
         name for name, was in before.sources.items() if file_fingerprint(folder / name) != was
-    ]:
+    ]
+    if edited and not changed:
         changed.append(f"source: {', '.join(edited[:FILES_NAMED])}")
     if changed:
         raise InputError(

@@ -116,7 +116,8 @@ class Scheduler:
         for case, attempt, phase in waiting:
             if worker and worker.cancelling():
                 return
-            await waits.before_run()
+            if waits.holds_runs_back:
+                await waits.wait_for_scoring()
             if self.results.stopped:
                 return
             if spent := self._spent_budget():
@@ -124,12 +125,15 @@ class Scheduler:
                 self.results.stopped = spent if phase == "planned" else None
                 return
             self._started += 1
+            waits.running.value += 1
             try:
-                run = await waits.run(self._driver.run(case, os.urandom(16).hex()))
+                run = await self._driver.run(case, os.urandom(16).hex())
             except FatalTargetError as error:
                 self._recorder.redactor.refresh()
                 self.results.stopped = self._recorder.redactor.text(str(error))
                 return
+            finally:
+                waits.running.lower()
             outcome = await waits.score(
                 self._recorder.record(case, run, attempt, phase), run.latency
             )

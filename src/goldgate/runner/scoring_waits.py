@@ -9,15 +9,16 @@ from goldgate._util.scoring_time import (
     NOTICEABLE_SECONDS,
     LoopStalls,
     ScoringTime,
-    counted,
     scoring_time,
+    timed_steps,
 )
 from goldgate.core.results import Outcome
-from goldgate.core.run import Run
 
 SLOW_SHARE = 0.1
 """Of a run's latency. Waiting costs throughput, which a smaller error is not worth."""
 SHORTEST_PATIENCE = 0.25
+INSTANT_SECONDS = 0.001
+"""A target as quick as this never waited, so nothing can come between its start and end."""
 _DECAY = 0.8
 
 
@@ -47,7 +48,7 @@ class ScoringWaits:
     def __init__(self, concurrency: int) -> None:
         self.stalls = LoopStalls()
         self._concurrency = concurrency
-        self._running, self._scoring = _Count(), _Count()
+        self.running, self._scoring = _Count(), _Count()
         self._busy = 0.0
         self._is_slow = True
 
@@ -55,27 +56,23 @@ class ScoringWaits:
     def _patience(self) -> float:
         return max(SHORTEST_PATIENCE, self._busy / SLOW_SHARE)
 
-    async def before_run(self) -> None:
-        if self._is_slow and self._scoring.value:
-            await self._scoring.wait_for_zero(self._patience + self._busy * self._concurrency)
+    @property
+    def holds_runs_back(self) -> bool:
+        return self._is_slow and self._scoring.value > 0
 
-    async def run(self, work: Coroutine[Any, Any, Run]) -> Run:
-        self._running.value += 1
-        try:
-            return await work
-        finally:
-            self._running.lower()
+    async def wait_for_scoring(self) -> None:
+        await self._scoring.wait_for_zero(self._patience + self._busy * self._concurrency)
 
     async def score(self, work: Coroutine[Any, Any, Outcome], latency: float | None) -> Outcome:
         self._scoring.value += 1
         spent = ScoringTime(self.stalls)
         token = scoring_time.set(spent)
         try:
-            if self._is_slow and self._running.value:
+            if self._is_slow and self.running.value and (latency or 0) >= INSTANT_SECONDS:
                 # A finished run was paid for, so Ctrl-C must not lose it here.
                 with contextlib.suppress(asyncio.CancelledError):
-                    await self._running.wait_for_zero(self._patience)
-            return await counted(work)
+                    await self.running.wait_for_zero(self._patience)
+            return await timed_steps(work, spent)
         finally:
             scoring_time.reset(token)
             self._busy = max(spent.busy, self._busy * _DECAY)

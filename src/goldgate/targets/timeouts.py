@@ -126,7 +126,7 @@ class Attempt:
     def finish(self) -> None:
         self.elapsed = self.timekeeper.now() - self.started
         self.timed_out |= self.time_left() < 0
-        if self._stalls and self._stalls.total > self._stalled_before:
+        if self._stalls and self._stalls.latest and self._stalls.total > self._stalled_before:
             self.delay = self._stalls.delay(perf_counter() - self.elapsed)
 
     def failure(self) -> str | None:
