@@ -2,14 +2,20 @@
 
 import contextlib
 from collections.abc import Callable, Collection
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from goldgate.checks.parameters import Phrase, Share
 from goldgate.checks.scores import exception_score
 from goldgate.core.case import Case, Expectations
 from goldgate.core.errors import InputError
-from goldgate.core.judge import JudgeContext, JudgeRequest, JudgeUsage
+from goldgate.core.judge import (
+    CITATION_SUPPORT,
+    CONVERSATION_CHECKS,
+    JudgeContext,
+    JudgeRequest,
+    JudgeUsage,
+)
 from goldgate.core.run import Run
 from goldgate.core.score import Score
 
@@ -31,8 +37,9 @@ def rubric(
     criterion: Phrase | None = None,
     negate: bool = False,
     threshold: Share | None = None,
+    conversation: bool = False,
 ) -> JudgeRequest:
-    return JudgeRequest("rubric", criterion, negate, threshold)
+    return JudgeRequest("rubric", criterion, negate, threshold, conversation)
 
 
 def stated_requests(stated: Expectations) -> list[JudgeRequest]:
@@ -74,13 +81,15 @@ class JudgeRunner:
     def has_rubric(self, name: str) -> bool:
         if name == "pairwise":
             return False
+        if name in CONVERSATION_CHECKS:
+            return True
         with contextlib.suppress(InputError):  # the unknown name is the fault to report
             return name in self.rubrics or name in getattr(self.judge, "rubrics", ())
         return False
 
     def lack(self, check: str) -> str | None:
         """Why the judge cannot grade this check, if it cannot."""
-        if self.judge.can_judge(check):
+        if self.judge.can_judge("faithfulness" if check == CITATION_SUPPORT else check):
             return None
         return (
             f"the judge '{self.judge.name}' cannot grade {check}, which needs a model judge, "
@@ -90,10 +99,16 @@ class JudgeRunner:
     async def answer(
         self, request: JudgeRequest, case: Case, run: Run, judge_context: JudgeContext
     ) -> Score:
+        from goldgate.checks.citation_support import judge_citations
         from goldgate.checks.judged import score_of, submission_for
 
         try:
-            submission = submission_for(request.check, case, run, request.criterion)
+            if request.check == CITATION_SUPPORT:
+                ask = partial(self.judgment, judge_context=judge_context)
+                return await judge_citations(request, case, run, ask)
+            submission = submission_for(
+                request.check, case, run, request.criterion, conversation=request.conversation
+            )
             if isinstance(submission, Score):
                 return submission
             judgment = await self.judgment(submission, judge_context)

@@ -7,11 +7,12 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from goldgate._util.json_values import as_text
+from goldgate.checks.conversation import conversation_of
 from goldgate.checks.facts import answers_of, without_leaked_reasoning
 from goldgate.checks.retrieval import rank_sources
 from goldgate.checks.scores import NOT_STATED, failed, format_value, format_values, unknown
 from goldgate.core.case import Case, fact_alternatives
-from goldgate.core.judge import JudgeRequest
+from goldgate.core.judge import CONVERSATION_CHECKS, JudgeRequest
 from goldgate.core.run import Run, ToolCall
 from goldgate.core.score import Score
 from goldgate.judges.protocol import (
@@ -91,12 +92,13 @@ def _by_facts(check: str, case: Case, texts: Sequence[str]) -> Score:
     return _measured(value, reason, "expected facts stand for a reference")
 
 
+_OF_CLAIMS = (FAITHFULNESS, "action_claims")
 _PLACEHOLDER = re.compile(r"\{\{\s*(\w+)\s*\}\}|\{(\w+)\}")
 _NOTHING_CLAIMED = Score("skip", reason="the run declined or said nothing, so it claims nothing")
 
 
 def submission_for(
-    check: str, case: Case, run: Run, criterion: str | None = None
+    check: str, case: Case, run: Run, criterion: str | None = None, *, conversation: bool = False
 ) -> Submission | Score:
     """What the judge is shown for this check, or the score when there is nothing to ask it."""
     run = without_leaked_reasoning(run)
@@ -117,6 +119,10 @@ def submission_for(
     if check == RUBRIC and not criterion:
         return NOT_STATED
     asked = replace(asked, references=case.reference_answer, criterion=_filled(criterion, case))
+    whole = conversation or check in CONVERSATION_CHECKS
+    asked = replace(asked, conversation=conversation_of(case, run), grade_conversation=whole)
+    if whole and asked.conversation is None:
+        return unknown("the `tool_calls` of each turn")
     return _with_evidence(asked, run) or replace(asked, contexts_known=False)
 
 
@@ -142,7 +148,7 @@ def score_of(judgment: Judgment, request: JudgeRequest, submission: Submission) 
         "pass" if passed else "fail",
         value if by_claims else float(passed),
         reason,
-        None if passed else "hallucination" if by_claims else "wrong_answer",
+        None if passed else "hallucination" if request.check in _OF_CLAIMS else "wrong_answer",
         details=details,
     )
     return with_judgment(score, judgment)

@@ -29,7 +29,7 @@ from goldgate.checks.run_metrics import MEASURES, Measure
 from goldgate.checks.scores import Check
 from goldgate.core.case import CheckSpec
 from goldgate.core.errors import Fault, InputError, did_you_mean
-from goldgate.core.judge import JudgeRequest
+from goldgate.core.judge import CITATION_SUPPORT, CONVERSATION_CHECKS, JudgeRequest
 from goldgate.core.metrics import LISTING_MARK, metric_kind
 from goldgate.core.rag import RANKING_METRIC, TARGETS
 from goldgate.core.score import HARD_RULES, Score
@@ -58,7 +58,7 @@ _OF_TEXT = _by_name(
     *(assertions.contains, assertions.equals, assertions.starts_with, assertions.regex),
     *(assertions.is_json, assertions.contains_json, assertions.json_schema),
 )
-_FUNCTIONS = _OF_FIELDS | _OF_TEXT | _by_name(assertions.unsupported)
+_FUNCTIONS = _OF_FIELDS | _OF_TEXT | _by_name(assertions.unsupported, sources.citation_support)
 _FUNCTIONS |= {name: judge_runner.rag_metric(name) for name in TARGETS}
 _JUDGED = ("answer_correctness", "rubric", *TARGETS)
 _RESERVED = frozenset([*_FUNCTIONS, *MEASURES, *HARD_RULES, "pass_rate", "turns"])
@@ -113,20 +113,26 @@ class CheckRegistry:
             return _listed_ranking(name, params)
         if name not in _RESERVED and self._judging.has_rubric(name):
             request = JudgeRequest(name, **bind_parameters(judge_runner.rubric, params))
-            return BoundCheck(
-                name, lambda case, run: request, positive=not request.negate, request=request
-            )
+            # What the agent did, or says that it did, is graded even when it goes on to decline.
+            positive = not (request.negate or request.conversation or name == "action_claims")
+            return BoundCheck(name, lambda case, run: request, positive=positive, request=request)
         if name not in _FUNCTIONS:
-            hint = did_you_mean(name, [*_FUNCTIONS, *MEASURES, *self._judging.rubrics])
+            hint = did_you_mean(
+                name, [*_FUNCTIONS, *MEASURES, *CONVERSATION_CHECKS, *self._judging.rubrics]
+            )
             raise ValueError(f"there is no such check. {hint} Write your own as module:function.")
         if name == "json_schema" and params and not params.keys() & {"schema", "value"}:
             params = {"schema": dict(params)}
         keywords = bind_parameters(_FUNCTIONS[name], params)
+        if name == CITATION_SUPPORT:
+            return BoundCheck(
+                name, partial(_FUNCTIONS[name], **keywords), request=JudgeRequest(name)
+            )
         return BoundCheck(
             name,
             partial(_FUNCTIONS[name], **keywords),
             positive=(name in ("rubric", "answer_relevancy") or name in _OF_TEXT)
-            and not keywords.get("negate"),
+            and not (keywords.get("negate") or keywords.get("conversation")),
             restates_field=name in _OF_FIELDS and not keywords,
             request=JudgeRequest(name, **keywords) if name in _JUDGED else None,
         )

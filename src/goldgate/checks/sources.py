@@ -1,9 +1,12 @@
 """Whether the answer rests on a document that holds it."""
 
 from collections.abc import Iterable
+from pathlib import Path
 
+from goldgate.checks.parameters import Share
 from goldgate.checks.scores import NOT_STATED, PASSED, failed, format_values, unknown
 from goldgate.core.case import Case
+from goldgate.core.judge import CITATION_SUPPORT, JudgeRequest
 from goldgate.core.run import Context, Run
 from goldgate.core.score import Score
 
@@ -40,7 +43,7 @@ def source(case: Case, run: Run) -> Score:
 def valid_citations(case: Case, run: Run) -> Score:
     """The share of citations that point at something that was retrieved."""
     if run.citations is None:
-        return unknown("`citations`")
+        return _valid_inline_citations(run)
     if not run.citations:
         return _NOTHING_CITED
     if run.contexts is None:
@@ -64,6 +67,69 @@ def valid_citations(case: Case, run: Run) -> Score:
         return unknown(NAMES_NEEDED)
     reason = f"cited {format_values(stray)}, which was not retrieved"
     return Score("fail", 1 - len(stray) / len(cited), reason, "hallucination")
+
+
+def _valid_inline_citations(run: Run) -> Score:
+    citations = [each for _, cited in inline_citations(run) for each in cited.items()]
+    if not citations:
+        return unknown("`citations`")
+    if unnamed := unresolvable(run, (name for name, found in citations if not found)):
+        return unnamed
+    if not (stray := [name for name, found in citations if not found]):
+        return PASSED
+    reason = f"cited {format_values(stray)}, which was not retrieved"
+    return Score("fail", 1 - len(stray) / len(citations), reason, "hallucination")
+
+
+def citation_support(
+    case: Case, run: Run, *, threshold: Share | None = None, required: bool = False
+) -> Score | JudgeRequest:
+    """The share of inline citations that name a retrieved context that supports their sentence."""
+    if run.answer is None:
+        return unknown("`answer`")
+    if inline_citations(run):
+        return JudgeRequest(CITATION_SUPPORT, threshold=threshold)
+    if required and not run.declined:
+        return failed("expected an inline citation; the answer has none", "wrong_answer")
+    return _NOTHING_CITED
+
+
+def inline_citations(run: Run) -> list[tuple[str, dict[str, list[Context]]]]:
+    """Each cited sentence, with the contexts that each of its citations names."""
+    from goldgate.text.citations import cited_sentences
+
+    found = []
+    everything = run.contexts or []
+    known = {form for each in everything for form in _citable_names(each)}
+    for turn in run.turns or (run,):
+        # Numbers start again in each turn that retrieves.
+        shown = turn.contexts or everything
+        for text, names in cited_sentences(turn.answer or "", known):
+            found.append((text, {name: _named(name, shown, everything) for name in names}))
+    return found
+
+
+def _citable_names(context: Context) -> list[str]:
+    forms = [form for name in names_of(context) for form in forms_of(name)]
+    return [*forms, *(Path(form).stem for form in forms if "#" not in form and "." in form)]
+
+
+def _named(name: str, shown: list[Context], everything: list[Context]) -> list[Context]:
+    """A number is a context's id if one has it, and else its rank."""
+    if name.isdecimal():
+        return [each for each in shown if name in names_of(each)] or shown[int(name) - 1 :][:1]
+    named = [each for each in everything if name in _citable_names(each)]
+    whole = (each for each in everything if not any("#" in own for own in names_of(each)))
+    return named or [each for each in whole if name.partition("#")[0] in _citable_names(each)]
+
+
+def unresolvable(run: Run, stray: Iterable[str]) -> Score | None:
+    """The error for citations that name no context only because too little is known of them."""
+    if run.contexts is None:
+        return unknown("`contexts`")
+    if not all(map(names_of, run.contexts)) and not all(map(str.isdecimal, stray)):
+        return unknown(NAMES_NEEDED)
+    return None
 
 
 def names_of(context: Context) -> list[str]:

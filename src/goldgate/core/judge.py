@@ -12,6 +12,11 @@ NO_JUDGE = "none"
 GRADING_VERSION = 2
 """Raised with any release that changes how built-in judges, facts or declines grade an answer."""
 
+CONVERSATION_CHECKS = ("task_completion", "action_claims")
+"""Those with a built-in rubric for the whole conversation."""
+CITATION_SUPPORT = "citation_support"
+"""The check that asks the judge about `faithfulness`, one cited sentence at a time."""
+
 JUDGE_FORMS = "rules, local, a provider's model such as openai:MODEL, or module:object"
 
 
@@ -62,6 +67,8 @@ class JudgeRequest:
     negate: bool = False
     threshold: float | None = None
     """The score that passes; None leaves that to the judge."""
+    conversation: bool = False
+    """Whether a rubric is about the whole conversation and its tool calls."""
 
 
 @dataclass(slots=True)

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from goldgate._util.phrasing import format_list, pluralize
 from goldgate.core.calibration import Calibration, Confusion, Estimate, JudgeReliability
+from goldgate.core.judge import CITATION_SUPPORT
 from goldgate.core.metrics import LISTING_MARK
 from goldgate.core.verdict import Verdict
 from goldgate.gate.findings import Findings, format_number
@@ -46,7 +47,9 @@ def judge_reliability(
 
 
 def _check_of(score: str) -> str:
-    return score.partition(LISTING_MARK)[0]
+    """The check whose calibration describes the score's verdicts."""
+    check = score.partition(LISTING_MARK)[0]
+    return "faithfulness" if check == CITATION_SUPPORT else check
 
 
 def _judged_shares(tallies: Sequence[CaseOutcomes]) -> dict[str, list[float]]:

@@ -46,7 +46,7 @@ class CachedJudge(JudgeWrapper):
     def _path(self, submission: Submission, *, scrubbed: bool) -> Path:
         """A judge may have a `cache_key` that leaves out what cannot affect this judgment."""
         narrow = getattr(self.inner, "cache_key", None)
-        asked = narrow(submission) if narrow else [self.name, self.fingerprint, asdict(submission)]
+        asked = narrow(submission) if narrow else [self.name, self.fingerprint, key_of(submission)]
         key = fingerprint([VERSION, scrubbed, asked], 40)
         return self._folder / key[:2] / f"{key}.json"
 
@@ -69,6 +69,12 @@ class CachedJudge(JudgeWrapper):
     def _make_folder(self, folder: Path) -> None:
         make_working_folder(self._folder)
         folder.mkdir(exist_ok=True)
+
+
+def key_of(submission: Submission) -> dict[str, Any]:
+    """Without the later fields where they are unset, so that earlier entries stay valid."""
+    later = ("conversation", "grade_conversation")
+    return {key: value for key, value in asdict(submission).items() if value or key not in later}
 
 
 def _write(path: Path, judgment: Judgment, scrub: Scrub | None) -> None:

@@ -1,10 +1,11 @@
 """Answer relevancy by embeddings, added to any judge."""
 
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Any
 
 from goldgate.core.fingerprint import fingerprint
 from goldgate.judges import rag
+from goldgate.judges.cache import key_of
 from goldgate.judges.custom import as_judge_error
 from goldgate.judges.protocol import QUESTIONS, RELEVANCY, Claim, Judge, Judgment, Submission
 from goldgate.judges.wrapper import earlier_fingerprints
@@ -39,7 +40,7 @@ class EmbeddingJudge:
         if submission.check == RELEVANCY:
             return [self.fingerprint, submission.query, submission.answer]
         narrow = getattr(self._base, "cache_key", None)
-        return narrow(submission) if narrow else [self._base.fingerprint, asdict(submission)]
+        return narrow(submission) if narrow else [self._base.fingerprint, key_of(submission)]
 
     async def judge(self, submission: Submission) -> Judgment:
         if submission.check != RELEVANCY:

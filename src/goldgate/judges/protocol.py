@@ -1,7 +1,7 @@
 """What every judge is asked, and what it answers."""
 
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Any, Protocol
 
 from goldgate.core.case import Fact
 from goldgate.core.errors import GoldgateError
@@ -61,6 +61,10 @@ class Submission:
     """For `pairwise`, the answer shown second. A score of 1 prefers `answer`; 0.5 is a tie."""
     also: tuple[str, ...] = ()
     """Further checks to grade in the same request, of those that the judge takes `together`."""
+    conversation: tuple[dict[str, Any], ...] | None = field(default=None, hash=False)
+    """For a rubric, each turn's messages and tool calls; None when the calls are unknown."""
+    grade_conversation: bool = False
+    """True when the criterion is about all of `conversation`, and not only the answer."""
 
 
 @dataclass(frozen=True, slots=True)

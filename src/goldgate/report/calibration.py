@@ -214,8 +214,17 @@ def labelling_prompt(title: str, asked: Submission) -> list[Block]:
         *(("Must say", wordings(fact)) for fact in asked.expected_facts),
         *(("Must not say", wordings(fact)) for fact in asked.forbidden_facts),
         *([("Criterion", asked.criterion)] if asked.criterion else []),
-        ("Answer", asked.answer),
+        *(_turns(asked) if asked.grade_conversation else [("Answer", asked.answer)]),
     ]
     question = _QUESTIONS.get(asked.check, f"Does the answer meet the {asked.check}?")
     quotes = (Quote(text, heading) for heading, text in parts)
     return [Paragraph(title, "info", strong=True), *quotes, Paragraph(question, strong=True)]
+
+
+def _turns(asked: Submission) -> Iterator[tuple[str, str]]:
+    for turn in asked.conversation or ():
+        yield "User", turn["user"] or ""
+        yield from (("Assistant", text) for text in turn.get("assistant_while_working", ()))
+        for call in turn["tool_calls"]:
+            yield "Tool call", "\n".join(f"{key}: {value}" for key, value in call.items())
+        yield "Assistant", turn["assistant"] or ""

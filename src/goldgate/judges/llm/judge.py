@@ -9,6 +9,7 @@ from typing import Any
 
 from goldgate.core.errors import Fault, InputError
 from goldgate.core.fingerprint import fingerprint
+from goldgate.core.judge import CONVERSATION_CHECKS
 from goldgate.core.rag import TARGETS
 from goldgate.core.run import ModelCall
 from goldgate.judges.custom import judge_within
@@ -67,7 +68,11 @@ class ModelJudge:
         self._identity = [VERSION, model_fingerprint(self.model)]
         if not hasattr(self.model, "identity"):
             self._identity.append(code_fingerprint(self.model))
-        blanks = [Submission(check=check, query="", answer="") for check in sorted(self.rubrics)]
+        # Rubrics that were added to Goldgate later must not void the baselines made before.
+        covered = self.rubrics.keys() - (set(CONVERSATION_CHECKS) - set(rubrics or ()))
+        blanks = [
+            Submission(check=c, query="", answer="", conversation=()) for c in sorted(covered)
+        ]
         self.fingerprint = fingerprint([[each.check, self.cache_key(each)] for each in blanks])
 
     def can_judge(self, check: str) -> bool:
@@ -103,6 +108,10 @@ class ModelJudge:
         rubric = self.rubrics[submission.check]
         if rubric.contexts and not submission.contexts_known:
             raise JudgeError("the rubric needs `contexts` or tool results, which the run lacks")
+        if (
+            rubric.conversation or submission.grade_conversation
+        ) and submission.conversation is None:
+            raise JudgeError("the rubric needs each turn's `tool_calls`, which the run lacks")
         return judge_request(submission, rubric)
 
     async def _asked(

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from goldgate.core.errors import Fault, InputError, did_you_mean
+from goldgate.core.judge import CONVERSATION_CHECKS
 from goldgate.files import read_text
 from goldgate.files.yaml_text import parse_yaml
 from goldgate.judges.protocol import (
@@ -28,11 +29,11 @@ _CHOICES = {
     CORRECTNESS: ("correctness", "lenient", "strict"),
     FAITHFULNESS: ("faithfulness",),
     **{check: (check,) for check in (RECALL, PRECISION, RELEVANCY)},
-    RUBRIC: ("criterion",),
+    RUBRIC: ("criterion", "conversation"),
     PAIRWISE: ("pairwise",),
 }
 _FRONT_MATTER = re.compile(r"---[ \t]*\n(.*?)^---[ \t]*$", re.DOTALL | re.MULTILINE)
-_FRONT_KEYS = ("version", "contexts", "name", "title", "description")
+_FRONT_KEYS = ("version", "contexts", "conversation", "name", "title", "description")
 _CHECK_NAME = re.compile(r"[^\W\d][\w-]*")
 
 
@@ -42,6 +43,8 @@ class Rubric:
     version: str = "1"
     contexts: bool = False
     """Whether the judge is to see the run's contexts and tool results."""
+    conversation: bool = False
+    """Whether it grades every turn and tool call, in place of the answer."""
 
 
 def load_rubrics(chosen: Any, folder: Path) -> dict[str, Rubric]:
@@ -49,14 +52,23 @@ def load_rubrics(chosen: Any, folder: Path) -> dict[str, Rubric]:
     if not isinstance(chosen, Mapping | None):
         hint = "Write rubrics: {answer_correctness: strict, tone: tone.md}."
         raise InputError(Fault("`rubrics` is not a mapping from checks to rubrics", hint))
-    named = {check: choices[0] for check, choices in _CHOICES.items()} | dict(chosen or {})
-    return {check: _read(_file_of(check, name, folder)) for check, name in named.items()}
+    named = (
+        {check: choices[0] for check, choices in _CHOICES.items()}
+        | {check: check for check in CONVERSATION_CHECKS}
+        | dict(chosen or {})
+    )
+    rubrics = {check: _read(_file_of(check, name, folder)) for check, name in named.items()}
+    for check in _CHOICES.keys() - {RUBRIC}:
+        if rubrics[check].conversation:
+            hint = "Give the rubric a name of its own under `rubrics`, and list that as a check."
+            raise InputError(Fault(f"{check} grades an answer, and not a conversation", hint))
+    return rubrics
 
 
 def _file_of(check: Any, name: Any, folder: Path) -> Path:
     if check not in _CHOICES:
         _validate_name(str(check))
-    choices = _CHOICES.get(check, _CHOICES[CORRECTNESS])
+    choices = _CHOICES.get(check, (*_CHOICES[CORRECTNESS], *CONVERSATION_CHECKS))
     if name in choices:
         return _BUILT_IN / f"{name}.md"
     if isinstance(name, str | Path) and (Path(name).suffix or (folder / name).exists()):
@@ -84,7 +96,12 @@ def _read(path: Path) -> Rubric:
     body = text[front.end() :].strip() if front else text
     if not body:
         raise InputError(Fault("the rubric is empty", "Say when an answer passes.", path))
-    return Rubric(body, str(settings.get("version", 1)), settings.get("contexts", False))
+    return Rubric(
+        body,
+        str(settings.get("version", 1)),
+        settings.get("contexts", False),
+        settings.get("conversation", False),
+    )
 
 
 def _settings(front: str, path: Path) -> dict[str, Any]:
@@ -94,7 +111,9 @@ def _settings(front: str, path: Path) -> dict[str, Any]:
         settings = parse_yaml(front) or {}
     except Exception:
         raise unreadable from None
-    if not isinstance(settings, dict) or not isinstance(settings.get("contexts", False), bool):
+    if not isinstance(settings, dict) or not all(
+        isinstance(settings.get(key, False), bool) for key in ("contexts", "conversation")
+    ):
         raise unreadable
     for key in settings:
         if key not in _FRONT_KEYS:

@@ -3,7 +3,7 @@
 import json
 import random
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ from goldgate.checks.judged import submission_for
 from goldgate.core.case import Case, CheckSpec, Fact
 from goldgate.core.errors import Fault, InputError, did_you_mean
 from goldgate.core.fingerprint import fingerprint
+from goldgate.core.judge import CITATION_SUPPORT, CONVERSATION_CHECKS
 from goldgate.core.metrics import LISTING_MARK
 from goldgate.core.run import Run
 from goldgate.core.score import Score
@@ -21,6 +22,7 @@ from goldgate.files.edits import append_lines, encode_for_file
 from goldgate.files.table_edits import edit_table, new_table
 from goldgate.files.text import read_encoded
 from goldgate.judges import Submission
+from goldgate.judges.cache import key_of
 from goldgate.judges.llm.rubrics import load_rubrics
 from goldgate.judges.protocol import CORRECTNESS, FAITHFULNESS, PAIRWISE
 from goldgate.recordings import RecordedRun, read_recordings
@@ -48,7 +50,9 @@ def candidates(path: Path, check: str | None, suite: Suite) -> list[Candidate]:
     if redactor := suite.redactor:
         for raw in (each for each in runs if not each.outcome):  # Results are stored redacted.
             raw.run, raw.case = redactor.run(raw.run), raw.case and redactor.case(raw.case)
-    found = {each.id: each for run in runs for each in _of_run(run, check, suite.settings.checks)}
+    rubric = load_rubrics(_chosen_rubrics(suite), suite.folder).get(check)
+    listed, whole = suite.settings.checks, bool(rubric and rubric.conversation)
+    found = {each.id: each for run in runs for each in _of_run(run, check, listed, whole)}
     if not found:
         hint = "Give its cases what that check needs, or choose another with --check."
         raise InputError(Fault(f"no answer here can be judged for {check}", hint, path))
@@ -58,13 +62,17 @@ def candidates(path: Path, check: str | None, suite: Suite) -> list[Candidate]:
 def suite_rubric(check: str, suite: Suite) -> str | None:
     """The text that the suite chose for the check, which a person must grade by too."""
     chosen = _chosen_rubrics(suite)
-    return load_rubrics(chosen, suite.folder)[check].text if check in chosen else None
+    is_stated = check in chosen or check in CONVERSATION_CHECKS
+    return load_rubrics(chosen, suite.folder)[check].text if is_stated else None
 
 
 def _chosen_rubrics(suite: Suite) -> Mapping[str, Any]:
     judge = suite.settings.judge
-    chosen = judge.get("rubrics") if isinstance(judge, Mapping) else None
-    return chosen if isinstance(chosen, Mapping) else {}
+    specs = [judge.get("escalate"), judge] if isinstance(judge, Mapping) else []
+    chosen = (spec.get("rubrics") for spec in specs if isinstance(spec, Mapping))
+    return {
+        name: file for each in chosen if isinstance(each, Mapping) for name, file in each.items()
+    }
 
 
 def _require_known(check: str, runs: Sequence[RecordedRun], suite: Suite) -> None:
@@ -88,19 +96,25 @@ def _usual_check(runs: Sequence[RecordedRun]) -> str:
 
 def _scores(recorded: RecordedRun) -> list[tuple[str, Score]]:
     scores = recorded.outcome.scores if recorded.outcome else {}
-    return [(name.partition(LISTING_MARK)[0], score) for name, score in scores.items()]
+    named = ((name.partition(LISTING_MARK)[0], score) for name, score in scores.items())
+    return [(name, score) for name, score in named if name != CITATION_SUPPORT]
 
 
-def _of_run(recorded: RecordedRun, check: str, listed: Sequence[CheckSpec]) -> Iterator[Candidate]:
+def _of_run(
+    recorded: RecordedRun, check: str, listed: Sequence[CheckSpec], of_conversation: bool
+) -> Iterator[Candidate]:
     run = recorded.run
     whole = recorded.case or Case(id=recorded.case_id or "", query=run.query or "")
     verdict = next((s.judged for name, s in _scores(recorded) if name == check and s.judged), None)
     model = next((call.model for call in reversed(run.model_calls or ()) if call.model), None)
     for case, part, checks in _parts(whole, run, check, listed):
+        wide = [spec for spec in checks if spec.params.get("conversation")]
         for criterion in _criteria(check, checks):
-            asked = submission_for(check, case, part, criterion)
+            is_wide = of_conversation or bool(criterion and criterion in _criteria(check, wide))
+            asked = submission_for(check, case, part, criterion, conversation=is_wide)
             if isinstance(asked, Submission):
-                name = f"{whole.id}-{fingerprint(asdict(asked), 8)}"
+                shown = asked if asked.grade_conversation else replace(asked, conversation=None)
+                name = f"{whole.id}-{fingerprint(key_of(shown), 8)}"
                 yield Candidate(name, whole.group, asked, verdict, model)
 
 
@@ -206,6 +220,7 @@ def _row(candidate: Candidate, label: str, note: str) -> dict[str, Any]:
         "forbidden_facts": list(map(_fact, asked.forbidden_facts)),
         "rubric": asked.criterion,
         "answer_model": candidate.model,
+        "graded_turns": asked.grade_conversation and asked.conversation,
     }
     row = {
         "id": candidate.id,
@@ -229,6 +244,6 @@ def _fact(fact: Fact) -> Any:
 
 
 def _cell(name: str, value: Any) -> str:
-    if name == "context":
+    if name in ("context", "graded_turns"):
         return protect_cell(json.dumps(value, ensure_ascii=False))
     return as_cell(name, value) if value else ""

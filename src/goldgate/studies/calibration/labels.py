@@ -95,6 +95,13 @@ def read_contexts(value: Any) -> list[Context]:
     return [_context(item) for item in (value if isinstance(value, list) else [value])]
 
 
+def read_turns(value: Any) -> tuple[dict[str, Any], ...]:
+    turns = parse_structure(value) if isinstance(value, str) else value
+    if turns and isinstance(turns, list) and all(isinstance(turn, dict) for turn in turns):
+        return tuple(turns)
+    raise ValueError("expected a JSON list of turns, as `goldgate label` writes it.")
+
+
 def _is_context(item: Any) -> bool:
     return isinstance(item, str) or (isinstance(item, dict) and isinstance(item.get("text"), str))
 
@@ -118,7 +125,7 @@ def _shown(value: Any) -> str:
 
 CASE_FIELDS = ("query", "group", "reference_answer", "expected_facts", "forbidden_facts", "rubric")
 _OWN_FIELDS = (
-    *("id", "check", "answer", "rival", "context", "answer_model", "probe_group"),
+    *("id", "check", "answer", "rival", "context", "answer_model", "probe_group", "graded_turns"),
     *("human_label", "human_score", "rationale"),
     *("judge_label", "judge_label_swapped", "judge_score", "judge_reason"),
 )
@@ -215,6 +222,8 @@ class LabelledItem:
     rationale: str | None = None
     probe_group: str | None = None
     answer_model: str | None = None
+    conversation: tuple[dict[str, Any], ...] | None = None
+    """Set when the label is of the whole conversation."""
     recorded: tuple[Any, ...] = ()
     """`judge_label` as written, then `judge_label_swapped` if the file has it."""
     recorded_score: float | None = None
@@ -288,6 +297,7 @@ class _ItemRow:
             rationale=text("rationale"),
             probe_group=text("probe_group"),
             answer_model=text("answer_model"),
+            conversation=self._read("graded_turns", read_turns),
             recorded=tuple(map(self.value, verdicts)),
             recorded_score=self._read("judge_score", read_share),
             recorded_reason=text("judge_reason"),

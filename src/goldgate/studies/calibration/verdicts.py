@@ -53,8 +53,14 @@ def submission_for_item(item: LabelledItem, check: str) -> Submission | Grade:
         for score in (facts.answer_correctness(case, run), facts.forbidden_facts(case, run)):
             if isinstance(score, Score) and score.status == "fail":
                 return _settled(score)
+    if item.conversation:
+        run = replace(run, tool_calls=[])  # Its calls are known, and stand in the conversation.
     asked = submission_for(check, case, run, case.rubric)
-    return _settled(asked) if isinstance(asked, Score) else asked
+    if isinstance(asked, Score):
+        return _settled(asked)
+    return replace(
+        asked, conversation=item.conversation, grade_conversation=bool(item.conversation)
+    )
 
 
 def _pair_question(item: LabelledItem, check: str) -> Submission | Grade:
