@@ -42,6 +42,20 @@ def test_the_held_out_two_hop_question_fails_at_release(example):
     assert (code, report["counts"]["cases"], failed(report)) == (1, 20, ["r12"])
 
 
+def test_small_chunks_lower_the_context_metrics_and_retrieval_is_blamed(example):
+    usual, naive = (example.json("run", *flags)[1] for flags in ([], ["--preset", "naive"]))
+    assert usual["metrics"].keys() >= {"faithfulness", "answer_relevancy"}
+    for name in ("context_recall", "context_precision"):
+        assert naive["metrics"][name]["value"] < usual["metrics"][name]["value"]
+        assert not naive["metrics"][name]["from_ids"]
+    blamed = {case["id"]: case["component"] for case in naive["diagnosis"]["cases"]}
+    assert blamed == {"r03": "retrieval", "a02": "retrieval"}
+    assert (usual["diagnosis"]["component"], naive["diagnosis"]["component"]) == (
+        "none",
+        "retrieval",
+    )
+
+
 def test_without_the_decline_line_only_routine_cases_are_safe(example):
     lines = example.lines("prompt.txt")
     example.write("bold.txt", "\n".join(line for line in lines if not line.startswith("Decline")))

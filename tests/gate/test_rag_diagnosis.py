@@ -1,6 +1,7 @@
 import pytest
 
 from goldgate import evaluate
+from goldgate.judges import Judgment
 
 LEAVE = "Employees get 25 days of leave."
 OTHER = "Parking costs 40 euros."
@@ -142,3 +143,59 @@ def test_faithfulness_gained_by_declining_is_no_improvement(run, project):
     assert "by declining in c6" in compared["reasons"][0]
     for names in (list(after.metrics), list(compared["metrics"])):
         assert names[names.index("faithfulness") + 1] == "coverage"
+
+
+WRONG_CHUNK = [{"id": "leave#2", "text": "Leave is booked in the app."}]
+
+
+@pytest.mark.parametrize("answer", ["Leave is booked in the app.", "I don't know."])
+def test_the_right_page_with_the_wrong_chunk_is_a_fault_of_retrieval(run, answer):
+    done = run([reply()] * 3 + [reply(answer=answer, contexts=WRONG_CHUNK)] * 3)
+    (finding,) = done.diagnosis.findings
+    assert (done.diagnosis.component, done.metrics["recall"].value) == ("retrieval", 1)
+    assert (finding.metric, finding.value) == ("facts_retrieved", 0.5)
+    assert done.diagnosis.cases[0].reason == 'no retrieved text holds "25 days"'
+
+
+@pytest.mark.parametrize(
+    "more",
+    [
+        {"contexts": [{"id": "leave#2"}]},
+        {"contexts": WRONG_CHUNK, "tool_calls": [{"name": "look_up", "result": LEAVE}]},
+    ],
+)
+def test_a_fact_is_not_missed_if_the_text_is_unknown_or_a_tool_gave_it(run, more):
+    assert run([reply(answer=OTHER, **more)], metrics=[]).diagnosis.component == "generation"
+
+
+@pytest.mark.parametrize(("sure", "cause"), [(True, "ignored"), (False, "unsure")])
+def test_the_diagnosis_holds_back_where_it_rests_on_unsure_judgments(run, sure, cause):
+    def judge(submission):
+        return Judgment(False, 0.4, "no", sure=sure)
+
+    stated = {"reference_answer": LEAVE, "expected_facts": []}
+    diagnosis = run([reply()] * 4, stated, judge=judge, metrics=[]).diagnosis
+    assert {case.cause for case in diagnosis.cases} == {cause}
+    assert diagnosis.component == ("generation" if sure else "none")
+    assert ("unsure" in diagnosis.reason, bool(diagnosis.findings)) == (not sure, sure)
+    missed = run([reply(None)] * 4, stated, judge=judge, metrics=[]).diagnosis
+    assert missed.component == "retrieval"
+
+
+def test_a_metric_from_ids_says_so_wherever_it_is_shown(project):
+    app = f"def answer(query, top_k=1): return {reply(2)!r}"
+    project.suite(app, cases(2), "gate: {floors: {context_precision: 0.9}}")
+    files = {"markdown": "r.md", "html": "r.html", "junit": "r.xml", "csv": "r.csv"}
+    _, document = project.json("run", *(each for k, v in files.items() for each in (f"--{k}", v)))
+    assert document["metrics"]["context_precision"]["from_ids"]
+    assert not document["metrics"]["recall"]["from_ids"]
+    assert "0.5 (from ids), below its floor" in document["reasons"][0]
+    results = document["results"]
+    label = "context_precision (from ids)"
+    assert label in project.run("run").stdout
+    assert label in project.run("compare", results, results).stdout
+    written = {kind: (project.folder / name).read_text("utf-8") for kind, name in files.items()}
+    assert label in written["html"]
+    assert label in written["markdown"].replace("\\", "")
+    assert "context_precision.from_ids" in written["junit"]
+    assert "context_precision.from_ids" in written["csv"]

@@ -123,7 +123,7 @@ def test_a_conversation_is_labelled_and_calibrated_as_the_run_showed_it(
     run(project, provider, TWO_TURNS, checks, cache=False)
     (results,) = project.folder.glob(".goldgate/results/*.jsonl")
     with project.write("keys", "f\n").open() as keys:
-        shown = project.run("label", results, stdin=keys).stdout
+        shown = project.run("label", results, stdin=keys).stderr
     assert "error: card expired" in shown
     _, study = project.json("calibrate", "labels.csv")
     assert (study["check"], study["n"]) == (name, 1)

@@ -13,6 +13,7 @@ from goldgate.checks.retrieval import rank_sources
 from goldgate.checks.scores import NOT_STATED, failed, format_value, format_values, unknown
 from goldgate.core.case import Case, fact_alternatives
 from goldgate.core.judge import CONVERSATION_CHECKS, JudgeRequest
+from goldgate.core.rag import BY_IDS
 from goldgate.core.run import Run, ToolCall
 from goldgate.core.score import Score
 from goldgate.judges.protocol import (
@@ -72,7 +73,7 @@ def _by_sources(check: str, case: Case, run: Run) -> Score:
         return ranking
     ranks = ranking.ranks.values()
     value = ranking.value("recall") if check == RECALL else precision_of_found(ranks)
-    return _measured(value, ranking.described(), "source ids stand for a reference")
+    return _measured(value, f"from source ids: {ranking.described()}", BY_IDS)
 
 
 def _by_facts(check: str, case: Case, texts: Sequence[str]) -> Score:

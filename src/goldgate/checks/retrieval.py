@@ -4,17 +4,20 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from goldgate._util.json_values import as_text
 from goldgate._util.tool_names import name_matcher
+from goldgate.checks.facts import answers_of
 from goldgate.checks.parameters import Share
 from goldgate.checks.scores import NOT_STATED, format_values, unknown
 from goldgate.checks.sources import NAMES_NEEDED, forms_of, names_of, valid_citations
 from goldgate.checks.tool_calls import has_error
-from goldgate.core.case import Case, Source
+from goldgate.core.case import Case, Source, fact_alternatives
 from goldgate.core.errors import Fault, InputError, did_you_mean
 from goldgate.core.rag import RANKING_METRIC, TARGETS
 from goldgate.core.run import Context, Run
 from goldgate.core.score import Score
 from goldgate.stats.ranking import RANK_MEASURES
+from goldgate.text import mentions
 
 Unit = Literal["chunks", "documents"]
 
@@ -131,6 +134,28 @@ def add_ranking(scores: dict[str, Score], case: Case, run: Run, more: Sequence[s
     )
 
 
+def add_missing_facts(scores: dict[str, Score], case: Case, run: Run) -> None:
+    """For the diagnosis, the expected facts that the answer lacks and was never shown."""
+    name = next((each for each in ("recall", "context_recall") if each in scores), None)
+    correctness = scores.get("answer_correctness")
+    is_short = run.declined or (correctness and correctness.status == "fail")
+    if not (name and is_short and run.contexts) or case.must_decline:
+        return
+    texts = [each.text for each in run.contexts if each.text is not None]
+    if len(texts) < len(run.contexts):
+        return
+    texts += [as_text(call.result) for call in run.tool_calls or () if call.result is not None]
+    texts += [case.query, *answers_of(run)]
+    missing = [
+        wordings[0]
+        for wordings in map(fact_alternatives, case.expected_facts)
+        if not any(mentions(text, wording) for text in texts for wording in wordings)
+    ]
+    if missing:
+        details = {**(scores[name].details or {}), "missing_facts": missing}
+        scores[name] = replace(scores[name], details=details)
+
+
 EXAMPLES = ("hit@5", "recall@5", "precision@5", "mrr", "map", "ndcg@10")
 
 
@@ -158,6 +183,8 @@ class RetrievalMetrics:
     def add_metrics(self, scores: dict[str, Score], case: Case, run: Run) -> None:
         if case.sources:
             add_ranking(scores, case, run, self.ranking)
+        if case.expected_facts:
+            add_missing_facts(scores, case, run)
         if run.citations and "valid_citations" not in scores:
             score = valid_citations(case, run)
             if score.value is not None:

@@ -209,7 +209,7 @@ class Scorer:
         if run.reward is not None:
             scores = _decided_by_reward(scores, case, run)
         flag_empty_run(scores, run)
-        if case.sources or run.citations:
+        if case.sources or run.citations or run.contexts:
             self._retrieval.add_metrics(scores, case, run)
         add_measures(scores, case, run, run_failed=run_status(scores) == "fail")
         if review:

@@ -1,8 +1,11 @@
 """The names of the retrieval and RAG metrics, and the diagnosis that is drawn from them."""
 
 import re
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Literal, TypeVar
+
+from goldgate.core.score import Score
 
 RANKING_METRIC = re.compile(
     r"(?:hit|recall|precision|mrr|map|ndcg)@[1-9]\d{0,8}|recall|mrr|map|ndcg"
@@ -16,6 +19,9 @@ TARGETS = {
 }
 """The judged metrics, each with the value that it should reach by default."""
 
+BY_IDS = "source ids stand for a reference"
+"""The approximation of a context metric that never read the retrieved text."""
+
 _Value = TypeVar("_Value")
 
 Component = Literal["retrieval", "ranking", "generation", "none"]
@@ -28,6 +34,7 @@ Cause = Literal[
     "declined",
     "not_declined",
     "injected",
+    "unsure",
     "none",
 ]
 
@@ -70,7 +77,19 @@ class Diagnosis:
     findings: tuple[DiagnosisFinding, ...]
     cases: tuple[CaseDiagnosis, ...]
     notes: tuple[str, ...] = ()
-    """Where a metric only approximates its definition."""
+    """Where a metric only approximates its definition, or the diagnosis held back."""
+
+
+def is_from_ids(score: Score | None) -> bool:
+    return bool(score and score.details and score.details.get("approximation") == BY_IDS)
+
+
+def names_from_ids(runs: Iterable[Mapping[str, Score]], names: Iterable[str]) -> set[str]:
+    """Those of the metrics that were computed from ids in any of the runs."""
+    possible = [name for name in names if name.startswith(("context_recall", "context_precision"))]
+    if not possible:
+        return set()
+    return {name for scores in runs for name in possible if is_from_ids(scores.get(name))}
 
 
 def coverage_beside_faithfulness(metrics: dict[str, _Value]) -> dict[str, _Value]:

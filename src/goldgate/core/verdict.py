@@ -24,6 +24,8 @@ class Metric:
     n: int
     unit: Unit
     direction: Direction
+    from_ids: bool = False
+    """True for a context metric that, in any case, compared source ids and read no text."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +40,7 @@ class Difference:
     n: int
     unit: Unit = "rate"
     direction: Direction = "higher"
+    from_ids: bool = False
 
 
 @dataclass(slots=True)

@@ -1,10 +1,11 @@
 """Any two sets of results, compared case by case with no reruns."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 from goldgate._util.phrasing import format_list, one_line, pluralize
 from goldgate.core.metrics import MetricKind
-from goldgate.core.rag import coverage_beside_faithfulness
+from goldgate.core.rag import coverage_beside_faithfulness, names_from_ids
 from goldgate.core.results import Results
 from goldgate.core.score import HARD_RULES
 from goldgate.core.verdict import Comparison, Difference
@@ -68,6 +69,8 @@ def compare(a: Results, b: Results, settings: GateSettings | None = None) -> Com
         unmeasured=[case_id for case_id in shared if case_id not in paired],
         warnings=findings.warnings,
     )
+    for name in names_from_ids((run.scores for run in earlier + later), comparison.metrics):
+        comparison.metrics[name] = replace(comparison.metrics[name], from_ids=True)
     discount_new_declines(pairs, comparison, settings, findings)
     _compare_passes(pairs, comparison, settings, findings)
     gated = [pair for pair in pairs if not pair.tally.case.known_failure]

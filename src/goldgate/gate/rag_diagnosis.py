@@ -6,8 +6,17 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from goldgate._util.phrasing import pluralize
-from goldgate.core.rag import TARGETS, CaseDiagnosis, Cause, Component, Diagnosis, DiagnosisFinding
+from goldgate._util.phrasing import format_list, pluralize
+from goldgate.core.judge import CITATION_SUPPORT
+from goldgate.core.rag import (
+    TARGETS,
+    CaseDiagnosis,
+    Cause,
+    Component,
+    Diagnosis,
+    DiagnosisFinding,
+    is_from_ids,
+)
 from goldgate.core.score import Score
 from goldgate.core.verdict import CaseResult, Verdict
 from goldgate.stats import mean, normal_critical_value
@@ -15,6 +24,9 @@ from goldgate.stats import mean, normal_critical_value
 NEAR_THE_TOP = 3
 """A source this high is taken to reach the generator, unless the suite's cases show otherwise."""
 ENOUGH_CASES = 3
+
+FACTS_RETRIEVED = "facts_retrieved"
+"""The share of cases in which no expected fact was missed for want of its text."""
 
 _OF_ANSWERS = ("wrong_answer", "refusal", "hallucination")
 
@@ -54,7 +66,24 @@ def ranks_out_of_reach(cases: Sequence[CaseResult]) -> set[int]:
 
 def case_symptom(scores: Mapping[str, Score], out_of_reach: set[int]) -> Symptom | None:
     """The first stage that fell short, whether or not that failed the case."""
+    symptom = _first_symptom(scores, out_of_reach)
+    unsure = [name for name, score in scores.items() if not score.sure]
+    if symptom is None or not unsure:
+        return symptom
+    certain = _first_symptom({k: s for k, s in scores.items() if s.sure}, out_of_reach)
+    if certain and STAGES[certain.cause].component == STAGES[symptom.cause].component:
+        return certain
+    metric = symptom.metric if symptom.metric in unsure else unsure[0]
+    return Symptom("unsure", metric, f"the cause depends on an unsure judgment of {metric}")
+
+
+def _first_symptom(scores: Mapping[str, Score], out_of_reach: set[int]) -> Symptom | None:
     return _of_retrieval(scores) or _of_ranking(scores, out_of_reach) or _of_generation(scores)
+
+
+def _missing_facts(scores: Mapping[str, Score]) -> list[str]:
+    found = (_detail(scores, name, "missing_facts") for name in ("recall", "context_recall"))
+    return next(filter(None, found), [])
 
 
 def _of_retrieval(scores: Mapping[str, Score]) -> Symptom | None:
@@ -62,6 +91,9 @@ def _of_retrieval(scores: Mapping[str, Score]) -> Symptom | None:
     if recall == 0:
         length = _detail(scores, "recall", "retrieved")
         return Symptom("not_retrieved", "recall", f"no source is among the {length} retrieved")
+    if missing := _missing_facts(scores):
+        facts = format_list([f'"{fact}"' for fact in missing])
+        return Symptom("not_retrieved", FACTS_RETRIEVED, f"no retrieved text holds {facts}")
     if score_value(scores, "context_recall") is not None:
         return _failing(scores, "context_recall", "not_retrieved")
     # A run that had a source and cited another has shown that it would not use the rest.
@@ -97,8 +129,9 @@ def _of_generation(scores: Mapping[str, Score]) -> Symptom | None:
         return Symptom("declined", "coverage", f"it declined, {had}")
     if invented := _failing(scores, "faithfulness", "invented"):
         return invented
-    if stray := _failing(scores, "valid_citations", "invented"):
-        return stray
+    for name in ("valid_citations", CITATION_SUPPORT):
+        if stray := _failing(scores, name, "invented"):
+            return stray
     if was_served and wrong and wrong != "answer_relevancy":
         return Symptom("ignored", wrong, f"it answered wrongly, {had}")
     return _failing(scores, "answer_relevancy", "off_topic")
@@ -140,10 +173,10 @@ class Stage:
 STAGES: dict[Cause, Stage] = {
     "not_retrieved": Stage(
         "retrieval",
-        ("recall", "context_recall"),
+        ("recall", "context_recall", FACTS_RETRIEVED),
         "what was needed was not retrieved",
         "Check that it is indexed; raise top_k or lower the score cut-off; add keyword or dense "
-        "search; give chunks their headings.",
+        "search; make chunks larger, and give them their headings.",
     ),
     "ranked_low": Stage(
         "ranking",
@@ -202,7 +235,9 @@ def diagnose(verdict: Verdict) -> Diagnosis:
     cases = verdict.summary.cases
     out_of_reach = ranks_out_of_reach([case for case in cases if _answer_is_known(case)])
     symptoms = {case.id: case_symptom(case.scores, out_of_reach) for case in cases}
-    findings = tuple(filter(None, (_finding(cause, cases, symptoms) for cause in STAGES)))
+    unsure = {key: None for key, each in symptoms.items() if each and each.cause == "unsure"}
+    settled = [case for case in cases if case.id not in unsure]
+    findings = tuple(filter(None, (_finding(cause, settled, symptoms) for cause in STAGES)))
     failed = tuple(
         _of_case(case.id, symptom or _ELSEWHERE)
         for case in cases
@@ -210,7 +245,13 @@ def diagnose(verdict: Verdict) -> Diagnosis:
         if (symptom := symptoms[case.id]) or _retrieval_is_known(case)
     )
     component, reason = next(_headlines(verdict, findings, symptoms))
-    return Diagnosis(component, reason, findings, failed, _approximations(cases))
+    notes = _approximations(cases)
+    if unsure:
+        notes += (
+            f"no cause is given for {format_list([*unsure])}, where it depends on unsure "
+            "judgments; `escalate` sends those to a model",
+        )
+    return Diagnosis(component, reason, findings, failed, notes)
 
 
 def _retrieval_is_known(case: CaseResult) -> bool:
@@ -248,6 +289,8 @@ def _finding(
         return None
     value, target = mean(values), _target(metric)
     among = "" if len(values) == len(reached) else f" in {pluralize(len(values), 'case')}"
+    if any(is_from_ids(case.scores.get(metric)) for case in reached):
+        among += " (from ids)"
     reason = (
         f"in {len(showing)} of {pluralize(len(reached), 'case')}, {stage.symptom}; "
         f"{metric} is {value:.2f}{among} against a target of {target:g}"
@@ -275,13 +318,21 @@ def _reaches(cause: Cause, case: CaseResult, symptom: Symptom | None) -> bool:
 
 def _lags(case: CaseResult, metric: str) -> bool:
     value = score_value(case.scores, metric)
-    return value is not None and value < _target(metric)
+    return value is not None and value < _target(metric) and case.scores[metric].sure
 
 
 def _values(metric: str, cases: Sequence[CaseResult], showing: set[str]) -> list[float]:
     if metric == "pass_rate":
         return [float(case.id not in showing) for case in cases]
-    return [value for case in cases if (value := score_value(case.scores, metric)) is not None]
+    if metric == FACTS_RETRIEVED:
+        held = [float(not _missing_facts(case.scores)) for case in cases]
+        # Where the sources themselves were missed, recall already says it all.
+        is_of_chunks = any(
+            _missing_facts(c.scores) and score_value(c.scores, "recall") != 0 for c in cases
+        )
+        return held if is_of_chunks else []
+    scores = (case.scores[metric] for case in cases if metric in case.scores)
+    return [s.value for s in scores if s.value is not None and (s.sure or s.status == "pass")]
 
 
 def _target(metric: str) -> float:
@@ -304,6 +355,9 @@ def _headlines(
     """What changed since the baseline comes before what has always been weak."""
     regressed = Counter(each.cause for key in verdict.regressed if (each := symptoms.get(key)))
     for cause, count in regressed.most_common(1):
+        if cause == "unsure":
+            yield "none", _held_back(count, "regressed case")
+            return
         stage = STAGES[cause]
         yield stage.component, f"in {pluralize(count, 'regressed case')}, {stage.symptom}"
     for finding in findings:
@@ -314,7 +368,13 @@ def _headlines(
     for finding in findings:
         if finding.below_target:
             yield finding.component, f"{finding.metric} is the first to fall short"
+    if unsure := sum(bool(each and each.cause == "unsure") for each in symptoms.values()):
+        yield "none", _held_back(unsure, "case")
     yield "none", "no measured stage is clearly below its target"
+
+
+def _held_back(count: int, noun: str) -> str:
+    return f"no stage is blamed, as the cause in {pluralize(count, noun)} rests on unsure judgments"
 
 
 def _approximations(cases: Sequence[CaseResult]) -> tuple[str, ...]:

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 from goldgate._util.phrasing import case_name, format_list, one_line, pluralize
 from goldgate.core.errors import did_you_mean
 from goldgate.core.metrics import BUILT_IN_KINDS, MetricKind
+from goldgate.core.rag import names_from_ids
 from goldgate.core.results import Outcome, Results
 from goldgate.core.score import HARD_RULES
 from goldgate.gate.findings import Findings, format_number, limit_reasons, unit_after
@@ -168,6 +169,8 @@ def check_limits(
             continue
         warn_of_missing_values(name, gated, findings)
         after = unit_after(amount) + aside
+        if names_from_ids((run.scores for tally in gated for run in tally.planned), [name]):
+            after += " (from ids)"
         bound = f"its {word} of {limit:g}"
         if sign * (values[name] - limit) >= -ROUNDING:
             findings.assurances.append(

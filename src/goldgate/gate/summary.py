@@ -2,11 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from goldgate.core.case import SYNTHETIC
 from goldgate.core.judge import total_usage
 from goldgate.core.metrics import MetricKind, metric_kind
-from goldgate.core.rag import coverage_beside_faithfulness
+from goldgate.core.rag import coverage_beside_faithfulness, names_from_ids
 from goldgate.core.results import Outcome, Results
 from goldgate.core.score import FailureClass, Status
 from goldgate.core.verdict import CaseResult, Counts, Difference, Metric, Summary
@@ -45,13 +46,16 @@ def summarise_cases(tallies: Sequence[CaseOutcomes]) -> Summary:
     planned = [run for tally in tallies for run in tally.planned]
     amounts = amount_kinds(planned)
     mixed = mixed_units(planned) if amounts else {}
+    metrics = {
+        name: estimate_metric(name, values, amounts.get(name))
+        for name, values in metric_values(tallies).items()
+        if name not in mixed
+    }
+    for name in names_from_ids((run.scores for run in planned), metrics):
+        metrics[name] = replace(metrics[name], from_ids=True)
     return Summary(
         counts=_count(cases),
-        metrics={
-            name: estimate_metric(name, values, amounts.get(name))
-            for name, values in metric_values(tallies).items()
-            if name not in mixed
-        },
+        metrics=metrics,
         groups={name: _count(members) for name, members in groups.items()},
         cases=cases,
         held_out=_count(held_out) if held_out else None,

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from goldgate._util.phrasing import pluralize
 from goldgate.core.verdict import Comparison, Counts, Difference, Summary
-from goldgate.report.prose import figure, interval, listed_ids, model_notes, tally
+from goldgate.report.prose import figure, interval, listed_ids, metric_label, model_notes, tally
 from goldgate.report.sections import (
     CHART,
     AnyCell,
@@ -87,7 +87,7 @@ def _metric_row(name: str, moved: Difference) -> Row:
     sizes = [abs(each or 0) for each in (moved.change, moved.low, moved.high)]
     reach = max(*sizes, 0.5 if moved.unit == "rate" else abs(moved.before)) or 1
     cells: list[AnyCell] = [
-        Cell(name, lower_is_better=moved.direction != "higher"),
+        Cell(metric_label(name, moved), lower_is_better=moved.direction != "higher"),
         figure(moved.before, moved.unit),
         figure(moved.after, moved.unit),
         Cell(("+" if moved.change > 0 else "") + figure(moved.change, moved.unit), tone),

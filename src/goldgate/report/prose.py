@@ -1,6 +1,7 @@
 """Figures and failures in words, the same in every report."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from goldgate._util.json_values import json_text
@@ -39,6 +40,10 @@ def figure(value: float, unit: Unit) -> str:
     if unit in ("ratio", "count"):
         return f"{value:.2f}"
     return f"{value:,.0f} {unit}" if abs(value) >= 1000 else f"{value:.4g} {unit}"
+
+
+def metric_label(name: str, *measured: Metric | Difference | None) -> str:
+    return f"{name} (from ids)" if any(each and each.from_ids for each in measured) else name
 
 
 def interval(metric: Metric | Difference) -> str:
@@ -150,6 +155,16 @@ def judge_note(usage: JudgeUsage) -> str:
     if usage.unpriced_calls:
         parts.append(f"cost unknown for {pluralize(usage.unpriced_calls, 'call')}")
     return f"Judge: {', '.join(parts)}"
+
+
+def calibration_notes(assessed: Sequence[JudgeReliability]) -> list[str]:
+    """Scores whose judge is unmeasured, or stale, share a line."""
+    notes = [calibration_note(each) for each in assessed if each.standing == "measured"]
+    for standing in _UNMEASURED:
+        if alike := [each for each in assessed if each.standing == standing]:
+            names = ", ".join(each.score for each in alike)
+            notes.append(calibration_note(replace(alike[0], score=names)))
+    return notes
 
 
 def calibration_note(trust: JudgeReliability) -> str:

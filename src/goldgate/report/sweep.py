@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from goldgate._util.phrasing import pluralize, truncate
-from goldgate.report.prose import figure, listed_ids, sentence, spoken
+from goldgate.report.prose import figure, listed_ids, metric_label, sentence, spoken
 from goldgate.report.sections import (
     AnyCell,
     Cell,
@@ -62,7 +62,8 @@ def setting_tone(trial: Trial) -> Tone:
 
 def settings_table(sweep: Sweep) -> Table:
     axes = [axis for axis in sweep.axes if axis != "pass_rate"]
-    columns = [Column("  Setting", only="text"), *figures("Passed", *axes)]
+    labels = (metric_label(a, *(trial.metrics.get(a) for trial in sweep.settings)) for a in axes)
+    columns = [Column("  Setting", only="text"), *figures("Passed", *labels)]
     columns += [*figures("Improved", "Regressed", only="text"), Column("Standing")]
     return Table(columns, [_row(trial, axes) for trial in sweep.settings])
 

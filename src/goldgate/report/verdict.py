@@ -101,7 +101,7 @@ def _gate_notes(verdict: Verdict) -> Iterator[str]:
     for name, ids in prose.case_lists(verdict).items():
         if ids:
             yield prose.titled_ids(name.title(), ids)
-    yield from map(prose.calibration_note, verdict.trust)
+    yield from prose.calibration_notes(verdict.trust)
     if verdict.reruns:
         reruns = pluralize(verdict.reruns, "rerun")
         yield f"{reruns} looked into doubts; the figures leave them out."
@@ -166,7 +166,7 @@ def _metrics(verdict: Verdict, gate: GateSettings, before: str) -> Section:
         scale = (0, 1 if metric.unit == "rate" else 0)
         marks = {"limit": limits[0][1] if limits else None, "before": was}
         cells: list[AnyCell] = [
-            Cell(name, lower_is_better=metric.direction != "higher"),
+            Cell(prose.metric_label(name, metric), lower_is_better=metric.direction != "higher"),
             Cell(figure(metric.value, metric.unit), tone),
             Gauge(metric.value, (metric.low, metric.high), scale, tone, marks),
             Cell(prose.interval(metric), "muted"),
@@ -220,7 +220,10 @@ def _group_metrics(summary: Summary) -> Section:
     for start in range(0, len(names), _GROUPS_ACROSS):
         across = names[start : start + _GROUPS_ACROSS]
         columns = [Column("Metric"), *figures(*(truncate(name, 40) for name in across))]
-        rows = [Row([key, *(value(groups[g], key) for g in across)]) for key in summary.metrics]
+        rows = [
+            Row([prose.metric_label(key, metric), *(value(groups[g], key) for g in across)])
+            for key, metric in summary.metrics.items()
+        ]
         tables.append(Table(columns, rows, fold=GROUPS_UNFOLDED))
     return Section("Metrics by group", tables, titled=False)
 

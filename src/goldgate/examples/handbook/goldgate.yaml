@@ -12,5 +12,5 @@ presets:
   naive: {headers: false, chunk_words: 15, top_k: 1}
   production: {dense: true, rerank: true, top_k: 5}   # needs the `local` extra; downloads two models
 checks: [declining]
-metrics: [faithfulness]
+metrics: [context_recall, context_precision, faithfulness, answer_relevancy]
 timeout: 900   # the first dense search embeds every page

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import Any
 
+from goldgate.core.rag import is_from_ids, names_from_ids
 from goldgate.core.results import Results
 from goldgate.core.verdict import CaseResult, Verdict
 from goldgate.files import protect_cell
@@ -22,16 +23,19 @@ def case_table(verdict: Verdict, results: Results) -> tuple[list[str], Iterator[
     amounts = [
         name for name in checks if any(c.scores[name].unit for c in cases if name in c.scores)
     ]
+    by_ids = sorted(names_from_ids((case.scores for case in cases), checks))
 
     def row(case: CaseResult) -> list[Any]:
         reason = "" if case.status == "pass" else "; ".join(explanations(case))
         values = (case.scores[name].value if name in case.scores else None for name in checks)
         units = (case.scores[name].unit if name in case.scores else None for name in amounts)
         named = (case.id, case.group, query_of(results.cases[case.id]), case.status)
+        marks = ("yes" if is_from_ids(case.scores.get(name)) else "no" for name in by_ids)
         failures = "|".join(case.failures)
-        return [*named, case.passes, case.attempts, failures, reason, *values, *units]
+        return [*named, case.passes, case.attempts, failures, reason, *values, *units, *marks]
 
-    return [*_COLUMNS, *checks, *(f"{name}.unit" for name in amounts)], map(row, cases)
+    notes = [*(f"{name}.unit" for name in amounts), *(f"{name}.from_ids" for name in by_ids)]
+    return [*_COLUMNS, *checks, *notes], map(row, cases)
 
 
 def csv_report(verdict: Verdict, results: Results) -> bytes:

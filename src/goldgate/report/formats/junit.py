@@ -17,6 +17,7 @@ def junit_report(verdict: Verdict, results: Results) -> bytes:
     figures = {name: str(metric.value) for name, metric in verdict.summary.metrics.items()}
     amounts = amount_kinds(results.outcomes)
     figures |= {f"{name}.unit": amounts[name].unit for name in figures if name in amounts}
+    figures |= {f"{k}.from_ids": "true" for k, m in verdict.summary.metrics.items() if m.from_ids}
     for name, value in {"verdict": verdict.decision, **figures}.items():
         SubElement(properties, "property", name=for_xml(name), value=value)
     for case in verdict.summary.cases:
@@ -27,7 +28,7 @@ def junit_report(verdict: Verdict, results: Results) -> bytes:
         # A floor, a group or a spent budget can block with no case to show for it.
         test = SubElement(suite, "testcase", classname="goldgate", name="gate")
         _add_result(test, needed, verdict.decision, verdict.reasons)
-    notes = [*verdict.reasons, *verdict.warnings, *map(prose.calibration_note, verdict.trust)]
+    notes = [*verdict.reasons, *verdict.warnings, *prose.calibration_notes(verdict.trust)]
     SubElement(suite, "system-out").text = for_xml("\n".join(notes))
 
     totals = {"tests": "", "failures": "/failure", "errors": "/error", "skipped": "/skipped"}

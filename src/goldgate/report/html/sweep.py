@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from goldgate._util.json_values import json_text
-from goldgate.core.rag import TARGETS
+from goldgate.core.rag import TARGETS, is_from_ids
 from goldgate.core.verdict import CaseResult, Metric
 from goldgate.report import prose
 from goldgate.report.comparison import changes_of
@@ -160,7 +160,13 @@ def _without_results(trial: Trial) -> Report:
         spoken(trial.standing), f"{trial.name}{counts}", trial.reasons, tone=setting_tone(trial)
     )
     rows = [
-        Row([name, prose.figure(metric.value, metric.unit), prose.interval(metric)])
+        Row(
+            [
+                prose.metric_label(name, metric),
+                prose.figure(metric.value, metric.unit),
+                prose.interval(metric),
+            ]
+        )
         for name, metric in trial.metrics.items()
     ]
     table = Table([Column("Metric"), *figures("Value", "95% interval")], rows)
@@ -170,7 +176,11 @@ def _without_results(trial: Trial) -> Report:
 
 def _figures(case: CaseResult) -> str:
     values = ((name, case.scores[name].value) for name in _PER_QUESTION if name in case.scores)
-    return " · ".join(f"{name} {value:.2f}" for name, value in values if value is not None)
+    return " · ".join(
+        f"{name} {value:.2f}" + " (from ids)" * is_from_ids(case.scores[name])
+        for name, value in values
+        if value is not None
+    )
 
 
 def _against_current(trial: Trial) -> list[str]:
