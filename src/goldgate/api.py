@@ -80,6 +80,7 @@ class RunFlags(_SharedFlags, total=False):
 
     options: Mapping[str, Any] | None
     preset: str | None
+    base: str | None
     repeats: int | None
     concurrency: int | None
     resume: bool
@@ -211,7 +212,11 @@ async def evaluate_suite_async(
 
             source = partial(cluster_driver, cluster, warnings.append)
         verdict, results = await run_suite(
-            suite, _selection(flags), resume=flags.get("resume", False), source=source
+            suite,
+            _selection(flags),
+            resume=flags.get("resume", False),
+            source=source,
+            base=flags.get("base"),
         )
         verdict.warnings += warnings
     verdict.warnings += map(suite.redactor.text, guessed.values())

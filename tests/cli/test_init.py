@@ -1,3 +1,4 @@
+import json
 import shutil
 import subprocess
 import sys
@@ -6,6 +7,7 @@ import pytest
 import yaml
 
 WORKFLOW = ".github/workflows/goldgate.yml"
+COMMENT_WORKFLOW = ".github/workflows/goldgate-comment.yml"
 FOLDERS = [".", "services/my agent/evals"]
 
 needs_actionlint = pytest.mark.skipif(
@@ -29,6 +31,7 @@ def test_the_workflow_passes_actionlint(project, folder):
     workflow = initialised(project, folder)
     linted = actionlint(workflow)
     assert (linted.returncode, linted.stdout) == (0, "")
+    assert actionlint(project.folder / COMMENT_WORKFLOW).stdout == ""
 
     workflow.write_text(workflow.read_text().replace("github.ref", "github.rfe"))
     assert actionlint(workflow).returncode == 1
@@ -63,9 +66,50 @@ def test_the_gate_step_runs_and_writes_its_reports(project, folder):
     assert "Goldgate: pass" in summary.read_text(encoding="utf-8")
 
 
+# Plays GitHub's side: lists come from files, through the step's own jq filter.
+FAKE_GH = """
+gh() {
+  case "$*" in
+    "run download"*) cp -r artifact reports ;;
+    *"/pulls "*) jq "${@: -1}" pulls.json ;;
+    *--paginate*) jq "${@: -1}" comments.json ;;
+    *) echo "$4 $5" >> requests ;;
+  esac
+}
+"""
+OURS = {"id": 5, "user": {"login": "github-actions[bot]"}, "body": "<!-- goldgate -->old"}
+QUOTED = OURS | {"id": 6, "user": {"login": "someone"}}
+
+
+@pytest.mark.skipif(not shutil.which("jq"), reason="jq is not on PATH")
+@pytest.mark.parametrize(
+    ("head", "comments", "summary", "requests"),
+    [
+        ("abc", [QUOTED], "Goldgate: fail", ["POST repos/o/r/issues/7/comments"]),
+        ("abc", [OURS, QUOTED], None, ["PATCH repos/o/r/issues/comments/5"]),
+        ("newer", [OURS], "Goldgate: pass", []),
+    ],
+)
+def test_one_comment_is_kept_up_to_date(project, head, comments, summary, requests):
+    initialised(project, ".")
+    job = yaml.safe_load((project.folder / COMMENT_WORKFLOW).read_text())["jobs"]["comment"]
+    project.write("pulls.json", json.dumps([{"number": 7, "head": {"sha": head}}]))
+    project.write("comments.json", json.dumps(comments))
+    if summary:
+        project.write("artifact/summary.md", summary)
+    subprocess.run(
+        ["bash", "-eo", "pipefail", "-c", FAKE_GH + job["steps"][0]["run"]],
+        cwd=project.folder,
+        env=project.environment | job["env"] | {"GH_REPO": "o/r", "HEAD_SHA": "abc"},
+        check=True,
+    )
+    assert project.lines("requests") == requests
+    assert (summary or "It wrote no summary") in project.lines("comment.md")[-1]
+
+
 def test_an_existing_suite_gets_only_the_workflow_and_only_once(project):
     project.write("goldgate.yaml", "target: app:answer\ncases: golden.csv\n")
-    assert project.json("init", "--ci", "github")[1]["written"] == [WORKFLOW]
+    assert project.json("init", "--ci", "github")[1]["written"] == [WORKFLOW, COMMENT_WORKFLOW]
     project.write(WORKFLOW, "# mine\n")
     assert project.run("init", "--ci", "github").returncode == 2
     assert project.lines(WORKFLOW) == ["# mine"]

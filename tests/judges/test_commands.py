@@ -1,6 +1,7 @@
 """Judges through the real command, with a provider on loopback."""
 
 import json
+import shutil
 import subprocess
 import sys
 
@@ -79,6 +80,8 @@ def test_the_resolved_model_is_fingerprinted_and_never_stored(project, provider)
     stored = "".join(path.read_text() for path in project.folder.rglob("*.json*"))
     assert "${MODEL}" in printed
     assert not any(secret in printed + stored for secret in (KEY, "model-one"))
+    assert project.json("run", env=two)[1]["rescored"] == ["c0"]
+    shutil.rmtree(project.folder / "goldgate.baseline")
     changed = project.run("run", env=two)
     assert (changed.returncode, "the judge changed" in changed.stderr) == (2, True)
 
@@ -114,6 +117,8 @@ def test_a_baseline_that_used_no_judge_outlives_any(project):
     project.run("baseline", "--update")
     assert project.run("run", "--only", "c0").returncode == 0
     project.write("app.py", app.replace("True", "1 > 0"))
+    assert project.json("run", "--only", "c0")[1]["rescored"] == ["c0"]
+    shutil.rmtree(project.folder / "goldgate.baseline")
     assert project.run("run", "--only", "c0").returncode == 2
 
 

@@ -10,6 +10,7 @@ import typer
 
 from goldgate._util.process_state import exit_now, guard_exit
 from goldgate.cli import cases
+from goldgate.cli.accept import accept
 from goldgate.cli.baseline import baseline
 from goldgate.cli.calibrate import calibrate
 from goldgate.cli.compare import compare
@@ -32,6 +33,7 @@ for function in (
     init,
     run,
     baseline,
+    accept,
     score,
     show,
     view,

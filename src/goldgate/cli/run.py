@@ -18,6 +18,9 @@ def run(
     preset: Annotated[
         str | None, typer.Option(metavar="NAME", help="Use one of the suite's presets.")
     ] = None,
+    base: Annotated[
+        str | None, typer.Option(metavar="REF", help="Gate against the baseline at a git ref.")
+    ] = None,
     repeats: flags.Repeats = None,
     concurrency: flags.Concurrency = None,
     only: flags.Only = None,
@@ -55,7 +58,7 @@ def run(
             reports, csv=csv, junit=junit, markdown=markdown, html=html, bedrock=bedrock
         )
         if dry_run:
-            _print_plan(output, run_sync(plan_suite(suite, selection)))
+            _print_plan(output, run_sync(plan_suite(suite, selection, base)))
             return
         prepare_reports([file.path for file in files], suite.input_files())
         with resumable(), progress_bar() as progress:
@@ -65,7 +68,9 @@ def run(
 
                 source = partial(cluster_driver, cluster, progress.warn)
             verdict, results = run_sync(
-                run_suite(suite, selection, resume=resume, progress=progress, source=source)
+                run_suite(
+                    suite, selection, resume=resume, progress=progress, source=source, base=base
+                )
             )
         conclude(output, suite, verdict, results, files)
 

@@ -93,6 +93,31 @@ class Summary:
     """Each group's metrics, when traces are grouped by an attribute."""
 
 
+@dataclass(frozen=True, slots=True)
+class Acceptance:
+    """A change of one case that `goldgate accept` recorded as intended."""
+
+    case: str
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class Loosening:
+    """Something that was removed or made easier to pass. A setting has no `cases`."""
+
+    change: str
+    cases: list[str]
+
+
+@dataclass(frozen=True, slots=True)
+class Base:
+    """The git ref that a run was gated against, and how the suite differs from it."""
+
+    ref: str
+    accepted: list[Acceptance]
+    loosened: list[Loosening]
+
+
 @dataclass(slots=True)
 class Verdict:
     """The gate's decision, with the reasons for it and the figures behind it."""
@@ -114,6 +139,7 @@ class Verdict:
     edited: list[str] = field(default_factory=list)
     rescored: list[str] = field(default_factory=list, kw_only=True)
     """Compared with stored runs that were scored again, as their checks had changed."""
+    base: Base | None = field(default=None, kw_only=True)
     detectable_drop: float | None = None
     """The smallest fall in pass rate, spread over all cases, that is caught 4 times in 5."""
     baseline_metrics: dict[str, float] = field(default_factory=dict)

@@ -22,6 +22,7 @@ jobs:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
+          fetch-depth: 2
       - uses: actions/setup-python@v6
         with:
           python-version: "3.12"
@@ -32,10 +33,13 @@ jobs:
       # The verdict also appears in the job's summary. Give the target its keys under `env`.
       - name: Gate
         working-directory: "@FOLDER@"
-        run: goldgate run --html "$RUNNER_TEMP/goldgate/report.html" --junit "$RUNNER_TEMP/goldgate/junit.xml" --markdown "$RUNNER_TEMP/goldgate/summary.md"
+        env:
+          # A pull request is checked out as a merge, whose first parent is the target branch.
+          BASE: ${{ github.event_name == 'pull_request' && 'HEAD^1' || '' }}
+        run: goldgate run ${BASE:+--base "$BASE"} --html "$RUNNER_TEMP/goldgate/report.html" --junit "$RUNNER_TEMP/goldgate/junit.xml" --markdown "$RUNNER_TEMP/goldgate/summary.md"
       - name: Keep the reports
         if: ${{ !cancelled() }}
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v6
         with:
           name: goldgate
           path: ${{ runner.temp }}/goldgate

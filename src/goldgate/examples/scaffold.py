@@ -31,7 +31,11 @@ def github_workflow(suite: Path) -> dict[Path, bytes]:
     source = git_origin() or "./path/to/goldgate"
     for mark, value in (("FOLDER", folder.relative_to(top).as_posix()), ("SOURCE", source)):
         text = text.replace(f'"@{mark}@"', json.dumps(value))
-    return {Path(os.path.relpath(top), ".github", "workflows", "goldgate.yml"): text.encode()}
+    workflows = Path(os.path.relpath(top), ".github", "workflows")
+    return {
+        workflows / "goldgate.yml": text.encode(),
+        workflows / "goldgate-comment.yml": (_HERE / "github-comment-workflow.yml").read_bytes(),
+    }
 
 
 def write_new(files: dict[Path, bytes]) -> None:

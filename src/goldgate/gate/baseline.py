@@ -83,6 +83,8 @@ class Baseline:
     """By case id, the runs that were measured or rescored since the baseline was read."""
     earlier_judge: bool = False
     """Never saved: an earlier version of today's built-in judge gave its scores."""
+    ref: str | None = None
+    """The git ref that it was read from. Measuring again does not change such a baseline."""
 
     def runs(self, case_id: str) -> list[StoredRun]:
         """Empty when none are kept. A damaged file raises InputError."""

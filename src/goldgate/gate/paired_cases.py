@@ -45,6 +45,7 @@ class PairedCases:
     removed: list[str] = field(default_factory=list)
     unmeasured: list[CaseOutcomes] = field(default_factory=list)
     """Cases that passed in the baseline, and whose planned runs were all errors."""
+    ref: str | None = None
 
 
 def pair_with_baseline(record: CaseRecord, tally: CaseOutcomes) -> PairedCase:
@@ -56,7 +57,8 @@ def pair_cases(
     results: Results, tallies: Sequence[CaseOutcomes], baseline: Baseline
 ) -> PairedCases:
     pairing = PairedCases(
-        removed=sorted(baseline.cases.keys() - results.cases.keys() - results.left_out)
+        removed=sorted(baseline.cases.keys() - results.cases.keys() - results.left_out),
+        ref=baseline.ref,
     )
     for tally in tallies:
         record = current_record(baseline, tally.case)

@@ -116,7 +116,8 @@ def describe_changes(inquiry: BaselineComparison, verdict: Verdict) -> None:
     verdict.removed = pairing.removed
     verdict.baseline_metrics = _baseline_metrics(pairing.pairs)
     changes = {"new": verdict.added, "edited": verdict.edited, "removed": verdict.removed}
-    if told := "; ".join(f"{kind}: {format_list(ids)}" for kind, ids in changes.items() if ids):
+    told = "; ".join(f"{kind}: {format_list(ids)}" for kind, ids in changes.items() if ids)
+    if told and pairing.ref is None:
         is_release = any(tally.case.held_out for tally in pairing.added + pairing.edited)
         flags = "--update --release" if is_release else "--update"
         verdict.warnings.append(

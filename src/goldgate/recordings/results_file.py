@@ -25,7 +25,7 @@ VERSION = 1
 
 _FINDINGS = (
     *("warnings", "regressed", "suspects", "fixed", "flaky", "added", "removed", "edited"),
-    *("detectable_drop", "baseline_metrics", "trust", "rescored"),
+    *("detectable_drop", "baseline_metrics", "trust", "rescored", "base"),
 )
 
 Purpose = Literal["run", "baseline", "score", "redteam", "mutate"]

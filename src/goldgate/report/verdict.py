@@ -11,6 +11,7 @@ from goldgate.core.verdict import CaseResult, Counts, Metric, Summary, Verdict
 from goldgate.gate import GateSettings
 from goldgate.gate.rules import ROUNDING
 from goldgate.report import prose
+from goldgate.report.base_ref import base_sections
 from goldgate.report.prose import figure, spoken, tally
 from goldgate.report.sections import (
     CHART,
@@ -54,6 +55,7 @@ def verdict_report(
     summary = verdict.summary
     cases = worst_first(verdict) if with_passing else failing_cases(verdict)
     sections = [
+        *base_sections(verdict.base),
         _failure_classes(summary),
         _groups(summary),
         _metrics(verdict, gate or GateSettings(), before),
@@ -101,6 +103,11 @@ def _gate_notes(verdict: Verdict) -> Iterator[str]:
     for name, ids in prose.case_lists(verdict).items():
         if ids:
             yield prose.titled_ids(name.title(), ids)
+    if verdict.base and verdict.decision != "pass":
+        yield (
+            f"Gated against {verdict.base.ref}, which measuring again does not change. Record an"
+            " intended change with `goldgate accept CASE --reason TEXT`."
+        )
     yield from prose.calibration_notes(verdict.trust)
     if verdict.reruns:
         reruns = pluralize(verdict.reruns, "rerun")

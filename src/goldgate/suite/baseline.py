@@ -4,6 +4,7 @@ import contextlib
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from pathlib import Path
 
 from goldgate._util.phrasing import format_list, pluralize
@@ -18,6 +19,7 @@ from goldgate.gate import (
     stale_cases,
     suggest_floors,
 )
+from goldgate.gate.baseline import baseline_outcomes
 from goldgate.gate.metric_units import mixed_units
 from goldgate.gate.rules import describe_metric_error, metric_errors
 from goldgate.recordings.results_file import Footer, Line
@@ -182,7 +184,8 @@ def _written(
         settings=suite.settings.gate,
         pool=pool,
     )
-    attach_runs(suite, baseline, results, comparable)
+    counted = chain.from_iterable(baseline_outcomes(results).values())
+    attach_runs(suite, baseline, results, counted, comparable)
     every = [*results.cases.values(), *_left_out_cases(suite, results)]
     held_out = {case.id for case in every if case.held_out}
     save_baseline(suite, baseline, held_out)

@@ -9,7 +9,7 @@ from goldgate.core.case import Case
 from goldgate.core.judge import GRADING_VERSION, judges_differ
 from goldgate.core.results import Outcome, Results
 from goldgate.core.score import Score, run_status
-from goldgate.core.verdict import Verdict
+from goldgate.core.verdict import Base, Verdict
 from goldgate.gate.baseline import (
     Baseline,
     CaseRecord,
@@ -37,13 +37,31 @@ class RescoredBaseline:
     failed: dict[str, str] = field(default_factory=dict)
     """Why a case's runs could not be rescored."""
     without_runs: list[str] = field(default_factory=list)
+    base: Base | None = None
+    warnings: list[str] = field(default_factory=list)
+
+    def add(self, case_id: str, other: "RescoredBaseline") -> None:
+        """Take this case's record and runs from another, which rescored no other case."""
+        assert self.baseline
+        assert other.baseline
+        if case_id in other.baseline.cases:
+            self.baseline.cases[case_id] = other.baseline.cases[case_id]
+            self.baseline.unsaved_runs[case_id] = other.baseline.runs(case_id)
+        self.cases += other.cases
+        self.uncertain += other.uncertain
+        self.never_pass += other.never_pass
+        self.failed |= other.failed
+        self.without_runs += other.without_runs
 
     def describe(self, verdict: Verdict) -> None:
+        verdict.base = self.base
+        verdict.warnings += self.warnings
         verdict.rescored += self.cases
         if self.cases:
+            hint = "" if self.base else ". `goldgate baseline --update` saves that"
             verdict.warnings.append(
                 f"the stored runs of {pluralize(len(self.cases), 'case')} were rescored, as their"
-                " checks, expectations or judge changed. `goldgate baseline --update` saves that"
+                f" checks, expectations or judge changed{hint}"
             )
         if self.never_pass:
             verdict.warnings.append(
@@ -84,7 +102,7 @@ async def rescore_baseline(
         for key, record in stored.cases.items()
     }
     baseline = Baseline(
-        records, checks, judge, stored.read_runs, earlier_judge=stored.earlier_judge
+        records, checks, judge, stored.read_runs, earlier_judge=stored.earlier_judge, ref=stored.ref
     )
     rescored, pending = RescoredBaseline(baseline), []
     for case in cases:

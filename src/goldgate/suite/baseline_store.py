@@ -1,6 +1,6 @@
 """Taking runs from a results file into a baseline, and writing both to disk."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -9,7 +9,7 @@ from goldgate._util.serialization import to_data
 from goldgate.core.results import Outcome, Results
 from goldgate.core.run import Run
 from goldgate.core.score import Score
-from goldgate.gate.baseline import Baseline, StoredRun, baseline_outcomes, inputs_fingerprint
+from goldgate.gate.baseline import Baseline, StoredRun, inputs_fingerprint
 from goldgate.gate.baseline_file import runs_folder, write_baseline
 from goldgate.gate.baseline_runs import RunFolder
 from goldgate.recordings.results_file import read_recorded
@@ -18,9 +18,13 @@ from goldgate.suite.suite import Suite
 
 
 def attach_runs(
-    suite: Suite, baseline: Baseline, results: Results, previous: Baseline | None
+    suite: Suite,
+    baseline: Baseline,
+    results: Results,
+    outcomes: Iterable[Outcome],
+    previous: Baseline | None = None,
 ) -> None:
-    """Give the records that `results` made their runs; the others keep those of `previous`."""
+    """Give the records that `outcomes` made their runs; the others keep those of `previous`."""
     if previous:
         rescored = previous.unsaved_runs.items()
         baseline.unsaved_runs = {
@@ -30,7 +34,7 @@ def attach_runs(
         }
     if not (results.path and suite.settings.gate.keep_runs):
         return
-    counted = {(o.case_id, o.attempt) for each in baseline_outcomes(results).values() for o in each}
+    counted = {(o.case_id, o.attempt) for o in outcomes}
     made: dict[str, list[StoredRun]] = {}
     for each in read_recorded(results.path):
         if each.outcome and (key := each.outcome.case_id, each.outcome.attempt) in counted:

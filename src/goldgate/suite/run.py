@@ -14,7 +14,7 @@ from goldgate.gate.older_baseline import decide_without_near_misses, is_older
 from goldgate.recordings.results_file import Footer, Line, Purpose
 from goldgate.runner.journal import Journal
 from goldgate.runner.scheduler import DriverProtocol, Job, Progress, Scheduler
-from goldgate.suite.baseline_rescore import rescore_baseline
+from goldgate.suite.baseline_rescore import RescoredBaseline, rescore_baseline
 from goldgate.suite.results_journal import open_journal, resume_warnings
 from goldgate.suite.selection import Selection
 from goldgate.suite.suite import Suite
@@ -36,10 +36,10 @@ class RunPlan:
     warnings: list[str]
 
 
-async def plan_suite(suite: Suite, selection: Selection) -> RunPlan:
+async def plan_suite(suite: Suite, selection: Selection, base: str | None = None) -> RunPlan:
     """Load and vet all that a run needs, without calling the target."""
     results, warnings = suite.select(selection)
-    has_baseline = suite.baseline() is not None
+    has_baseline = (await _load_baseline(suite, base, ())).baseline is not None
     await suite.driver(results.cases.values()).aclose()
     _ = suite.redactor
     runs, allowed = len(planned_jobs(results)), suite.settings.budget.runs
@@ -56,10 +56,11 @@ async def run_suite(
     progress: Progress | None = None,
     source: DriverSource | None = None,
     purpose: Purpose = "run",
+    base: str | None = None,
 ) -> tuple[Verdict, Results]:
     """The whole of `goldgate run`, between reading the suite file and printing the report."""
     results, warnings = suite.select(selection)
-    rescored = await rescore_baseline(suite, suite.baseline(), results.cases.values())
+    rescored = await _load_baseline(suite, base, results.cases.values())
     baseline = rescored.baseline
     opened = open_scheduler(suite, results, purpose, resume, progress, source)
     async with opened as (scheduler, journal):
@@ -72,6 +73,16 @@ async def run_suite(
         answer.warnings += warnings + resume_warnings(results) + budget_warnings(suite, results)
         journal.append(Line(ending=Footer.of(answer, results)))
     return answer, results
+
+
+async def _load_baseline(
+    suite: Suite, base: str | None, cases: Collection[Case]
+) -> RescoredBaseline:
+    if base is None:
+        return await rescore_baseline(suite, suite.baseline(), cases)
+    from goldgate.suite.base_ref import BaseRef
+
+    return await BaseRef(suite, base).baseline(cases)
 
 
 def apply_gate(

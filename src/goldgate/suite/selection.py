@@ -22,10 +22,10 @@ class Selection:
         """The chosen cases by id, and the ids of the others."""
         chosen = list(cases)
         if self.only:
-            ids = _matching("--only", self.only, {case.id for case in cases})
+            ids = matching_names("--only", self.only, {case.id for case in cases})
             chosen = [case for case in chosen if case.id in ids]
         if self.groups:
-            groups = _matching("--group", self.groups, {case.group for case in cases})
+            groups = matching_names("--group", self.groups, {case.group for case in cases})
             chosen = [case for case in chosen if case.group in groups]
         if not chosen:
             raise InputError(Fault("no case matches both --only and --group", "Drop one of them."))
@@ -35,7 +35,7 @@ class Selection:
         return selected, frozenset(case.id for case in cases if case.id not in selected)
 
 
-def _matching(flag: str, wanted: Sequence[str], names: set[str]) -> set[str]:
+def matching_names(flag: str, wanted: Sequence[str], names: set[str]) -> set[str]:
     """Each pattern must match, so that a mistyped one cannot quietly shrink the suite."""
     found: set[str] = set()
     for entry in wanted:

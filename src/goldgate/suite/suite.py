@@ -160,10 +160,8 @@ class Suite:
         if path and path.exists():
             from goldgate.gate.baseline_file import read_baseline, runs_folder
 
-            baseline = read_baseline(path)
+            baseline = self.upgraded(read_baseline(path))
             checks, judge = self.checks_fingerprint, self.judge_fingerprint
-            if baseline.judge in self._earlier_judges:
-                baseline = with_judge_upgraded(baseline, judge)
             mismatch = baseline_mismatch(baseline, checks=checks, judge=judge)
             has_runs = any(record.runs for record in baseline.cases.values())
             if mismatch and not (has_runs and runs_folder(path).is_dir()):
@@ -175,6 +173,12 @@ class Suite:
                 hint = "Measure it with `goldgate baseline`, and commit it."
                 raise InputError(Fault(f"the baseline {path} does not exist", hint))
         return None
+
+    def upgraded(self, baseline: Baseline) -> Baseline:
+        """An earlier version of this suite's built-in judge counts as the same judge."""
+        if baseline.judge in self._earlier_judges:
+            return with_judge_upgraded(baseline, self.judge_fingerprint)
+        return baseline
 
     @property
     def calibration_path(self) -> Path:
