@@ -2,10 +2,13 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip --disable-pip-version-check
 
-.PHONY: eval live test test-fast lint bench
+.PHONY: eval live test test-fast lint bench baselines
 
 eval: .venv/.base  ## Run the example suite, with no key
 	$(BIN)/goldgate run src/goldgate/examples/stockroom
+
+baselines: .venv/.base  ## Measure the example's committed baseline again
+	$(BIN)/goldgate baseline src/goldgate/examples/stockroom
 
 ROUTES ?= openai anthropic
 CASES ?= G001,G008,G021,G027,G037
@@ -15,7 +18,7 @@ LIVE := .goldgate/live
 live: .venv/.openai .venv/.anthropic  ## Run some Stockroom cases on a real model: make live MODEL=NAME
 	$(if $(MODEL),,$(error Name a model, as in: make live MODEL=llama3.2 ROUTES=openai))
 	@rm -rf $(LIVE) && $(BIN)/goldgate init $(LIVE) --example stockroom >/dev/null
-	@rm $(LIVE)/goldgate.baseline.json
+	@rm -r $(LIVE)/goldgate.baseline*
 	@status=0; for route in $(ROUTES); do \
 	  $(BIN)/goldgate run $(LIVE) --only '$(CASES)' --concurrency 1 --set wall_clock=off \
 	    --set 'model={"model": "'$$route':$(MODEL)", "temperature": 0, "timeout": 600}' \

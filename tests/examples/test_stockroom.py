@@ -197,8 +197,23 @@ def test_it_imports_only_public_names():
             assert set(names.split(", ")) <= set(importlib.import_module(module).__all__)
 
 
+def test_measuring_the_baseline_again_changes_no_file(project):
+    """If it does, run `make baselines`."""
+
+    def contents(folder):
+        paths = [folder / BASELINE, *(folder / "goldgate.baseline").rglob("*.json")]
+        return {path.name: path.read_text("utf-8") for path in paths}
+
+    project.run("init", "--example", "stockroom")
+    assert project.run("baseline").returncode == 0
+    shipped = contents(FOLDER)
+    assert contents(project.folder) == shipped
+    assert len(shipped) > 50
+    assert sum(map(len, shipped.values())) < 1_000_000
+
+
 def test_the_baseline_and_the_card_are_current(project):
-    """If not, run `goldgate baseline` and `goldgate cases card -o CARD.md` in the example."""
+    """If not, run `make baselines`, and `goldgate cases card -o CARD.md` in the example."""
     project.run("init", "--example", "stockroom")
     for name in (BASELINE, "CARD.md"):
         (project.folder / name).unlink()
