@@ -74,7 +74,9 @@ class Journal:
         return journal, results
 
     def append(self, line: Line) -> None:
-        data = encode_line(line)
+        self.append_encoded(encode_line(line))
+
+    def append_encoded(self, data: bytes) -> None:
         try:
             while data:
                 data = data[self._file.write(data) :]

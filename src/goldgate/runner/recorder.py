@@ -13,7 +13,8 @@ from goldgate.core.results import Outcome, Phase, Results
 from goldgate.core.run import STAND_IN, ModelCall, Run, model_names
 from goldgate.core.score import HARD_RULES, Score, run_status
 from goldgate.diff.volatile import calls_digest
-from goldgate.recordings.results_file import Line
+from goldgate.recordings.results_file import Line, encode_line
+from goldgate.runner.journal import Journal
 from goldgate.runner.redaction import QuoteScrubber, Redactor
 
 NOTHING_APPLIED = "none of this case's checks could be applied"
@@ -90,13 +91,16 @@ class Recorder:
     async def store(self, case: Case, run: Run, outcome: Outcome) -> None:
         if outcome.error:
             self.redactor.refresh()
-        if self.redactor and self.redactor.may_change(Line(outcome=outcome, run=run)):
+        line = _line(outcome, run)
+        # One encoding serves the search for secrets and the journal, unless it holds one.
+        encoded = encode_line(line) if isinstance(self.journal, Journal) else None
+        if self.redactor.may_change(encoded or line):
             run = await self._redact(case, run, outcome)
-        outcome.models = model_names(run.model_calls)
-        outcome.user_models = model_names(run.user_calls)
-        outcome.calls_digest = calls_digest(run)
-        if self.journal is not None:
-            self.journal.append(Line(outcome=outcome, run=run))
+            line, encoded = _line(outcome, run), None
+        if encoded and isinstance(self.journal, Journal):
+            self.journal.append_encoded(encoded)
+        elif self.journal is not None:
+            self.journal.append(line)
         self.results.outcomes.append(outcome)
         if self.export:
             self.export(run, outcome)
@@ -134,6 +138,13 @@ class Recorder:
         if after_redaction is None or after_redaction.status != score.status:
             return dataclasses.replace(score, reason=WITHHELD, details=None)
         return _scrubbed(score, after_redaction, self.redactor.text)
+
+
+def _line(outcome: Outcome, run: Run) -> Line:
+    outcome.models = model_names(run.model_calls)
+    outcome.user_models = model_names(run.user_calls)
+    outcome.calls_digest = calls_digest(run)
+    return Line(outcome=outcome, run=run)
 
 
 def _scrubbed(score: Score, explained: Score, scrub: Callable[[str], str]) -> Score:

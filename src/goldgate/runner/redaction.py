@@ -55,10 +55,12 @@ class Redactor:
         if isinstance(self._known, EnvironmentSecrets):
             self._known.refresh()
 
-    def may_change(self, line: Line) -> bool:
+    def may_change(self, line: Line | bytes) -> bool:
         """Nearly every process has credentials, and scrubbing costs far more than this search."""
         secrets = self._secrets
-        return self._has_function or (bool(secrets) and secrets.occur_in(encode_line(line)))
+        if self._has_function or not secrets:
+            return self._has_function
+        return secrets.occur_in(line if isinstance(line, bytes) else encode_line(line))
 
     def run(self, run: Run) -> Run:
         """Raises whatever the function raises."""
