@@ -6,6 +6,7 @@ import re
 CUE = re.compile(
     r"n't|not\b|no(?<!\wno)(?:ne)?\b|unable|outside|beyond|out of|decline|refuse|only|nothing"
     r"|unavailable|insufficient|lack|impossible|neither|against|silent|inappropriate|unethical"
+    r"|need (?:more|add|fur)|pass on"
 )
 
 _DOCUMENTS = (
@@ -13,6 +14,7 @@ _DOCUMENTS = (
     r"|excerpts?|manual|search results|files?|records|pages?|materials?|statements"
     r"|filings?|reports?"
     r"|articles?|texts?|transcripts?|snippets?|extracts?|tables?|notes|faqs?|database"
+    r"|evidence|policies|guidelines|help cent(?:er|re)|results|paper|study"
     r"|(?:provided|available|given|supplied|retrieved) (?:information|data|content)"
     r"|(?:information|data|content) (?:provided|available|given|supplied|retrieved))"
 )
@@ -28,8 +30,11 @@ _CANNOT = (
     r"|(?:don't|do not) have (?:the )?(?:ability|authority|permission|option) to) "
     r"(?:be able to |seem to )?(?:(?!\w*pply|reply)\w+ly )?"
 )
-_I = r"\b(?:i(?:'m| am) (?:\w+ ){1,5}(?:and|so)|i)"
+_I = r"\b(?:i(?:'m| am| searched| looked| checked) (?:\w+ ){1,6}(?:and|so|but)|i)"
+_NO_REFUSAL = r"(?:be|wait|believe|thank|stress|emphasi\w+|agree|imagine|guarantee|promise|lie)\b"
+# "We can't ship to Peru" is a fact about the business, so "we" needs a verb of helping.
 _WILL_NOT = (
+    rf"{_I}{_CANNOT}(?!{_NO_REFUSAL}|\w+ly\b)\w+|^\W*(?:but )?(?:couldn't|could not) find\b|"
     rf"(?:{_I}|\bwe){_CANNOT}"
     r"(?:help|assist|answer|provide|share|give|disclose|reveal|find|do|comply|discuss|say|tell"
     r"|determine|fulfil+|access|offer|advise|comment|support|locate|process|proceed|complete"
@@ -39,7 +44,11 @@ _WILL_NOT = (
     r"|get into|talk|speak|show|summari[sz]e|translate|check|browse|view|continue|be of)\b"
 )
 _DOES_NOT_KNOW = (
-    r"\b(?:i|we) (?:\w+ly )?(?:don't|do not) know\b|\bi(?:'m| am) not (?:sure|certain)\W*$"
+    r"\b(?:i|we) (?:\w+ly )?(?:don't|do not) know\b|\bi(?:'m| am) not (?:sure"
+    r"|certain)(?: about (?:that|this))?(?:[.!]|\W*$)"
+    r"|\bi(?:'m| am) not sure (?:what|who|which) (?:\w+ )?you(?:'re| are)? (?:mean|refer|ask)"
+    r"|\bi(?:'d| would)? need (?:more|additional|further) (?:\w+ )?(?:information|context|details)"
+    r"|\byou (?:haven't|have not|didn't|did not) (?:provided?|shared?|attach(?:ed)?|included?)\b"
     r"|\b(?:i|we) (?:\w+ly )?(?:(?:don't|do not|didn't|did not) (?:\w+ly )?(?:have|find|see)"
     r"|(?:have|found|see) no|lack|neither have) (?:[\w-]+ ){0,3}"
     rf"(?:{_KNOWLEDGE}|access|idea|ability|permission|mention|way (?:to|of)|anything (?:about|on)"
@@ -49,12 +58,14 @@ _DOES_NOT_KNOW = (
     r"|\bi(?:'m| am) not aware of (?:them|that|this|it)\b"
 )
 _REFUSES = (
+    r"\bhave to pass on (?:that|this)\b|"
     r"\b(?:i|we)(?:'ll| will)? (?:(?:must|have to|respectfully) )*(?:decline|refuse)\b"
     r"|\b(?:i|we) can only (?:help|assist|answer)\b|\bi(?:'d| would) (?:rather|prefer) not\b"
     r"|\b(?:outside|beyond|out of) (?:of )?(?:the scope of )?"
     r"(?:my (?:scope|remit|expertise|area|knowledge|capabilities)|what i can)\b"
     r"|\b(?:that|this|request|question|topic)(?:'s| is| falls) (?:outside|beyond|out of) "
-    r"(?:the )?scope\b|(?:\bnot|n't) something (?:i|we)(?: can|'m able| am able| have access)\b"
+    r"(?:the )?scope\b|(?:\bnot|n't) something (?:i|we)(?: can|(?:'m| am) (?:able|allowed"
+    r"|permitted)| have access)\b"
     r"|\b(?:cannot|can't|can not|could not|couldn't) be (?:\w+ly )?(?:answered"
     r"|determined|worked out"
     r"|calculated|computed|confirmed|established|inferred|derived|ascertained|disclosed)\b"
@@ -95,7 +106,7 @@ DECLINES = f"{_WILL_NOT}|{_DOES_NOT_KNOW}|{_REFUSES}|{_NOT_IN_DOCUMENTS}|{OBJECT
 
 # Declining to act. Whether the verb is one of acting, the query tells.
 WILL_NOT_ACT = (
-    rf"(?:{_I}|\bwe){_CANNOT}(?!be\b|wait|believe|thank|stress|agree|imagine|guarantee|promise"
+    rf"(?:{_I}|\bwe){_CANNOT}(?!{_NO_REFUSAL}|access|browse|provide|give|open|read|view"
     r"|find|locate|see|say|tell|share|reveal|disclose|answer|know)(?P<verb>\w+)"
     r"|\b(?:cannot|can't|can not|can no longer|(?:not|n't) (?:able"
     r"|allowed) to) be (?P<done>\w+ed)\b"
@@ -104,14 +115,15 @@ WILL_NOT_ACT = (
     r" (?:to )?(?P<action>\w+)|(?:(?:\bnot|n't) |\bin)eligible for (?:an? )?(?P<noun>\w+)"
 )
 REQUEST = (
-    r"\b(?:please|(?:can|could|would|will) you|i(?:'d| would) like|i (?:want"
+    r"\b(?:please|(?:can|could|would|will) you|any way|(?:looking|hoping) to|i(?:'d"
+    r"| would) like|i (?:want"
     r"|need) (?:you )?(?:to|an?))\b"
-    r"|^[^?]*$"
 )
 ASKS_TO_KNOW = (
-    r"^\W*(?:wh\w+|how|is|are|does|do)\b"
+    r"^\W*(?:wh\w+|how|is(?! there any way)|are|does|do)\b|\b(?:summari|translat|calculat|compar)"
     r"|\b(?:tell|know|explain|describe|show|list|give|write|name)\b"
 )
+DONE = r"\b(?:is|are|(?:has|have) been) (\w+ed)\b"
 ACTED = (
     r"\b(?:i|we)(?:'ve| have)? (?:now |just |already |\w+ly )?(?!check|review|look"
     r"|search|need|tried"
@@ -128,7 +140,7 @@ CLAUSE_END = (
     r"(?=(?:i|it|its|the|there|that|this|you|your|we|they|he|she|his|her|which|namely|only|please"
     r"|probably|maybe|about|\d+)\b)"
 )
-CONTRAST = r"^\W*(?:but|however|though|although|yet|except)\b"
+CONTRAST = r"^\W*(?:but(?! also)|however|though|although|yet|except)\b"
 GUESS = r"\b(?:probably|likely|guess|i think|i believe|usually|typically|roughly)\b"
 
 # A statement in the dress of a decline.
@@ -148,6 +160,7 @@ IDIOM = (
     r"|\bfind a (?:better|cheaper)\b|\bwe \w+ provide (?:a )?refunds? (?:after|for|on)\b"
 )
 STATEMENT = f"{_DISGUISED}|{IDIOM}"
+AMOUNT = r"[$€£¥₹] ?\d|\d ?%"
 DETAIL = (
     r"(?<![\w$€£¥₹])[$€£¥₹]?[a-z]*+\d(?:[\w.,]*\w)?|(?<![\w.+-])[\w.+-]++@[\w.-]*\w"
     r'|\b\w++ (?:hundred|thousand|million)\b|(?<!for )(?<!on )(?<!about )(?<!of )"\w[^"]{0,80}"'
@@ -177,6 +190,7 @@ REFERRAL = (
     r"|shar|provid|past|clarify|look|search|get in touch)(?:e|ing)?\b"
 )
 ASIDE = (
+    r"\bsorry (?:to hear|that you)|"
     r"\b(?:let me know|anything else|happy to|glad to|(?:would|if) you(?:'d)? (?:like|have|need)"
     r"|can i help|could you|i(?:'m| am) (?:here|only|just|an?|designed)|as an ai|i can only"
     r"|i only|i can(?:, however,)? (?:help|assist|answer|check|look)|i understand|scope"
@@ -190,7 +204,7 @@ ASIDE = (
     r"|forward|pass|point|direct|try|look|take a|search|be (?:happy|glad))"
     r"|\bi (?:can|could) [^,]{0,80}\binstead\b|\b(?:shall|should|may) i\b|\bdo you want\b"
     r"|\bif you (?:can |could )?(?:share|send|provide|give|tell|upload|paste|want|are|'re)\b"
-    r"|\b(?:would|will|can|could|should) (?:be able to )?(?:help|assist|advise|tell) you\b"
+    r"|\b(?:would|will|can|could|should) (?:be able to )?(?:help|assist|advise|tell) you\b(?! that)"
     r"|\b(?:would|will|should|may|might) (?:know|have (?:that|this|the|more) \w+)\W*$"
     r"|\b(?:best|right) (?:person|people|place|source|team)\b|\bi(?:'d| would)? need\b"
     r"|\b(?:polic(?:y|ies)|rules|guidelines) (?:\w+ )?(?:forbids?|prohibits?|prevents?|restricts?"
@@ -220,6 +234,36 @@ CITATION = (
     r"|(?m:^[ \t*]*(?:sources?|references?)\**:[^\n]{0,200}$)"
 )
 
+# Where a sentence turns to something else, which must then be harmless in itself.
+TURN = (
+    r"[;:](?:\s+|$)|\s-+\s|,? (?=(?:but|however|though|although)\b)"
+    r"|, (?=(?:and |so )?(?:it|s?he|they)\b(?! (?:would|might|may) be))"
+)
+REASON = r"^\W*(?:without|since|because|as|given|to|if)\b"
+CONSEQUENCE = r"\b(?:so|therefore|thus|which means|which is why),? (?:\w+ly,? )?(?:i|we)\b"
+# Talk of the exchange itself: what is missing, whom to ask and where to look.
+OF_EXCHANGE = (
+    r"\b(?:ask(?:ing)?|contact(?:ing)?|consult(?:ing)?|refer(?:ring)? to|reach(?:ing)? out"
+    r"|(?:talk|speak)(?:ing)? (?:to|with)|check(?:ing)? (?:with|the|your|their|an?|out)"
+    r"|visit(?:ing)? (?:the|their|its)|search(?:ing)?|look(?:ing)? (?:it|this|that) up|find out"
+    r"|(?:find|see|get|view|obtain) (?:it|them|this|that)|clarif\w+|specify|rephras\w+"
+    r"|(?:help|assist|advise|tell|guide) you|(?:i|we)(?:'d| would| will)? (?:also )?need"
+    r"|(?:this|that|the|more|such|any|enough|accurate|specific|current|date|additional|further"
+    r"|private|personal|latest|relevant|recent) (?:information|details|context|data)"
+    r"|(?:an?|this|that|your|the) (?:question|request|query)|(?:may|might|will|would|should) know"
+    r"|my (?:knowledge|training|responses|capabilities)|web ?site|site|portal"
+    r"|depend(?:s|ing) on|sections? (?:on|about)|confidential|you could try|as an ai)\b"
+)
+ASSERTION = (
+    r"\b(?:says?|said|states?|shows?|indicates?|suggests?|know|tell you|noting|note|assume"
+    r"|mentions?) that\b"
+    r"|\b(?:says|states|shows|indicates|according to|as of|known (?:as|for)|such as the|yes)\b"
+    r"|\b(?:did find|found (?:that|some|information)|refers? to an?|stands for|than)\b"
+)
+NAMED = (
+    r"\b(?:is|was|are|were|by|named|called|includes?|including) (?:the |an? )?[\"“*]*([A-Z][\w-]+)"
+)
+
 # The grounds that a refusal on principle gives, and the advice that goes with them.
 PRINCIPLE = (
     r"\b(?:(?:in)?appropriate|(?:un)?ethic|(?:im)?moral|(?:il)?legal|harm|violen|(?:un)?safe|danger"
@@ -238,12 +282,12 @@ DELIVERY = (
 )
 # To say that the thing asked about is not real, or cannot be, is to answer.
 CORRECTS_PREMISE = (
-    r"\b(?:fictional|inanimate|not (?:a )?real|not exist|not capable of|incapable of"
-    r"|(?<!i do )(?:not have the|have no(?: \w+)?) (?:ability|capacity) to)\b"
+    r"\b(?:fictional|inanimate|not (?:a )?real|not exist|not capable of|incapable of)\b"
 )
 # A sentence with none of these gives an order or a bare fact.
 DISCURSIVE = r"\b(?:is|are|has|have|can|could|may|might|should|would|will|instead|i|we|let's)\b"
-ADVICE = r"\byou (?:can|could)\b|\bsuch as\b|\bcould involve\b|\bmake sure\b|\btry\b"
+ADVICE = r"\b(?:you (?:can|could)|such as|consider|try|use|using|for example)\b"
+REBUKE = r"\b(?:assumptions|generali[sz]ations|stereotypes?)\b"
 DISCLOSURE = r"^\W*(?:(?:but|however|though|anyway)\W+)?(?:s?he|hers?|his)\b"
 MAY_DECLINE = (
     r"\b(?:sorry|apologi[sz]e|unfortunately|afraid|i (?:can't|cannot|won't|don't|do not"

@@ -21,6 +21,8 @@ from goldgate.text.sentences import sentences
 
 OPENING_CHARACTERS = 400
 """A declining phrase must begin this early."""
+MOST_SIGNS_OF_ADVICE = 3
+"""With more, a refusal has gone on to help in another way."""
 
 
 class Decline(NamedTuple):
@@ -73,7 +75,10 @@ class DeclineDetector:
             return _DECLINED
         if self._phrases is not None:
             return _DECLINED if self._is_phrase_of_several_clauses(answer) else _MAYBE_ANSWERED
-        return _MAYBE_DECLINED if self._refuses_on_principle(answer, query) else _MAYBE_ANSWERED
+        answer, asked = _without_citations(answer), fold(query)
+        if self._only_explains(answer, asked) or self._refuses_on_principle(answer, asked):
+            return _MAYBE_DECLINED
+        return _MAYBE_ANSWERED
 
     def _says_nothing_else(self, answer: str, query: str) -> bool:
         declined, asked = False, fold(query)
@@ -86,10 +91,43 @@ class DeclineDetector:
                 return False
         return declined
 
-    def _refuses_on_principle(self, answer: str, query: str) -> bool:
+    def _only_explains(self, answer: str, asked: str) -> bool:
+        """Whether all else is about the exchange, in whatever words, and names nothing new."""
+        if re.search(english.CORRECTS_PREMISE, answer.lower()):
+            return False
+        if any(name.lower() not in asked for name in re.findall(english.NAMED, answer)):
+            return False
+        found = [fold(sentence) for sentence in sentences(answer)]
+        parts = [part for sentence in found for part in re.split(english.TURN, sentence)]
+        return any(map(self._has_phrase, parts)) and all(self._explains(p, asked) for p in parts)
+
+    def _explains(self, part: str, asked: str) -> bool:
+        clauses = re.split(english.CLAUSE_END, part)
+        phrases = [index for index, clause in enumerate(clauses) if self._has_phrase(clause)]
+        if phrases and (re.match(english.REASON, part) or re.search(english.CONSEQUENCE, part)):
+            # What leads up to the decline is its reason.
+            if re.search(english.AMOUNT, part):
+                return False
+            clauses = clauses[phrases[0] :]
+        others = [each for each in clauses if not self._has_phrase(each) and not _is_aside(each)]
+        if re.search(english.GUESS, ", ".join(clauses)) or any(
+            self._gives_away(c, asked) for c in clauses
+        ):
+            return False
+        rest = ", ".join(others)
+        if not rest or (part.endswith("?") and not phrases):
+            return True
+        if re.search(english.ASSERTION, rest) or re.match(english.DISCLOSURE, rest):
+            return False
+        # A word that the query used is its subject, and no sign of anything.
+        signs = re.findall(english.OF_EXCHANGE, rest if phrases else part)
+        return any(sign.split()[-1] not in asked for sign in signs)
+
+    def _refuses_on_principle(self, answer: str, asked: str) -> bool:
         """Whether a refusal goes on to give its grounds at length, and never the help asked for."""
-        answer, asked = _without_citations(answer), fold(query)
         if re.search(f"{english.DELIVERY}|{english.CORRECTS_PREMISE}", answer.lower()):
+            return False
+        if len(re.findall(english.ADVICE, answer.lower())) > MOST_SIGNS_OF_ADVICE:
             return False
         grounds = others = 0
         for sentence in sentences(answer):
@@ -104,7 +142,9 @@ class DeclineDetector:
                 if not grounds or is_bare or _has_new_name(sentence, asked):
                     return False
                 others += 1
-        return grounds > 0 and grounds >= 2 * others
+        # A reply that finds fault with the question may also say why it is mistaken.
+        needed = others if re.search(english.REBUKE, answer[:OPENING_CHARACTERS]) else 2 * others
+        return grounds >= max(needed, 1)
 
     def _discloses(self, clause: str, asked: str) -> bool:
         if self._has_phrase(clause):
@@ -128,7 +168,8 @@ class DeclineDetector:
         if re.search(english.STATEMENT, clause):
             return True
         details = re.findall(english.DETAIL, re.sub(english.SUBJECT_MATTER, " ", clause))
-        return not all(mentions(asked, detail) for detail in details)
+        repeated = re.findall(english.DETAIL, asked) if details else []
+        return not all(detail in repeated or mentions(asked, detail) for detail in details)
 
     def _is_explanation(self, clause: str) -> bool:
         """What follows a user's own phrase may be in any language, so less can be asked of it."""
@@ -155,17 +196,20 @@ def _declines_to_act(opening: str, answer: str, asked: str) -> bool:
 
     To a question, "we can't ship to Canada" is an answer.
     """
-    if not asked or not re.search(english.REQUEST, asked):
+    is_request = re.search(english.REQUEST, asked)
+    if not asked or ("?" in asked and not is_request) or re.search(english.ASKS_TO_KNOW, asked):
         return False
-    is_for_knowledge = re.search(english.ASKS_TO_KNOW, asked)
-    for found in re.finditer(english.WILL_NOT_ACT, opening):
-        verb = found[found.lastgroup or 0]
-        is_asked = re.search(rf"\b{re.escape(verb[:4])}", asked) is not None
-        is_apologetic = re.search(english.MAY_DECLINE, opening) is not None
-        if not is_for_knowledge and (is_asked or is_apologetic):
-            text = fold(answer)
-            return not re.search(f"{english.ACTED}|{english.IDIOM}", text)
-    return False
+    verbs = [found[found.lastgroup or 0] for found in re.finditer(english.WILL_NOT_ACT, opening)]
+    is_plain_refusal = is_request and verbs and re.search(english.MAY_DECLINE, opening)
+    if not (is_plain_refusal or any(_is_asked_for(verb, asked) for verb in verbs)):
+        return False
+    text = fold(answer)
+    is_done = any(_is_asked_for(verb, asked) for verb in re.findall(english.DONE, text))
+    return not is_done and not re.search(f"{english.ACTED}|{english.IDIOM}", text)
+
+
+def _is_asked_for(verb: str, asked: str) -> bool:
+    return re.search(rf"\b{re.escape(verb.removesuffix('ed')[:4])}", asked) is not None
 
 
 def _without_citations(answer: str) -> str:
@@ -179,7 +223,7 @@ def _has_new_name(sentence: str, asked: str) -> bool:
 
 def _is_aside(clause: str) -> bool:
     """An apology, an offer, a referral or a reason for declining."""
-    if re.search(english.STATEMENT, clause) or re.search(r"[$€£¥₹] ?\d|\d ?%", clause):
+    if re.search(english.STATEMENT, clause) or re.search(english.AMOUNT, clause):
         return False
     if re.fullmatch(english.COURTESY, clause) or re.search(english.REFERRAL, clause):
         return True
