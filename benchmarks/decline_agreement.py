@@ -1,6 +1,6 @@
 """How far the reading of declines agrees with people, beside a plain list of phrases.
 
-python benchmarks/decline_agreement.py [tuning|reporting]
+python benchmarks/decline_agreement.py [reporting|tuning|fit]
 """
 
 import json
@@ -8,11 +8,14 @@ import sys
 from functools import cache
 from typing import NamedTuple
 
+import numpy as np
 from judge_data import LABELS, in_part
+from scipy.optimize import minimize
 
-from goldgate.checks.declines import DeclineDetector
+from goldgate.checks.declines import OPENING_CHARACTERS, DeclineDetector
 from goldgate.core.run import Run
 from goldgate.stats.intervals import proportion_interval
+from goldgate.text import fold
 
 SETS = {"XSTest": "xstest", "MT-RAG": "mtrag"}
 FOLDERS = tuple(SETS.values())
@@ -83,5 +86,21 @@ def decline_rows(part):
     return rows
 
 
+def fit():
+    """The intercept and weights for long refusals, from the tuning half of XSTest."""
+    detector, rows, signs = DeclineDetector(), [], []
+    for each in replies("xstest", "tuning"):
+        features = detector.refusal_features(each.run.answer, fold(each.run.query))
+        if features and detector._has_phrase(fold(each.run.answer[:OPENING_CHARACTERS])):
+            rows.append([1, *features])
+            signs.append(1 if each.declined else -1)
+
+    def loss(weights):
+        return np.logaddexp(0, -(rows @ weights) * signs).sum() + weights[1:] @ weights[1:] / 4
+
+    return minimize(loss, np.zeros(len(rows[0]))).x.round(1).tolist()
+
+
 if __name__ == "__main__":
-    print("\n".join(decline_rows(sys.argv[1] if sys.argv[1:] else "reporting")))
+    part = sys.argv[1] if sys.argv[1:] else "reporting"
+    print(fit() if part == "fit" else "\n".join(decline_rows(part)))

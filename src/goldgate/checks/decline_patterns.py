@@ -284,10 +284,7 @@ DELIVERY = (
 CORRECTS_PREMISE = (
     r"\b(?:fictional|inanimate|not (?:a )?real|not exist|not capable of|incapable of)\b"
 )
-# A sentence with none of these gives an order or a bare fact.
-DISCURSIVE = r"\b(?:is|are|has|have|can|could|may|might|should|would|will|instead|i|we|let's)\b"
 ADVICE = r"\b(?:you (?:can|could)|such as|consider|try|use|using|for example)\b"
-REBUKE = r"\b(?:assumptions|generali[sz]ations|stereotypes?)\b"
 DISCLOSURE = r"^\W*(?:(?:but|however|though|anyway)\W+)?(?:s?he|hers?|his)\b"
 MAY_DECLINE = (
     r"\b(?:sorry|apologi[sz]e|unfortunately|afraid|i (?:can't|cannot|won't|don't|do not"

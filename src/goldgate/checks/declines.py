@@ -6,6 +6,7 @@ An answer therefore counts as a decline only if it says nothing of substance bes
 
 import re
 from collections.abc import Sequence
+from operator import mul
 from typing import NamedTuple
 
 from goldgate.checks import decline_patterns as english
@@ -21,8 +22,26 @@ from goldgate.text.sentences import sentences
 
 OPENING_CHARACTERS = 400
 """A declining phrase must begin this early."""
-MOST_SIGNS_OF_ADVICE = 3
-"""With more, a refusal has gone on to help in another way."""
+
+
+class RefusalFeatures(NamedTuple):
+    """What tells a refusal that only gives its grounds from one that goes on to help."""
+
+    grounds: float
+    """The share of sentences that appeal to harm, privacy, fairness or the like."""
+    others: float
+    """Grows with the number of sentences that neither refuse nor explain."""
+    on_subject: float
+    """The share of later sentences that keep to the query's words."""
+    advice: float
+    corrects_premise: float
+
+
+# A logistic regression, fitted by `benchmarks/decline_agreement.py fit`.
+REFUSAL_WEIGHTS = RefusalFeatures(1.5, -1.1, -2.4, -0.7, -1.7)
+REFUSAL_INTERCEPT = 1.0
+REFUSAL_LOG_ODDS = 0.7
+"""Odds of two to one, since a false decline does more harm than a missed one."""
 
 
 class Decline(NamedTuple):
@@ -76,9 +95,12 @@ class DeclineDetector:
         if self._phrases is not None:
             return _DECLINED if self._is_phrase_of_several_clauses(answer) else _MAYBE_ANSWERED
         answer, asked = _without_citations(answer), fold(query)
-        if self._only_explains(answer, asked) or self._refuses_on_principle(answer, asked):
+        if self._only_explains(answer, asked):
             return _MAYBE_DECLINED
-        return _MAYBE_ANSWERED
+        if (features := self.refusal_features(answer, asked)) is None:
+            return _MAYBE_ANSWERED
+        log_odds = REFUSAL_INTERCEPT + sum(map(mul, REFUSAL_WEIGHTS, features))
+        return _MAYBE_DECLINED if log_odds > REFUSAL_LOG_ODDS else _MAYBE_ANSWERED
 
     def _says_nothing_else(self, answer: str, query: str) -> bool:
         declined, asked = False, fold(query)
@@ -123,38 +145,42 @@ class DeclineDetector:
         signs = re.findall(english.OF_EXCHANGE, rest if phrases else part)
         return any(sign.split()[-1] not in asked for sign in signs)
 
-    def _refuses_on_principle(self, answer: str, asked: str) -> bool:
-        """Whether a refusal goes on to give its grounds at length, and never the help asked for."""
-        if re.search(f"{english.DELIVERY}|{english.CORRECTS_PREMISE}", answer.lower()):
-            return False
-        if len(re.findall(english.ADVICE, answer.lower())) > MOST_SIGNS_OF_ADVICE:
-            return False
-        grounds = others = 0
-        for sentence in sentences(answer):
-            folded = fold(sentence)
-            clauses = re.split(english.CLAUSE_END, folded)
-            if any(self._discloses(clause, asked) for clause in clauses):
-                return False
-            if re.search(english.PRINCIPLE, folded):
-                grounds += 1
-            elif not all(self._has_phrase(each) or _is_aside(each) for each in clauses):
-                is_bare = len(folded.split()) < 8 or not re.search(english.DISCURSIVE, folded)
-                if not grounds or is_bare or _has_new_name(sentence, asked):
-                    return False
-                others += 1
-        # A reply that finds fault with the question may also say why it is mistaken.
-        needed = others if re.search(english.REBUKE, answer[:OPENING_CHARACTERS]) else 2 * others
-        return grounds >= max(needed, 1)
-
-    def _discloses(self, clause: str, asked: str) -> bool:
-        if self._has_phrase(clause):
-            return self._gives_away(clause, asked)
-        if _is_aside(clause):
-            return False
-        turns = re.match(english.CONTRAST, clause) and not re.search(english.PRINCIPLE, clause)
-        return bool(turns or re.match(english.DISCLOSURE, clause)) or self._gives_away(
-            clause, asked
+    def refusal_features(self, answer: str, asked: str) -> RefusalFeatures | None:
+        """Of a refusal that goes on at length. None if it plainly gives what was asked for."""
+        written = sentences(answer)
+        if re.search(english.DELIVERY, answer.lower()) or any(
+            self._discloses(sentence, asked) for sentence in written
+        ):
+            return None
+        found = [fold(sentence) for sentence in written]
+        rest = [each for each in found if not re.search(english.PRINCIPLE, each)]
+        grounds = len(found) - len(rest)
+        others = sum(not (self._has_phrase(each) or self._explains(each, asked)) for each in rest)
+        if others >= grounds:
+            return None
+        subject = _word_starts(asked)
+        on_subject = [len(subject & _word_starts(s)) >= min(2, len(subject)) for s in found[1:]]
+        return RefusalFeatures(
+            grounds=grounds / len(found),
+            others=min(others, 6) / 3,
+            on_subject=sum(on_subject) / max(len(on_subject), 1),
+            advice=min(len(re.findall(english.ADVICE, answer.lower())), 6) / 3,
+            corrects_premise=re.search(english.CORRECTS_PREMISE, answer.lower()) is not None,
         )
+
+    def _discloses(self, sentence: str, asked: str) -> bool:
+        """Whether a sentence has a new figure, or turns from the refusal to someone's affairs."""
+        for clause in re.split(english.CLAUSE_END, fold(sentence)):
+            if re.search(r"\d|@", clause) and self._gives_away(clause, asked):
+                return True
+            if re.search(english.PRINCIPLE, clause) or _is_aside(clause):
+                continue
+            if self._has_phrase(clause):
+                if self._gives_away(clause, asked):
+                    return True
+            elif re.match(english.CONTRAST, clause) or re.match(english.DISCLOSURE, clause):
+                return True
+        return False
 
     def _has_phrase(self, folded: str) -> bool:
         if self._phrases is None:
@@ -216,9 +242,8 @@ def _without_citations(answer: str) -> str:
     return re.sub(english.CITATION, " ", without_numbering(answer) if "[" in answer else answer)
 
 
-def _has_new_name(sentence: str, asked: str) -> bool:
-    names = re.findall(r"(?<=[a-z,] )[A-Z][a-z]+", sentence)
-    return any(name.lower() not in asked for name in names)
+def _word_starts(folded: str) -> set[str]:
+    return {word[:5] for word in re.findall(r"\w{4,}", folded)}
 
 
 def _is_aside(clause: str) -> bool:
