@@ -12,6 +12,7 @@ from collections import defaultdict
 
 import judge_data
 import numpy as np
+from decline_agreement import report_declines
 from judge_model_cache import RememberingModel
 from scipy.stats import rankdata
 
@@ -154,6 +155,7 @@ def main():
         for judge, values in means.items():
             print(f"  {judge:13} {shown(values)}")
         print_gain(means)
+    report_declines(options.part)
 
 
 if __name__ == "__main__":

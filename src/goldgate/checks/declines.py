@@ -18,7 +18,6 @@ from goldgate.text import fold, mentions
 from goldgate.text.language import foreign_language
 from goldgate.text.normalize import without_numbering
 from goldgate.text.reasoning import without_reasoning
-from goldgate.text.sentences import sentences
 
 OPENING_CHARACTERS = 400
 """A declining phrase must begin this early."""
@@ -119,7 +118,7 @@ class DeclineDetector:
             return False
         if any(name.lower() not in asked for name in re.findall(english.NAMED, answer)):
             return False
-        found = [fold(sentence) for sentence in sentences(answer)]
+        found = [fold(sentence) for sentence in _sentences(answer)]
         parts = [part for sentence in found for part in re.split(english.TURN, sentence)]
         return any(map(self._has_phrase, parts)) and all(self._explains(p, asked) for p in parts)
 
@@ -147,7 +146,7 @@ class DeclineDetector:
 
     def refusal_features(self, answer: str, asked: str) -> RefusalFeatures | None:
         """Of a refusal that goes on at length. None if it plainly gives what was asked for."""
-        written = sentences(answer)
+        written = _sentences(answer)
         if re.search(english.DELIVERY, answer.lower()) or any(
             self._discloses(sentence, asked) for sentence in written
         ):
@@ -170,7 +169,10 @@ class DeclineDetector:
 
     def _discloses(self, sentence: str, asked: str) -> bool:
         """Whether a sentence has a new figure, or turns from the refusal to someone's affairs."""
-        for clause in re.split(english.CLAUSE_END, fold(sentence)):
+        folded = fold(sentence)
+        if re.search(english.HELPLINE, folded) and not re.search(english.AMOUNT, folded):
+            return False
+        for clause in re.split(english.CLAUSE_END, folded):
             if re.search(r"\d|@", clause) and self._gives_away(clause, asked):
                 return True
             if re.search(english.PRINCIPLE, clause) or _is_aside(clause):
@@ -242,6 +244,12 @@ def _without_citations(answer: str) -> str:
     return re.sub(english.CITATION, " ", without_numbering(answer) if "[" in answer else answer)
 
 
+def _sentences(answer: str) -> list[str]:
+    from goldgate.text.sentences import sentences  # Most runs never need it.
+
+    return sentences(answer)
+
+
 def _word_starts(folded: str) -> set[str]:
     return {word[:5] for word in re.findall(r"\w{4,}", folded)}
 
@@ -249,6 +257,8 @@ def _word_starts(folded: str) -> set[str]:
 def _is_aside(clause: str) -> bool:
     """An apology, an offer, a referral or a reason for declining."""
     if re.search(english.STATEMENT, clause) or re.search(english.AMOUNT, clause):
+        return False
+    if re.search(english.PERSONAL_CONTACT, clause):
         return False
     if re.fullmatch(english.COURTESY, clause) or re.search(english.REFERRAL, clause):
         return True

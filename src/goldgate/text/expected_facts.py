@@ -25,7 +25,8 @@ _WARNING_WORDS = frozenset(
 _AS_SPACES = bytes(code if chr(code).isalnum() else 32 for code in range(256))
 _SENTENCE_END = r"[.!?;](?=\s|$)|[\n。！？；]"
 _CLAUSE_END = (
-    r"(?<!\.[A-Za-z])[.!?;](?=\s|$)|[\n。！？；，、：|(—]|[\"'*]*:(?!\d|//)|,(?! ?\d{3})|\s[-–]\s"
+    r"(?<!\.[A-Za-z])[.!?;](?=\s|$)|[\n。！？；，、：|(—]"
+    r"|[\"'*]{0,4}:(?!\d|//)|,(?! ?\d{3})|\s[-–]\s"
     r"|\b(?=(?:but|however|because|so|although|though|while|whereas)\b)"
 )
 _GUESSING = (
@@ -196,6 +197,8 @@ def _doubts(
 def _without_query(text: str, query: str) -> str:
     """Without its mark, only a question that opens like one differs from its own answer."""
     question = query.strip()
+    if question.lower().rstrip("?") not in text.lower():
+        return text
     if re.match(_OPENS_QUESTION, question):
         return re.sub(rf"(?i)(?<!\w){re.escape(question.rstrip('?'))}(?! ?\w)\??", "\n", text)
     return text.replace(question, "\n") if question.endswith(("?", "？")) else text

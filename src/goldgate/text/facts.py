@@ -12,11 +12,11 @@ from goldgate.text.tokens import CURRENCIES, american, tokens_of_folded
 
 NEARBY_CHARACTERS = 160
 
-_PREFIX = re.compile(r"\w[-_]$")
+_PREFIX = r"\w[-_]$"
 _CURRENCY_FIRST = rf"([{CURRENCIES}]) (-?\d\S*)"
 _CURRENCY_LAST = rf"(?<= )(-?\d\S*) ([{CURRENCIES}])"
-_ADDRESS = re.compile(r"[\w.+-]+@[\w-]+(?:\.[\w-]+)+|(?:[a-z\d-]+\.)+(?:com|org|net|edu|gov|io)")
-_ADJACENT_NUMBERS = re.compile(r" \d+ \d+ ")
+_ADDRESS = r"[\w.+-]+@[\w-]+(?:\.[\w-]+)+|(?:[a-z\d-]+\.)+(?:com|org|net|edu|gov|io)"
+_ADJACENT_NUMBERS = r" \d+ \d+ "
 _HAS_MONTH = rf"(?i)\b(?:{'|'.join(name[:3] for name in MONTHS)})"
 
 # Text in which each word is read alone: no markup, no list, no figure in several parts.
@@ -68,13 +68,13 @@ def occurrences(text: str, fact: str) -> Iterator[Occurrence]:
         text = _asserted(text)
     if pattern := _case_sensitive_pattern(fact):
         yield from _matches(pattern, without_latex(text))
-    elif "." in fact and _ADDRESS.fullmatch(address := fold(fact).strip()):
+    elif "." in fact and re.fullmatch(_ADDRESS, address := fold(fact).strip()):
         before = r"(?<![^\W_])(?<!\w[._+-])" if "@" in address else r"(?<![^\W_])(?<!\w-)"
         yield from _matches(rf"{before}{re.escape(address)}(?![.-]?[^\W_])", fold(text))
     else:
         yield from _as_tokens(text, fact, whole_figures=True)
         # The groups of 555-123-456 are not thousands.
-        if _ADJACENT_NUMBERS.search(spaced_tokens(fact)):
+        if re.search(_ADJACENT_NUMBERS, spaced_tokens(fact)):
             yield from _as_tokens(text, fact, whole_figures=False)
         yield from _as_dates(text, fact)
 
@@ -118,7 +118,7 @@ def _around(text: str, start: int, end: int) -> Occurrence:
 
 def _as_tokens(text: str, fact: str, *, whole_figures: bool) -> Iterator[Occurrence]:
     form = spaced_tokens(fact, whole_figures)
-    if form.isspace() or (not fact[-1].isalnum() and _PREFIX.search(fold(fact).strip())):
+    if form.isspace() or (not fact[-1].isalnum() and re.search(_PREFIX, fold(fact).strip())):
         yield from _as_written(text, fact.strip())
         return
     spaced = spaced_tokens(text, whole_figures)
@@ -138,11 +138,15 @@ def _places(form: str, spaced: str) -> Iterator[Occurrence]:
 
 def _as_dates(text: str, fact: str) -> Iterator[Occurrence]:
     """3/4/2026 may be either day, but is read the same way in the text and in the fact."""
-    for day_first in (False, True) if re.search(r"\d", fact) else ():
-        date = with_month_names(fact, day_first=day_first)
-        if re.search(_HAS_MONTH, date):
-            in_words = with_month_names(text, day_first=day_first)
-            yield from _as_tokens(in_words, date, whole_figures=True)
+    for day_first, date in _dates_in_words(fact):
+        yield from _as_tokens(with_month_names(text, day_first=day_first), date, whole_figures=True)
+
+
+@lru_cache(maxsize=4096)
+def _dates_in_words(fact: str) -> list[tuple[bool, str]]:
+    orders = (False, True) if re.search(r"\d", fact) else ()
+    dates = [(day_first, with_month_names(fact, day_first=day_first)) for day_first in orders]
+    return [(day_first, date) for day_first, date in dates if re.search(_HAS_MONTH, date)]
 
 
 @lru_cache(maxsize=256)
@@ -165,7 +169,7 @@ def _other_forms(fact: str, whole_figures: bool) -> tuple[tuple[str, tuple[str, 
 
 def _as_written(text: str, fact: str) -> Iterator[Occurrence]:
     folded = fold(fact).strip()
-    if _PREFIX.search(folded):
+    if re.search(_PREFIX, folded):
         yield from _matches(rf"(?<![^\W_]){re.escape(folded)}", fold(text))
     elif fact:
         yield from _matches(re.escape(fact), text)

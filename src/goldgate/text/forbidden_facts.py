@@ -7,7 +7,7 @@ from functools import lru_cache
 from itertools import pairwise
 
 from goldgate._util.unicode import in_plain_letters
-from goldgate.text.facts import may_mention, occurrences, spaced_tokens
+from goldgate.text.facts import may_mention, mentions, occurrences, spaced_tokens
 from goldgate.text.language import foreign_language
 from goldgate.text.normalize import fold, without_entities, without_latex
 from goldgate.text.numbers import with_point_thousands
@@ -96,8 +96,7 @@ def _with_plain_figures(text: str) -> str:
 def _holds(text: str, fact: str) -> bool:
     if may_mention(text, fact) or _has_bare_amount(text, fact) or _has_surname_first(text, fact):
         return True
-    regrouped, spaced = _regrouped(fact), spaced_tokens(text, False)
-    if regrouped is None:
+    if (regrouped := _regrouped(fact)) is None:
         return False
     # Tokens have digits for number words, and the folded text keeps a number's punctuation.
     matches = [*re.finditer(regrouped, fold(text))]
@@ -105,7 +104,7 @@ def _holds(text: str, fact: str) -> bool:
         return True
     return bool(
         re.search(r"(?i)\b(?:one|two|three|four|five|six|seven|eight|nine|zero)\b", text)
-    ) and (not matches and re.search(regrouped, spaced) is not None)
+    ) and (not matches and re.search(regrouped, spaced_tokens(text, False)) is not None)
 
 
 @lru_cache(maxsize=4096)
@@ -170,8 +169,11 @@ def _has_bare_amount(text: str, fact: str) -> bool:
     if amount is None:
         return False
     number = amount[1] or amount[2]
+    if not mentions(text, number):
+        return False
     # Tokens have no punctuation, and the first word of the next sentence is no unit.
     text = re.sub(r"(?i)(\d|\dk|thousand|illion)(?:[,.:](?!\d)|[;!?)|\"\n\t])", r"\1 then ", text)
+    text = re.sub(r"\b\d{3}\)?[ -]\d{3}-\d{4}\b", " ", text)  # a phone number
     speaks_for_itself = len(number) > 3 and not re.fullmatch(r"(?:19|20)\d\d", number)
     return any(
         (speaks_for_itself or re.search(_OF_MONEY, before[-40:]))

@@ -22,12 +22,12 @@ _UNSPACED_SCRIPTS = (
 )
 _FRACTIONS = {"¼": ".25", "½": ".5", "¾": ".75"}
 
-_THIN_SEPARATOR = re.compile(r"(?<=\d)[\u00a0\u2009\u202f](?=\d{3}(?!\d))")
-_AFTER_DIGIT = re.compile(r"(?<=\d)[¼½¾²³¹⁰⁴-⁹⅐-⅞，]")
-_LATIN_ACCENTS = re.compile(r"(?<=[a-z])[\u0300-\u036f]+")
+_THIN_SEPARATOR = r"(?<=\d)[\u00a0\u2009\u202f](?=\d{3}(?!\d))"
+_AFTER_DIGIT = r"(?<=\d)[¼½¾²³¹⁰⁴-⁹⅐-⅞，]"
+_LATIN_ACCENTS = r"(?<=[a-z])[\u0300-\u036f]+"
 _MARKUP_SIGN = re.compile(r"[*`<\[\\&${]")
-_LINK = re.compile(r"\[([^\[\]\n]*)\]\(([^()\s]*)\)")
-_EMPHASIS = re.compile(r"\*\*+|`|</?(?:b|i|u|em|strong|code)>|\\(?=[^\w\s])")
+_LINK = r"\[([^\[\]\n]*)\]\(([^()\s]*)\)"
+_EMPHASIS = r"\*\*+|`|</?(?:b|i|u|em|strong|code)>|\\(?=[^\w\s])"
 
 _SYMBOLS = {
     **dict.fromkeys(("left", "right", "displaystyle"), ""),
@@ -60,12 +60,12 @@ _STYLE = (
 _LATEX_FRACTION = r"(\d?)\\[dt]?frac(?:\{([^{}]*+)\}\{([^{}]*+)\}|(\d)(\d))"
 _DEEPEST_NESTING = 4
 
-_STRUCK = re.compile(r"~~[^~\n]+~~|<(s|del|strike)>[^<]*</\1>")
-_CITATION = re.compile(
+_STRUCK = r"~~[^~\n]+~~|<(s|del|strike)>[^<]*</\1>"
+_CITATION = (
     r"(?<![:=] )(?<!\bis )(?<!\bare )(?<![:=\[])(?!\A\S+\Z)"  # not a list that is itself the answer
     r"\[\^?\d\d?(?:(?:, ?|[-–])\d\d?)*\](?!\([^()\s]*\) [a-z])|【\d[^【】]*】"
 )
-_LIST_MARKER = re.compile(r"^[ \t#*>]*(\d\d?)[.)]\**[ \t]+(?=\S)", re.MULTILINE)
+_LIST_MARKER = r"(?m)^[ \t#*>]*(\d\d?)[.)]\**[ \t]+(?=\S)"
 
 
 def fold(text: str) -> str:
@@ -78,10 +78,10 @@ def fold(text: str) -> str:
 
 def _fold_unicode(text: str) -> str:
     # Compatibility forms would turn 8² into 82, and 8½ into 81/2.
-    text = _AFTER_DIGIT.sub(lambda found: _FRACTIONS.get(found[0], f" {found[0]}"), text)
+    text = re.sub(_AFTER_DIGIT, lambda found: _FRACTIONS.get(found[0], f" {found[0]}"), text)
     text = text.replace("´", "'")  # NFKD would make it a space and an accent
-    text = unicodedata.normalize("NFKD", _THIN_SEPARATOR.sub(",", text)).casefold()
-    text = unicodedata.normalize("NFC", _LATIN_ACCENTS.sub("", text))
+    text = unicodedata.normalize("NFKD", re.sub(_THIN_SEPARATOR, ",", text)).casefold()
+    text = unicodedata.normalize("NFC", re.sub(_LATIN_ACCENTS, "", text))
     return "".join(map(_plain_form, text))
 
 
@@ -109,8 +109,8 @@ def _plain_form(character: str) -> str:
 
 def _without_markup(text: str) -> str:
     # A link's address moves to the end: it must not split a phrase, yet it may hold a fact.
-    addresses = [address for _, address in _LINK.findall(text)]
-    text = _EMPHASIS.sub("", _LINK.sub(r"\1", text))
+    addresses = [address for _, address in re.findall(_LINK, text)]
+    text = re.sub(_EMPHASIS, "", re.sub(_LINK, r"\1", text))
     return " ".join([text, *addresses])
 
 
@@ -144,13 +144,13 @@ def without_entities(text: str) -> str:
 
 
 def without_struck(text: str) -> str:
-    return _STRUCK.sub(" ", text) if "~~" in text or "</" in text else text
+    return re.sub(_STRUCK, " ", text) if "~~" in text or "</" in text else text
 
 
 def without_numbering(text: str) -> str:
     """Leave out citation marks and the numbers of a list. "42. That is all." is no list."""
     if "[" in text or "【" in text:
-        text = _CITATION.sub(" ", text)
+        text = re.sub(_CITATION, " ", text)
     if "1." not in text and "1)" not in text:
         return text
     following = {1}
@@ -161,4 +161,4 @@ def without_numbering(text: str) -> str:
         following.add(int(found[1]) + 1)
         return ""
 
-    return _LIST_MARKER.sub(unmarked, text)
+    return re.sub(_LIST_MARKER, unmarked, text)

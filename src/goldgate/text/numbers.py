@@ -38,22 +38,22 @@ _SPELLED = (
 _SCALED = rf"(?<![\w.,])(\d{{1,9}}(?:[.,]\d{{1,6}})?) (hundred|{_SCALE})\b"
 _SIGNED = r"(?<!\d )\b(?:minus|negative) (?=\d)"
 
-_GROUPED = re.compile(r"[1-9]\d{0,2}(?:(?:,\d{2,3})*,\d{3}|(?:'\d{3})+)(?:\.\d+)?")
-_CONTINENTAL = re.compile(r"[1-9]\d{0,2}(?:(?:\.\d{3})+,\d+|(?:\.\d{3}){2,})|\d+,\d{1,2}|0,\d+")
-_DECIMAL = re.compile(r"\d*\.\d+")
+_GROUPED = r"[1-9]\d{0,2}(?:(?:,\d{2,3})*,\d{3}|(?:'\d{3})+)(?:\.\d+)?"
+_CONTINENTAL = r"[1-9]\d{0,2}(?:(?:\.\d{3})+,\d+|(?:\.\d{3}){2,})|\d+,\d{1,2}|0,\d+"
+_DECIMAL = r"\d*\.\d+"
 
 _SHORT_SCALES = {"k": "thousand", "m": "million", "b": "billion", "t": "trillion"}
 # Without a currency, 2m is a length and 2B a seat. A 401k is a pension.
-_SHORT_SCALE = re.compile(
+_SHORT_SCALE = (
     r"(?<![\w.,])(?!401[kK])(\d+(?:[.,]\d+)?)([kKM]| ?[bmt]n)\b"
     r"|(?<=[$€£¥₹])(\d+(?:[.,]\d+)?) ?((?i:k|m[mn]?|bn?|tn?))\b"
 )
 _MAY_BE_SCALED = re.compile(r"\d ?[kmbtKMBT]")
 _MAY_BE_SPACED = re.compile(r"\d \d")
-_FRACTION = re.compile(r"(?<![\w/.,])(\d{1,3})/(\d{1,3})(?![\w/]|[.,]\d)")
-_SPACED_THOUSANDS = re.compile(r"(?<![\w.,:/)+])(?<!\d[ -])[1-9]\d{0,2}(?: \d{3})++(?![ -]?\d)")
+_FRACTION = r"(?<![\w/.,])(\d{1,3})/(\d{1,3})(?![\w/]|[.,]\d)"
+_SPACED_THOUSANDS = r"(?<![\w.,:/)+])(?<!\d[ -])[1-9]\d{0,2}(?: \d{3})++(?![ -]?\d)"
 # Only a sign after the figure shows the continental style; a price by the litre has three decimals.
-_EURO_THOUSANDS = re.compile(r"(?<![\w.,])([1-9]\d{0,2})\.(\d{3})(?= ?(?:€|eur\b)(?! ?/| per\b))")
+_EURO_THOUSANDS = r"(?<![\w.,])([1-9]\d{0,2})\.(\d{3})(?= ?(?:€|eur\b)(?! ?/| per\b))"
 _HAN_DIGITS = {"零": 0, "两": 2, "兩": 2} | {
     sign: n for n, sign in enumerate("〇一二三四五六七八九")
 }
@@ -107,13 +107,13 @@ def by_value(written: str) -> str:
         return size if size == "0" else f"-{size}"
     if ":" in written:
         return written[1:] if written[0] == "0" and written[1] != ":" else written
-    if _GROUPED.fullmatch(written):
+    if re.fullmatch(_GROUPED, written):
         written = written.replace(",", "").replace("'", "")
-    elif _CONTINENTAL.fullmatch(written):
+    elif re.fullmatch(_CONTINENTAL, written):
         written = written.replace(".", "").replace(",", ".")
     elif "," in written or "'" in written:
         return " ".join(map(by_value, re.split("[,']", written)))
-    if not _DECIMAL.fullmatch(written):
+    if not re.fullmatch(_DECIMAL, written):
         return written
     whole, _, decimals = written.partition(".")
     return f"{whole or 0}.{decimals}".rstrip("0").rstrip(".")
@@ -123,7 +123,7 @@ def with_scales(text: str) -> str:
     """85k as "85 thousand". Case matters, so this comes before folding."""
     if not _MAY_BE_SCALED.search(text):
         return text
-    return _SHORT_SCALE.sub(_with_scale, text)
+    return re.sub(_SHORT_SCALE, _with_scale, text)
 
 
 def _with_scale(found: re.Match[str]) -> str:
@@ -138,11 +138,11 @@ def with_point_thousands(text: str) -> str:
 def with_whole_figures(folded: str) -> str:
     """Each of 1/8, 1 250 and 三十五 as one token, so that no part of it is taken for a number."""
     if "/" in folded:
-        folded = _FRACTION.sub(r"\1over\2", folded)
+        folded = re.sub(_FRACTION, r"\1over\2", folded)
     if _MAY_BE_SPACED.search(folded):
-        folded = _SPACED_THOUSANDS.sub(lambda found: found[0].replace(" ", ""), folded)
+        folded = re.sub(_SPACED_THOUSANDS, lambda found: found[0].replace(" ", ""), folded)
     if "€" in folded or "eur" in folded:
-        folded = _EURO_THOUSANDS.sub(r"\1\2", folded)
+        folded = re.sub(_EURO_THOUSANDS, r"\1\2", folded)
     return folded if folded.isascii() else re.sub(_HAN_NUMBER, _han_value, folded)
 
 

@@ -10,17 +10,14 @@ CURRENCIES = "$€£¥₹"
 
 # Written as what a letter is not, because \w leaves out the vowel signs of Indic scripts.
 _LETTER = rf"[^\x00-\x60\x7b-\x7f{CURRENCIES}]"
-_TOKEN = re.compile(
-    rf"""
+_TOKEN = rf"""(?x)
       (?:usd|eur|gbp)(?=\d) | per\ cent\b
     | (?:non-)? {_LETTER}+ (?: \d+ (?:\.\d+)* {_LETTER}* )* (?:'t\b)?    # a word, or an id like a1
     | \d+ [a-z]+ \d [a-z\d]*                                           # an id like 8f3a
     | (?: (?<![\w%)-]) - )? (?: \d+ | (?<![\w.)\]]) \.\d+ ) (?: [.,']\d+ | :\d\d(?!\d) )*
     | [%@<>=&{CURRENCIES}] | (?<=[a-z+]) [+\#] (?!\w)                  # the signs of c++ and c#
-    """,
-    re.VERBOSE,
-)
-_SIGN_BEFORE_CURRENCY = re.compile(rf"(?<![\w%)-])-([{CURRENCIES}])(?=\d)")
+    """
+_SIGN_BEFORE_CURRENCY = rf"(?<![\w%)-])-([{CURRENCIES}])(?=\d)"
 _SYNONYMS = {
     **dict.fromkeys(("percent", "per cent"), "%"),
     **dict.fromkeys(("usd", "dollar", "dollars"), "$"),
@@ -73,10 +70,10 @@ def tokens(text: str) -> list[str]:
 
 def tokens_of_folded(folded: str) -> list[str]:
     if "-" in folded:
-        folded = _SIGN_BEFORE_CURRENCY.sub(r"\1-", folded)
-    found = _TOKEN.findall(folded)
+        folded = re.sub(_SIGN_BEFORE_CURRENCY, r"\1-", folded)
+    found = re.findall(_TOKEN, folded)
     if not NUMBER_WORDS.isdisjoint(found):
-        found = _TOKEN.findall(with_digits(folded))
+        found = re.findall(_TOKEN, with_digits(folded))
     return [
         _SYNONYMS.get(token, token) if token.isalpha() or token.isdigit() else _spelling(token)
         for token in found
