@@ -208,9 +208,9 @@ def test_the_target_is_called_once_a_case_even_when_the_gate_reruns(project):
     project.run("baseline")
     (project.folder / "calls").unlink()
     code, document = project.json("mutate", "--floor", "0.99")
-    assert (code, len(project.lines("calls")), document["catch_rate"]) == (1, 6, 0.5)
+    assert (code, len(project.lines("calls")), document["catch_rate"]) == (1, 6, 0.75)
     caught = {each["name"] for each in document["faults"] if each["caught"]}
-    assert caught == {"changed_number", "needless_refusal"}
+    assert caught == {"changed_number", "negated_answer", "needless_refusal"}
 
 
 def test_stockroom_catches_its_mutants_and_all_four_weaknesses(project):
