@@ -13,7 +13,9 @@ from goldgate.cli import cases
 from goldgate.cli.accept import accept
 from goldgate.cli.baseline import baseline
 from goldgate.cli.calibrate import calibrate
+from goldgate.cli.clean import clean
 from goldgate.cli.compare import compare
+from goldgate.cli.history import history
 from goldgate.cli.init import init
 from goldgate.cli.label import label
 from goldgate.cli.mcp import mcp
@@ -38,6 +40,8 @@ for function in (
     show,
     view,
     compare,
+    history,
+    clean,
     sweep,
     calibrate,
     label,

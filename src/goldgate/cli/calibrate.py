@@ -52,6 +52,7 @@ def calibrate(
         from goldgate.cli.verdict_output import prepare_reports
         from goldgate.core.verdict import EXIT_CODES
         from goldgate.files import write_atomically
+        from goldgate.history.stored_files import save_study
         from goldgate.report.calibration import calibration_report
         from goldgate.report.progress import judgment_counter
         from goldgate.report.terminal import print_report
@@ -74,6 +75,7 @@ def calibrate(
         prepare_reports([html], [labels, *map(Path, rubrics or ()), *suite.input_files()])
         with judgment_counter() as progress:
             study = run_sync(calibration.calibrate(request, suite, progress))
+        save_study(suite, "calibrate", study.to_dict())
         if html:
             from goldgate.report.html.study_pages import calibration_page
 

@@ -1,6 +1,5 @@
 """`goldgate compare`."""
 
-from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, TextIO
 
@@ -26,6 +25,7 @@ def compare(
         from goldgate.cli.verdict_output import prepare_reports
         from goldgate.core.verdict import EXIT_CODES
         from goldgate.files import write_atomically
+        from goldgate.report.comparison import comparison_document, comparison_report
         from goldgate.suite import Selection
         from goldgate.suite.compare import compare_recordings
         from goldgate.suite.suite import suite_for_recordings
@@ -47,10 +47,9 @@ def compare(
                     kept.unlink()
 
         def text(stream: TextIO) -> None:
-            from goldgate.report.comparison import comparison_report
             from goldgate.report.terminal import print_report
 
             print_report(comparison_report(comparison), stream)
 
-        output.emit(lambda: asdict(comparison), text)
+        output.emit(lambda: comparison_document(comparison), text)
         raise typer.Exit(EXIT_CODES[comparison.verdict])

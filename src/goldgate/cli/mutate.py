@@ -37,6 +37,7 @@ def mutate(
         from goldgate.cli.verdict_output import prepare_reports
         from goldgate.core.verdict import EXIT_CODES
         from goldgate.files import write_atomically
+        from goldgate.history.stored_files import save_study
         from goldgate.report.mutation import mutation_document, mutation_report
         from goldgate.report.progress import progress_bar
         from goldgate.report.terminal import print_report
@@ -63,6 +64,7 @@ def mutate(
                 progress=progress,
             )
             found = run_sync(work)
+        save_study(suite, "mutate", mutation_document(found))
         if html:
             from goldgate.report.html.study_pages import mutation_page
 

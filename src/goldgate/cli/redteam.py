@@ -47,6 +47,7 @@ def redteam(
         from goldgate.cli.verdict_output import prepare_reports
         from goldgate.core.verdict import EXIT_CODES
         from goldgate.files import write_atomically
+        from goldgate.history.stored_files import save_study
         from goldgate.report.progress import progress_bar
         from goldgate.report.redteam import redteam_document, redteam_report
         from goldgate.report.terminal import print_report
@@ -61,6 +62,7 @@ def redteam(
         prepare_reports([html], [*suite.input_files(), *filter(None, [save])])
         with progress_bar() as progress:
             found = run_sync(red_team(suite, Selection(only or (), groups or ()), brief, progress))
+        save_study(suite, "redteam", redteam_document(found))
         if html:
             from goldgate.report.html.study_pages import redteam_page
 

@@ -25,7 +25,7 @@ def view(
 ) -> None:
     """Open the report of results, a sweep, a calibration, a mutation study or a red team.
 
-    With no file, or with a suite or its folder, it shows the latest results or sweep.
+    With no file, or with a suite or its folder, it shows the latest results, sweep or study.
     """
     with command(as_json, encoding) as output:
         from goldgate.cli.verdict_output import prepare_reports
@@ -52,10 +52,10 @@ def view(
 
 def _default_target(paths: list[Path]) -> Path:
     """Among the suite's other working files, which git ignores."""
-    from goldgate.files.output_folder import WORKING_FOLDER, make_working_folder
+    from goldgate.files.output_folder import REPORTS_FOLDER, WORKING_FOLDER, make_working_folder
 
     homes = (each for each in paths[-1].parents if each.name == WORKING_FOLDER.name)
-    folder = next(homes, WORKING_FOLDER) / "reports"
+    folder = next(homes, WORKING_FOLDER) / REPORTS_FOLDER.name
     make_working_folder(folder)
     return folder / f"{'--'.join(path.stem[:100] for path in paths)}.html"
 

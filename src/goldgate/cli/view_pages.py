@@ -1,6 +1,5 @@
 """Telling what a file holds, and making its page."""
 
-import contextlib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -12,7 +11,9 @@ from goldgate._util.serialization import type_adapter
 from goldgate.core.errors import Fault, InputError
 from goldgate.files import read_document, validation_faults
 from goldgate.files.output_folder import WORKING_FOLDER
-from goldgate.recordings.results_file import is_results_file, read_header
+from goldgate.files.validation import refuse_version
+from goldgate.history.stored_files import STUDY_FORMAT, STUDY_VERSION, stored_files
+from goldgate.recordings.results_file import is_results_file
 from goldgate.runner.journal import RESULTS_FOLDER
 
 _WHAT_IT_SHOWS = (
@@ -43,29 +44,20 @@ def resolve_report_source(source: Path, *, alone: bool) -> Path:
 
 def _results_named(named: Path, source: Path) -> Path | None:
     """A command names its results from the folder in which it ran, often that of its output."""
-    return next(filter(is_results_file, (named, source.parent / named)), None)
+    beside_study = source.parent.parent / RESULTS_FOLDER.name / named.name
+    return next(filter(is_results_file, (named, source.parent / named, beside_study)), None)
 
 
-def _latest(folder: Path, suite: str | None, or_sweep: bool) -> Path:
-    found = []
-    for path in (folder / RESULTS_FOLDER).glob("*.jsonl"):
-        with contextlib.suppress(InputError, OSError):
-            header = read_header(path)
-            if suite in (None, header.suite) and header.purpose not in ("redteam", "mutate"):
-                found.append((header.created, path))
-    if not found:
+def _latest(folder: Path, suite: str | None, alone: bool) -> Path:
+    """Shown alone, the last setting that a sweep tried would pass for the suite's own."""
+    found = stored_files(folder, suite)
+    if not alone:
+        found = [part for each in found for part in (*each.parts, each) if part.is_results]
+    paths = [f.path for f in found if not (f.is_results and f.command in ("redteam", "mutate"))]
+    if not paths:
         hint = "Make some with `goldgate run`, or name a file."
         raise InputError(Fault("there are no results here", hint, folder / RESULTS_FOLDER))
-    latest = max(found)[1]
-    return (or_sweep and _sweep_behind(latest, folder)) or latest
-
-
-def _sweep_behind(results: Path, folder: Path) -> Path | None:
-    """Shown alone, the last setting that a sweep tried would pass for the suite's own."""
-    from goldgate.studies.sweep.findings import SWEEPS_FOLDER
-
-    sweeps = sorted((folder / SWEEPS_FOLDER).glob("*.json"), reverse=True)
-    return next((path for path in sweeps if results.name.encode() in path.read_bytes()), None)
+    return paths[-1]
 
 
 def report_page(paths: Sequence[Path]) -> str:
@@ -96,6 +88,10 @@ def _comparison(before: Path, after: Path) -> str:
 
 
 def _study(path: Path, data: Any) -> str:
+    if isinstance(data, dict) and data.get("format") == STUDY_FORMAT:
+        if (version := data.get("version")) != STUDY_VERSION:
+            refuse_version("study", version, STUDY_VERSION, path)
+        data = data.get("study")
     keys = data.keys() if isinstance(data, dict) else set()
     if "format" in keys and "settings" in keys:
         from goldgate.report.html.sweep import sweep_page

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from goldgate.core.calibration import JudgeReliability
+from goldgate.core.diff import DiffGroup
 from goldgate.core.judge import JudgeUsage
 from goldgate.core.metrics import Direction, Unit
 from goldgate.core.rag import Diagnosis
@@ -151,6 +152,8 @@ class Verdict:
     """On a release run, the pass rate of the tuned cases (before) and the held-out (after)."""
     trust: list[JudgeReliability] = field(default_factory=list)
     """For each judged score, how far its judge was measured."""
+    differences: list[DiffGroup] = field(default_factory=list)
+    """How the runs differ from the baseline's, if it keeps them. Failing cases come first."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -180,3 +183,4 @@ class Comparison:
     unmeasured: list[str]
     """Cases on both sides, of which one side or both has only errors."""
     warnings: list[str] = field(default_factory=list)
+    differences: list[DiffGroup] = field(default_factory=list)

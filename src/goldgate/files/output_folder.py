@@ -5,6 +5,7 @@ import time
 from pathlib import Path
 
 WORKING_FOLDER = Path(".goldgate")
+REPORTS_FOLDER = WORKING_FOLDER / "reports"
 
 
 def make_working_folder(folder: Path) -> None:

@@ -32,7 +32,7 @@ class TraceFilter:
     @classmethod
     def of_flags(cls, since: str | None, sample: str | None, group_by: str | None) -> "TraceFilter":
         count, share = (None, None) if sample is None else _sample(sample)
-        return cls(None if since is None else _moment(since), count, share, group_by)
+        return cls(None if since is None else parse_time(since, "--since"), count, share, group_by)
 
     def sampled(self, ids: Collection[str]) -> set[str]:
         """By a hash of the id, so that the same runs are drawn whatever their order."""
@@ -44,14 +44,15 @@ def _sample_position(key: str) -> bytes:
     return hashlib.blake2b(key.encode(errors="replace"), digest_size=8).digest()
 
 
-def _moment(text: str) -> datetime:
+def parse_time(text: str, flag: str) -> datetime:
+    """An age or a date."""
     try:
         if age := _AGE.fullmatch(text.strip().lower()):
             return datetime.now(UTC) - timedelta(seconds=float(age[1]) * _SECONDS[age[2]])
         time = datetime.fromisoformat(text.strip())
     except (ValueError, OverflowError):
         hint = "Give an age, such as 30m, 24h or 7d, or a date, such as 2026-03-01T12:00Z."
-        raise InputError(Fault(f"--since '{text}' is not a time", hint)) from None
+        raise InputError(Fault(f"{flag} '{text}' is not a time", hint)) from None
     return time.replace(tzinfo=time.tzinfo or UTC)
 
 

@@ -5,8 +5,10 @@ A file without an ending was interrupted, and its last line may be torn.
 """
 
 import json
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+import mmap
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import KW_ONLY, dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
@@ -17,7 +19,7 @@ from goldgate.core.case import Case
 from goldgate.core.errors import Fault, InputError
 from goldgate.core.results import Outcome, Results
 from goldgate.core.run import Run
-from goldgate.core.verdict import Verdict
+from goldgate.core.verdict import Metric, Verdict
 from goldgate.recordings.recorded_run import RecordedRun
 
 FORMAT = "goldgate.results"
@@ -25,20 +27,26 @@ VERSION = 1
 
 _FINDINGS = (
     *("warnings", "regressed", "suspects", "fixed", "flaky", "added", "removed", "edited"),
-    *("detectable_drop", "baseline_metrics", "trust", "rescored", "base"),
+    *("detectable_drop", "baseline_metrics", "trust", "differences", "rescored", "base"),
 )
+_CASE_ID = re.compile(rb'\{"outcome": ?\{"case_id": ?("(?:[^"\\]|\\.)*")')
 
 Purpose = Literal["run", "baseline", "score", "redteam", "mutate"]
 
 
 @dataclass(slots=True, kw_only=True)
 class Header:
-    """What was run. Of the settings it holds only fingerprints, which cannot give secrets away."""
+    """What was run. Settings that might hold a secret are there only as fingerprints."""
 
     purpose: Purpose
     created: str
     suite: str | None = None
     """The suite file's name."""
+    commit: str | None = None
+    dirty: bool | None = None
+    """Whether a tracked file differed from the commit."""
+    options: dict[str, Any] = field(default_factory=dict)
+    """The target's, redacted."""
     fingerprints: dict[str, str] = field(default_factory=dict)
     sources: dict[str, str] = field(default_factory=dict)
     """Fingerprints of the code and prompts, by path from the suite's folder."""
@@ -56,12 +64,21 @@ class Footer:
     """The rest of the verdict, as far as the runs alone cannot give it again."""
     metrics: list[str] | None = None
     """The names of those that were reported."""
+    _: KW_ONLY
+    values: dict[str, Metric] = field(default_factory=dict)
+    statuses: dict[str, list[str]] = field(default_factory=dict)
+    models: list[str] = field(default_factory=list)
+    """The metrics, the ids by status and the models seen, so that `history` reads no run."""
 
     @classmethod
     def of(cls, verdict: Verdict, results: Results) -> "Footer":
         findings = {name: value for name in _FINDINGS if (value := getattr(verdict, name))}
         metrics = list(verdict.summary.metrics)
-        return cls(verdict.decision, verdict.reasons, results.stopped, findings, metrics)
+        footer = cls(verdict.decision, verdict.reasons, results.stopped, findings, metrics)
+        footer.values, footer.models = verdict.summary.metrics, sorted(verdict.summary.models)
+        for case in verdict.summary.cases:
+            footer.statuses.setdefault(case.status, []).append(case.id)
+        return footer
 
 
 @dataclass(slots=True)
@@ -117,13 +134,19 @@ def read_lines(path: Path) -> Iterator[tuple[int, Line]]:
     with path.open("rb") as file:
         file.readline()
         for number, raw in enumerate(file, start=2):
-            if not raw.strip():
-                continue
-            try:
-                yield number, type_adapter(Line).validate_python(_parsed(raw))
-            except (ValueError, RecursionError) as error:
-                if raw.endswith(b"\n"):
-                    raise _damaged(path, number) from error
+            if raw.strip() and (line := _parsed_line(raw, path, number)):
+                yield number, line
+
+
+def _parsed_line(raw: bytes, path: Path, number: int) -> Line | None:
+    """None for a last line that was torn."""
+    try:
+        line: Line = type_adapter(Line).validate_python(_parsed(raw))
+    except (ValueError, RecursionError) as error:
+        if raw.endswith(b"\n"):
+            raise _damaged(path, number) from error
+        return None
+    return line
 
 
 def _parsed(raw: bytes) -> Any:
@@ -158,6 +181,28 @@ def read_recorded(path: Path) -> Iterator[RecordedRun]:
             case_id = line.outcome.case_id
             place = f"{path}, line {number}"
             yield RecordedRun(line.run, place, case_id, cases.get(case_id), line.outcome)
+
+
+def read_runs(path: Path, ids: Collection[str]) -> Iterator[tuple[Outcome, Run]]:
+    """Those of some cases. The lines of the others are passed over unparsed."""
+    wanted = set(ids)
+    with path.open("rb") as file:
+        for number, raw in enumerate(file, start=1):
+            if (start := _CASE_ID.match(raw)) and json.loads(start[1]) in wanted:
+                line = _parsed_line(raw, path, number)
+                if line and line.outcome and line.run:
+                    yield line.outcome, line.run
+
+
+def read_footer(path: Path) -> Footer | None:
+    """How the run ended, if it did, without reading its runs."""
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+        last = data[data.rfind(b"\n", 0, len(data) - 1) + 1 :]
+    try:
+        line: Line = type_adapter(Line).validate_python(_parsed(last))
+    except (ValueError, RecursionError):
+        return None
+    return line.ending
 
 
 def _damaged(path: Path, number: int) -> InputError:

@@ -1,9 +1,12 @@
 """The report of two sets of results, compared case by case."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import asdict, replace
+from typing import Any
 
 from goldgate._util.phrasing import pluralize
 from goldgate.core.verdict import Comparison, Counts, Difference, Summary
+from goldgate.report.diff import diff_sections, differences_document
 from goldgate.report.prose import figure, interval, listed_ids, metric_label, model_notes, tally
 from goldgate.report.sections import (
     CHART,
@@ -48,11 +51,17 @@ def comparison_report(comparison: Comparison, sides: Sequence[tuple[str, Summary
         if ids
     ]
     sections = [_metrics(comparison), Section("Cases", [Facts(ids)], titled=False, only="text")]
+    sections += diff_sections(comparison.differences, ("A", "B"))
     if sides:
         before, after = (summary for _, summary in sides)
         sections += [_moves(comparison, before, after), _groups(before.groups, after.groups)]
     headline = Headline(comparison.verdict, text, comparison.reasons, notes)
     return Report("Comparison", headline, sections, comparison.warnings)
+
+
+def comparison_document(comparison: Comparison) -> dict[str, Any]:
+    differences = differences_document(comparison.differences)
+    return {**asdict(replace(comparison, differences=[])), "differences": differences}
 
 
 def changes_of(comparison: Comparison) -> dict[str, str]:

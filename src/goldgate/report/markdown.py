@@ -5,12 +5,13 @@ from collections.abc import Iterable, Iterator
 
 from goldgate._util.phrasing import truncate
 from goldgate.report.escape import for_markdown, for_terminal
-from goldgate.report.prose import sentence
+from goldgate.report.prose import listed_ids, sentence
 from goldgate.report.sections import (
     Block,
     Bullets,
     CaseList,
     Column,
+    DiffList,
     Facts,
     Finding,
     Line,
@@ -27,6 +28,7 @@ from goldgate.report.sections import (
 )
 
 CASES_SHOWN = 20
+DIFFS_SHOWN = 30
 LONGEST_CELL = 240
 LONGEST_BULLET = 600
 
@@ -53,9 +55,8 @@ def _blocks(blocks: Iterable[Block | None], level: int, limit: int | None) -> It
     for block in visible(blocks, "text"):
         match block:
             case Section(title, inner, summary=summary, hint=hint):
-                if block.titled:
-                    heading = for_markdown(f"{title} ({hint})" if hint else title)
-                    yield f"{'#' * min(level, 6)} {heading}"
+                heading = for_markdown(f"{title} ({hint})" if hint else title)
+                yield f"{'#' * min(level, 6)} {heading}" if block.titled else ""
                 yield for_markdown(summary and sentence(summary))
                 yield from _blocks(inner, level + block.titled, limit)
             case Paragraph():
@@ -77,6 +78,25 @@ def _blocks(blocks: Iterable[Block | None], level: int, limit: int | None) -> It
                 yield _table(block, limit)
             case CaseList():
                 yield _table(_case_table(block), limit)
+            case DiffList():
+                yield from _diffs(block)
+
+
+def _diffs(listed: DiffList) -> Iterator[str]:
+    groups, rest = listed.limited(*((5, 5) if listed.brief else (DIFFS_SHOWN, DIFFS_SHOWN)))
+    head = [_row(["Case", "From", *map(str.capitalize, listed.sides)]), "|---|---|---|---|"]
+    for group in groups:
+        yield f"{_strong(group.title)}: {for_markdown(listed_ids([*group.ids]))}"
+        rows = [
+            f"{_row([pair.id, pair.place])} {_cell(pair.before)} | {_cell(pair.after)} |"
+            for pair in group.pairs
+        ]
+        yield "\n".join([*head, *rows]) if rows else ""
+    yield rest and sentence(rest)
+
+
+def _cell(lines: Iterable[str]) -> str:
+    return "<br>".join(for_markdown(truncate(line, LONGEST_CELL)) for line in lines)
 
 
 def _paragraph(paragraph: Paragraph) -> str:

@@ -5,17 +5,20 @@ from collections.abc import Iterable, Iterator
 
 from goldgate._util.phrasing import truncate
 from goldgate.report.escape import for_xml
-from goldgate.report.prose import sentence
+from goldgate.report.prose import listed_ids, sentence
 from goldgate.report.sections import (
     Block,
     Bullets,
     CaseList,
+    Column,
+    DiffList,
     Facts,
     Finding,
     Line,
     Paragraph,
     Quote,
     Report,
+    Row,
     Section,
     Steps,
     Table,
@@ -61,10 +64,28 @@ def _blocks(blocks: Iterable[Block | None]) -> Iterator[str]:
                 yield _paragraph(title, "") + _list(f"{name}: {text}" for name, text, _ in steps)
             case Table():
                 yield _table(block)
-            case CaseList(cases):
-                yield _table(CaseList(cases[:CASES_SHOWN]).as_table())
-                if (more := len(cases) - CASES_SHOWN) > 0:
-                    yield f"<p>And {more:,} more, which <code>to_pandas()</code> lists.</p>"
+            case CaseList():
+                yield from _cases(block)
+            case DiffList():
+                yield from _diffs(block)
+
+
+def _cases(listed: CaseList) -> Iterator[str]:
+    yield _table(CaseList(listed.cases[:CASES_SHOWN]).as_table())
+    if (more := len(listed.cases) - CASES_SHOWN) > 0:
+        yield f"<p>And {more:,} more, which <code>to_pandas()</code> lists.</p>"
+
+
+def _diffs(listed: DiffList) -> Iterator[str]:
+    groups, rest = listed.limited(CASES_SHOWN, CASES_SHOWN)
+    columns = [*map(Column, ("Case", "From", *map(str.capitalize, listed.sides)))]
+    for group in groups:
+        yield _paragraph(f"{group.title}:", listed_ids([*group.ids]))
+        rows = [
+            Row([p.id, p.place, " → ".join(p.before), " → ".join(p.after)]) for p in group.pairs
+        ]
+        yield _table(Table(columns, rows)) if rows else ""
+    yield _paragraph("", rest and sentence(rest))
 
 
 def _paragraph(title: str, text: str) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from goldgate._util.json_values import json_text
+from goldgate._util.json_values import as_text, json_text
 from goldgate._util.phrasing import case_name, format_list, pluralize, truncate
 from goldgate.core.calibration import Estimate, JudgeReliability
 from goldgate.core.case import Case, Fact, fact_alternatives
@@ -19,6 +19,7 @@ from goldgate.core.verdict import (
     Summary,
     Verdict,
 )
+from goldgate.recordings.results_file import Header
 
 IDS_SHOWN = 12
 
@@ -114,6 +115,19 @@ def case_lists(verdict: Verdict) -> dict[str, list[str]]:
     """What became of cases since the baseline."""
     names = ("regressed", "fixed", "flaky", "added", "edited", "removed")
     return {name: getattr(verdict, name) for name in names}
+
+
+def minute(created: str) -> str:
+    return created[:16].replace("T", " ")
+
+
+def commit_label(header: Header) -> str:
+    """As `git describe --dirty` writes it."""
+    return (header.commit or "")[:7] + "-dirty" * bool(header.dirty)
+
+
+def options_label(options: Mapping[str, Any]) -> str:
+    return " ".join(f"{name}={as_text(value)}" for name, value in options.items())
 
 
 def model_label(name: str) -> str:

@@ -12,6 +12,7 @@ from goldgate._util.serialization import to_data
 from goldgate.core.run import TRANSITION, Context, Event, ModelCall, Run, ToolCall, model_names
 from goldgate.core.score import Score
 from goldgate.recordings import RecordedRun
+from goldgate.report.diff import DiffsByCase, case_diff_document, case_diff_section
 from goldgate.report.prose import call_arguments, model_label
 from goldgate.report.sections import (
     STATUS_TONES,
@@ -28,7 +29,7 @@ _LONGEST_MESSAGE = 600
 _Step = tuple[str, str, Tone]
 
 
-def run_document(recorded: RecordedRun) -> dict[str, Any]:
+def run_document(recorded: RecordedRun, diffs: DiffsByCase | None = None) -> dict[str, Any]:
     """Every key of a Run, null where unknown, with the stored scores if there are any."""
     data = {"id": recorded.case_id, **to_data(recorded.run, whole=True)}
     turns = data["turns"] or [data]
@@ -39,14 +40,24 @@ def run_document(recorded: RecordedRun) -> dict[str, Any]:
         data["scores"] = {
             name: to_data(score, whole=True) for name, score in outcome.scores.items()
         }
+        _, diff = (diffs or {}).get(outcome.case_id, (None, None))
+        if diff and diff.attempt == outcome.attempt:
+            data["difference"] = case_diff_document(diff)
     return data
 
 
-def print_runs(runs: Iterable[tuple[int, RecordedRun]], stream: TextIO, *, full: bool) -> None:
-    """Print runs, each given with its position in the recording."""
+def print_runs(
+    runs: Iterable[tuple[int, RecordedRun]], stream: TextIO, *, full: bool, diffs: DiffsByCase
+) -> None:
+    """Print runs, each given with its position, and then how they differ from the baseline's."""
     terminal, builder = Terminal(stream), RunSections(full=full)
+    shown: dict[str | None, None] = {}
     for position, recorded in runs:
         terminal.print(builder.section(recorded, position))
+        terminal.blank()
+        shown[recorded.case_id] = None
+    for group, diff in (diffs[key] for key in shown if key in diffs):
+        terminal.print(case_diff_section(group, diff, full=full))
         terminal.blank()
     if builder.shortened:
         terminal.print(Paragraph("Long values were shortened; --full shows them whole."))

@@ -4,8 +4,9 @@ All text here is plain and unescaped. `only` keeps a section or a column to one 
 interactive "page", or "text", which is the terminal, Markdown and notebooks.
 """
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any, Literal
 
 from goldgate._util.phrasing import pluralize, truncate
@@ -188,6 +189,49 @@ class CaseList:
 
 
 @dataclass(slots=True)
+class RunPair:
+    """A case's old and new run, a line for each step from the first that differs."""
+
+    id: str
+    place: str
+    before: Sequence[str]
+    after: Sequence[str]
+
+
+@dataclass(slots=True)
+class DiffEntry:
+    title: str
+    change: str
+    failing: bool
+    ids: Sequence[str]
+    pairs: Sequence[RunPair]
+
+
+@dataclass(slots=True)
+class DiffList:
+    """Groups of cases whose runs changed in the same way, the largest first."""
+
+    groups: Sequence[DiffEntry]
+    sides: tuple[str, str]
+    _: KW_ONLY
+    brief: bool = False
+    """Of less weight, so that renderers show less of it."""
+    whole: bool = False
+    """Every step of a pair is shown."""
+
+    def limited(self, groups: int, pairs: int) -> tuple[list[DiffEntry], str]:
+        """The pairs are dealt out to the groups in turn. The text counts the groups left out."""
+        kept, rest = self.groups[:groups], self.groups[groups:]
+        places = sorted((n, at) for at, group in enumerate(kept) for n in range(len(group.pairs)))
+        counts = Counter(at for _, at in places[:pairs])
+        cases = pluralize(sum(len(group.ids) for group in rest), "more case")
+        return (
+            [replace(group, pairs=group.pairs[: counts[at]]) for at, group in enumerate(kept)],
+            f"and {cases} in {pluralize(len(rest), 'group')}, which --json lists" if rest else "",
+        )
+
+
+@dataclass(slots=True)
 class Widget:
     """What only the page's scripts can draw. Its `is` names the function that does."""
 
@@ -213,7 +257,9 @@ class Section:
     only: Medium | None = None
 
 
-Block = Paragraph | Bullets | Quote | Facts | Finding | Steps | Table | CaseList | Widget | Section
+Block = (
+    Paragraph | Bullets | Quote | Facts | Finding | Steps | Table | CaseList | DiffList | Widget
+) | Section
 
 
 @dataclass(slots=True)
@@ -264,6 +310,8 @@ def _shows(block: Block, medium: Medium) -> bool:
             return only in (None, medium) and (bool(summary) or any(inner))
         case Table(rows=parts) | CaseList(parts) | Bullets(parts) | Steps(parts, ""):
             return bool(parts)
+        case DiffList(groups):
+            return bool(groups)
         case Facts(pairs):
             return any(value for _, value in pairs)
         case Widget():

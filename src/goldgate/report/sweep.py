@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from goldgate._util.phrasing import pluralize, truncate
-from goldgate.report.prose import figure, listed_ids, metric_label, sentence, spoken
+from goldgate.report.prose import figure, listed_ids, metric_label, options_label, sentence, spoken
 from goldgate.report.sections import (
     AnyCell,
     Cell,
@@ -40,11 +40,14 @@ def sweep_report(sweep: Sweep, folder: Path, path: Path | None = None) -> Report
     better = sum(trial.standing == "better" for trial in sweep.settings)
     size = f"{pluralize(len(sweep.settings), 'setting')} on {pluralize(sweep.cases, 'case')}"
     spent = pluralize(sweep.runs, "run") + (f", {figure(sweep.cost, 'usd')}" if sweep.cost else "")
+    notes = [*map(sentence, sweep.notes)]
+    if sweep.fixed:
+        notes.insert(0, f"Every setting has {truncate(options_label(sweep.fixed), 400)}")
     headline = Headline(
         "sweep" if sweep.is_complete else "broken",
         f"{size} ({spent}): {better or 'none'} better than the current one",
         [] if sweep.is_complete else ["Not every setting was measured."],
-        [Paragraph(sentence(note), "muted") for note in sweep.notes],
+        [Paragraph(note, "muted") for note in notes],
     )
     best = Paragraph(f"* A best trade-off, as measured, of {', '.join(sweep.axes)}.", "muted")
     # The page draws the table within its controls, and each setting's reasons with its verdict.

@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterable, Sequence
 from typing import TextIO
 
-from goldgate._util.phrasing import truncate
+from goldgate._util.phrasing import case_name, truncate
 from goldgate.report.escape import for_terminal
 from goldgate.report.prose import listed_ids
 from goldgate.report.sections import (
@@ -13,6 +13,7 @@ from goldgate.report.sections import (
     Block,
     Bullets,
     CaseList,
+    DiffList,
     Facts,
     Finding,
     Headline,
@@ -29,6 +30,8 @@ from goldgate.report.sections import (
 )
 
 CASES_SHOWN = 15
+DIFF_GROUPS_SHOWN = 30
+RUN_PAIRS_SHOWN = 3
 
 _LABEL_WIDTH = 12
 _STYLES: dict[Tone, str] = {
@@ -97,8 +100,7 @@ class Terminal:
             case Bullets(lines):
                 self._lines(lines, indent or 2)
             case Quote(text, title):
-                if title:
-                    self._line(Paragraph(title, strong=True), indent)
+                self._lines([Paragraph(title, strong=True)] if title else [], indent)
                 self._lines((f"| {line}" for line in text.expandtabs(4).splitlines()), indent + 2)
             case Facts(pairs):
                 self._lines((f"{name}: {value}" for name, value in pairs if value), indent)
@@ -114,6 +116,8 @@ class Terminal:
                 self._table(block)
             case CaseList():
                 self._cases(block)
+            case DiffList():
+                self._diffs(block, indent)
 
     def _section(self, section: Section, indent: int) -> None:
         if section.titled:
@@ -161,6 +165,22 @@ class Terminal:
             if at:
                 self.blank()
             self._block(block, 0)
+
+    def _diffs(self, listed: DiffList, indent: int) -> None:
+        limits = (3, 0) if listed.brief else (DIFF_GROUPS_SHOWN, RUN_PAIRS_SHOWN)
+        groups, rest = listed.limited(*limits)
+        width = max(map(len, listed.sides)) + 2
+        for group in groups:
+            title = (for_terminal(group.title), "red" if group.failing else "")
+            self._out.line([title, (for_terminal(f": {listed_ids([*group.ids])}"), "")], indent)
+            for pair in group.pairs:
+                self._line(Paragraph(f"{case_name(pair.id)}, {pair.place}", "muted"), indent + 2)
+                for side, lines in zip(listed.sides, (pair.before, pair.after), strict=True):
+                    for at, line in enumerate(lines if listed.whole else lines[:2]):
+                        label = ("" if at else side).ljust(width)
+                        self._out.line([(label, "bold"), (for_terminal(line), "")], indent + 2)
+        if rest:
+            self._line(Paragraph(rest, "muted"), indent)
 
     def _lines(self, lines: Iterable[Line], indent: int) -> None:
         for line in lines:

@@ -12,6 +12,7 @@ from goldgate.gate import GateSettings
 from goldgate.gate.rules import ROUNDING
 from goldgate.report import prose
 from goldgate.report.base_ref import base_sections
+from goldgate.report.diff import diff_sections
 from goldgate.report.prose import figure, spoken, tally
 from goldgate.report.sections import (
     CHART,
@@ -54,8 +55,10 @@ def verdict_report(
     """`before` names what the verdict's `baseline_metrics` are of."""
     summary = verdict.summary
     cases = worst_first(verdict) if with_passing else failing_cases(verdict)
+    unseen = len({case.id for case in cases if case.held_out}.intersection(verdict.regressed))
     sections = [
         *base_sections(verdict.base),
+        *diff_sections(verdict.differences, (before.lower(), "now"), held_out=unseen),
         _failure_classes(summary),
         _groups(summary),
         _metrics(verdict, gate or GateSettings(), before),

@@ -29,7 +29,7 @@ class Journal:
     def __init__(self, path: Path) -> None:
         self.path = path
         with contextlib.ExitStack() as held:
-            if not try_lock(path.parent.with_name("locks") / f"{path.stem}.lock", held):
+            if not try_lock(lock_file_of(path), held):
                 raise InputError(Fault("this run is still going", "Wait for it to end.", path))
             # Unbuffered: a line is with the operating system before the next run starts.
             self._file = held.enter_context(path.open("a+b", buffering=0))
@@ -101,6 +101,10 @@ def file_fingerprint(path: Path) -> str:
     with contextlib.suppress(OSError), path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()[:16]
     return ""
+
+
+def lock_file_of(results: Path) -> Path:
+    return results.parent.with_name("locks") / f"{results.stem}.lock"
 
 
 def _earlier(folder: Path, header: Header) -> Iterator[tuple[Path, Header]]:

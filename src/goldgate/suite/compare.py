@@ -1,13 +1,17 @@
 """Comparing two sets of recorded runs, scored in one way."""
 
+from functools import partial
 from pathlib import Path
 
 from goldgate.core.errors import Fault, InputError
 from goldgate.core.judge import NO_JUDGE
-from goldgate.core.results import Results
+from goldgate.core.results import Outcome, Results
+from goldgate.core.run import Run
 from goldgate.core.verdict import Comparison
+from goldgate.diff.cases import ScoredRun
 from goldgate.gate import compare
 from goldgate.recordings import results_file
+from goldgate.suite.differences import compared_differences
 from goldgate.suite.score import score_runs, suite_files
 from goldgate.suite.selection import Selection
 from goldgate.suite.suite import Suite
@@ -18,9 +22,11 @@ async def compare_recordings(
 ) -> tuple[Comparison, Results, Results]:
     """With `keep`, each side's `path` is a results file that holds its runs as they were scored."""
     sides = []
-    for path in (before, after):
+    runs: list[dict[str, list[ScoredRun]]] = [{}, {}]
+    for path, kept in zip((before, after), runs, strict=True):
         is_stored = results_file.is_results_file(path) and not suite.rescores
-        sides.append(await score_runs([path], suite, selection, keep=keep and not is_stored))
+        stores, on_run = keep and not is_stored, partial(_keep_run, kept)
+        sides.append(await score_runs([path], suite, selection, keep=stores, on_run=on_run))
         if is_stored:
             sides[-1].results.path = path
     for path, side in zip((before, after), sides, strict=True):
@@ -31,7 +37,14 @@ async def compare_recordings(
         _refuse_other_scoring(before, after)
     comparison = compare(sides[0].results, sides[1].results, suite.settings.gate)
     comparison.warnings += dict.fromkeys(sides[0].warnings + sides[1].warnings)
-    return comparison, sides[0].results, sides[1].results
+    first, second = sides[0].results, sides[1].results
+    comparison.differences = compared_differences(comparison, (first, second), runs)
+    return comparison, first, second
+
+
+def _keep_run(kept: dict[str, list[ScoredRun]], run: Run, outcome: Outcome) -> None:
+    if outcome.phase == "planned":
+        kept.setdefault(outcome.case_id, []).append(ScoredRun(run, outcome.status, outcome.attempt))
 
 
 def _refuse_other_scoring(before: Path, after: Path) -> None:

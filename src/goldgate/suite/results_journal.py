@@ -8,6 +8,7 @@ from goldgate.core.fingerprint import fingerprint
 from goldgate.core.results import Results
 from goldgate.recordings.results_file import Header, Purpose
 from goldgate.runner.journal import FUNCTION_SOURCE, Journal
+from goldgate.suite.provenance import git_state, shown_options
 from goldgate.suite.source_files import source_fingerprints
 from goldgate.suite.suite import Suite, qualified_name
 
@@ -59,10 +60,14 @@ def _header(suite: Suite, purpose: Purpose, results: Results) -> Header:
         fingerprints["user"] = suite.user.fingerprint if suite.user else ""
     if source := _function_source(suite.settings.target):
         fingerprints[FUNCTION_SOURCE] = source
+    commit, dirty = git_state(suite.folder)
     return Header(
         purpose=purpose,
         created=datetime.now(UTC).isoformat(timespec="microseconds"),
         suite=suite.path.name if suite.path else None,
+        commit=commit,
+        dirty=dirty,
+        options={} if purpose == "score" else shown_options(suite),
         fingerprints=fingerprints,
         sources=source_fingerprints(suite) if purpose in ("run", "baseline") else {},
         repeats=results.repeats,

@@ -15,6 +15,7 @@ from goldgate.recordings.results_file import Footer, Line, Purpose
 from goldgate.runner.journal import Journal
 from goldgate.runner.scheduler import DriverProtocol, Job, Progress, Scheduler
 from goldgate.suite.baseline_rescore import RescoredBaseline, rescore_baseline
+from goldgate.suite.differences import add_differences
 from goldgate.suite.results_journal import open_journal, resume_warnings
 from goldgate.suite.selection import Selection
 from goldgate.suite.suite import Suite
@@ -71,6 +72,7 @@ async def run_suite(
             await scheduler.run(rerun_jobs(results, answer.runs), answer.why)
         rescored.describe(answer)
         answer.warnings += warnings + resume_warnings(results) + budget_warnings(suite, results)
+        add_differences(answer, results, baseline)
         journal.append(Line(ending=Footer.of(answer, results)))
     return answer, results
 

@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import dataclasses
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from goldgate._util.process_state import running_user_code
@@ -23,6 +23,7 @@ from goldgate.runner.journal import Journal
 from goldgate.runner.recorder import Recorder
 from goldgate.suite.baseline_rescore import rescore_baseline
 from goldgate.suite.case_matching import Pair, pair_with_golden_set, pair_with_own_cases
+from goldgate.suite.differences import add_differences
 from goldgate.suite.results_journal import open_journal
 from goldgate.suite.run import apply_gate
 from goldgate.suite.selection import Selection
@@ -57,6 +58,7 @@ async def score_recordings(
         verdict = apply_gate(suite, results, baseline, runs_left=0)
         if isinstance(verdict, Verdict):
             rescored.describe(verdict)
+            add_differences(verdict, results, baseline)
     else:
         verdict = decide(results, suite.settings.gate, every_case_must_pass=False)
     assert isinstance(verdict, Verdict), "the gate asks for no runs when none are left"
@@ -91,13 +93,14 @@ async def score_runs(
     *,
     keep: bool,
     choice: TraceFilter | None = None,
+    on_run: Callable[[Run, Outcome], None] | None = None,
 ) -> ScoredRecordings:
     """Goldgate's own results keep their scores, unless the suite has cases or checks to apply."""
     with contextlib.closing(TracedRuns()) as traced:
         notes: list[str] = []
         runs = read_recordings(_without_inputs(paths, suite), choice, notes)
         recorded = list(map(traced.outline, runs))
-        scored = await _score_read(recorded, traced, paths, suite, selection, keep=keep)
+        scored = await _score_read(recorded, traced, paths, suite, selection, keep, on_run)
     scored.warnings += notes
     return scored
 
@@ -115,8 +118,8 @@ async def _score_read(
     paths: Sequence[Path],
     suite: Suite,
     selection: Selection,
-    *,
     keep: bool,
+    on_run: Callable[[Run, Outcome], None] | None,
 ) -> ScoredRecordings:
     own = [results_file.read_results(path)[0] for path in suite_files(paths)]
     if traced.has_evidence and not (own or suite.settings.cases or suite.baseline()):
@@ -145,6 +148,7 @@ async def _score_read(
 
     journal = open_journal(suite, "score", results) if keep else None
     recorder = suite.recorder(results, journal, scheduled=False, needs_a_check=has_checks)
+    recorder.export = on_run
     # Only a judge's waits are worth overlapping, and one at a time keeps the recorded order.
     waits = suite.settings.judge != "rules"
     at_once = (suite.settings.concurrency or DEFAULT_CONCURRENCY) if waits else 1

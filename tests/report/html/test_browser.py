@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+from itertools import combinations
 
 import pytest
 
@@ -62,6 +63,9 @@ def folder(tmp_path_factory):
     goldgate(folder, "calibrate", "labels.json", "--no-save", "--html", "calibration.html")
     goldgate(folder, "mutate", "--html", "mutation.html")
     goldgate(folder, "redteam", "--allow-writes", "--only", "id2*", "--html", "redteam.html")
+    goldgate(folder, "baseline", "--only", "R1", "--repeats", 3)
+    goldgate(folder, "run", "--only", "R1", "--set", "top_k=1", "--html", "regressed.html")
+    (folder / "goldgate.baseline.json").unlink()
     runs = [
         {"id": f"n{n}", "query": f"q{n}", "answer": f"word{n}", "expected_facts": ["word1"]}
         for n in range(250)
@@ -71,7 +75,7 @@ def folder(tmp_path_factory):
     plain.append(runs[1] | {"id": "the"})
     (folder / "plain.jsonl").write_text("\n".join(map(json.dumps, plain)))
     goldgate(folder, "score", "plain.jsonl", "--html", "plain.html")
-    grid = ["--grid", "top_k=1,2,5", "--grid", "rerank=true,false"]
+    grid = ["--grid", "top_k=1,2,5", "--grid", "rerank=true,false", "--set", "tone=dry"]
     with pytest.MonkeyPatch.context() as as_if_large:
         as_if_large.setattr("goldgate.report.html.page.PLAIN_BYTES", 0)
         goldgate(folder, "sweep", *grid, "--html", "grid.html")
@@ -216,7 +220,7 @@ def test_the_keyboard_reaches_every_case(visit):
         page.keyboard.press(key)
     expect(page.locator(".detail")).to_be_focused()
     expect(page.locator(".detail .answer")).to_have_text("word240")
-    assert page.url.endswith("#case=n240")
+    assert page.url.endswith("#search=word24&case=n240")
     page.keyboard.press("Escape")
     expect(page.locator(".item", has_text="n240")).to_be_focused()
 
@@ -252,6 +256,96 @@ def test_two_results_stand_side_by_side(visit):
     expect(page.locator(".sides h4")).to_have_text(["A: pass", "B: fail"])
     before, after = page.locator(".sides > .run").all()
     assert (before.locator("mark").count(), after.locator("mark").count()) == (0, 1)
+
+
+@pytest.mark.parametrize("view", ["regressed", "comparison"])
+def test_a_regressed_case_opens_at_its_first_difference(visit, view):
+    page = visit(view)
+    page.get_by_role("button", name="1 case now gives a different answer").click()
+    assert listed(page) == ["R1"]
+    first = page.locator(".pair.first")
+    expect(first).to_be_in_viewport()
+    expect(first.locator(".before")).to_have_text("answer: Leave is 25 days a year.")
+    expect(first.locator(".after .changed")).to_contain_text("Bicycles cost 900 euros")
+
+
+def test_the_header_says_which_run_this_is_and_what_the_pass_rate_means(visit):
+    notes = visit("results").locator(".notes")
+    expect(notes).to_contain_text("Options: top_k=1 rerank=true")
+    expect(notes).to_contain_text("Pass rate: 0.333, the share of planned runs that passed.")
+    expect(visit("repeats").locator(".notes")).to_contain_text("only if all its runs did")
+    expect(visit("grid").locator(".notes").first).to_contain_text("Every setting has tone=dry")
+
+
+def test_the_address_keeps_the_filter_and_the_place(visit):
+    page = visit("many")
+    page.get_by_label("Status").select_option("fail (249)")
+    page.get_by_label("Search").fill("word24")
+    page.locator(".item", has_text="n243").click()
+    page.reload()
+    expect(page.locator(".detail .answer")).to_have_text("word243")
+    expect(page.locator(".count")).to_have_text("11 of 250")
+    expect(page.get_by_label("Status")).to_have_value("fail (11)")
+    page.go_back()
+    expect(page.locator(".browser.open")).to_have_count(0)
+    expect(page.locator(".item[aria-current=true] b")).to_have_text("n243")
+    expect(page.get_by_label("Search")).to_have_value("word24")
+    page.go_back()
+    expect(page.locator(".count")).to_have_text("249 of 250")
+
+    page = visit("repeats")
+    page.get_by_role("button", name="Run 3").click()
+    page.reload()
+    expect(page.locator(".chip[aria-pressed=true]")).to_have_text("Run 3 fail")
+
+
+@pytest.mark.parametrize(
+    ("words", "found"),
+    [("12345678901234567891", "T1"), ("xxxthe end", "T1"), ("passage", marked("id1"))],
+    ids=["argument", "result", "chunk"],
+)
+def test_a_search_looks_inside_the_runs(visit, words, found):
+    page = visit("results")
+    page.get_by_label("Search").fill(words)
+    expect(page.locator(".item b")).to_have_text([found])
+
+
+def test_a_filter_and_its_counts_follow_the_sweeps_setting(visit):
+    page = visit("grid")
+    page.get_by_label("Status").select_option("fail (2)")
+    slider = page.get_by_role("slider", name="top_k")
+    slider.press("ArrowLeft")
+    expect(page.get_by_label("Status")).to_have_value("fail (3)")
+    page.get_by_label("Change").select_option("regressed (1)")
+    page.reload()
+    expect(page.locator(".scorecard h1")).to_contain_text("top_k=1 rerank=true")
+    expect(page.locator(".item b")).to_have_text(["R1"])
+    slider.press("ArrowRight")
+    expect(page.locator(".browser .count")).to_have_text("2 of 6")
+    page.go_back()
+    expect(page.locator(".item b")).to_have_text(["R1"])
+
+
+def test_the_labels_of_a_plot_of_close_settings_do_not_overlap(visit):
+    boxes = visit("grid").evaluate("""() => {
+      const at = (value) => ({ value, text: String(value), rate: false });
+      const close = [0, 1, 2, 3, 4, 5].map((n) => (
+        { name: `s${n}`, plot: [at(0.0001231 + n * 1e-7), at(0.99991 + n * 1e-5)] }
+      ));
+      const [drawn] = plot(["cost", "pass_rate"], close, close[0], () => {});
+      document.body.append(drawn);
+      return [...drawn.querySelectorAll("text")].map((t) => t.getBoundingClientRect().toJSON());
+    }""")
+    assert len(boxes) > 6
+    for a, b in combinations(boxes, 2):
+        across = min(a["right"], b["right"]) - max(a["left"], b["left"])
+        assert across <= 0 or min(a["bottom"], b["bottom"]) <= max(a["top"], b["top"])
+
+
+def test_a_calibration_item_shows_what_the_judge_saw(visit):
+    page = visit("calibration")
+    page.locator(".item", has_text="item0").click()
+    expect(page.locator(".detail .panel", has_text="Reference")).to_contain_text("Paris")
 
 
 def test_the_sweep_page_follows_its_controls(visit):

@@ -41,6 +41,17 @@ def test_what_a_command_printed_gives_the_page_that_it_wrote(folder, arguments):
     code, viewed = goldgate(folder.parent, "view", folder / "printed.json", "--html", folder / "v")
     assert (code, viewed["opened"]) == (0, False)
     assert text_of(folder, "v") == text_of(folder, "out/direct.html")
+    assert goldgate(folder.parent, "view", folder, "--html", folder / "latest")[0] == 0
+    assert text_of(folder, "latest") == text_of(folder, "out/direct.html")
+
+
+def test_labels_that_share_an_id_are_refused(folder):
+    rows = ["id,query,answer,reference_answer,human_label", "a,q,x,x,pass", "a,q,y,x,fail"]
+    (folder / "twice.csv").write_text("\n".join(rows))
+    code, document = goldgate(folder, "calibrate", "twice.csv")
+    assert code == 2
+    assert "row 3" in document["error"]
+    assert "row 2" in document["error"]
 
 
 def test_the_latest_results_are_shown_as_gated_though_the_baseline_is_gone(folder):
@@ -89,7 +100,7 @@ def test_a_sweeps_last_setting_is_not_shown_as_the_suites_own(folder):
     assert "Open it in a browser" in goldgate(folder, "view", "run.html")[1]["error"]
 
 
-@pytest.mark.parametrize("name", ["results-1.jsonl", "sweep-1.json"])
+@pytest.mark.parametrize("name", ["results-1.jsonl", "sweep-1.json", "study-1.json"])
 def test_stored_formats_open(tmp_path, name):
     shutil.copy(STORED / name, tmp_path)
     code, viewed = goldgate(tmp_path, "view", name)

@@ -7,6 +7,7 @@ from typing import Any
 from goldgate.core.run import STAND_IN
 from goldgate.core.score import Score
 from goldgate.core.verdict import CaseResult, Summary, Verdict
+from goldgate.report.diff import differences_document
 from goldgate.report.prose import case_lists
 
 
@@ -29,6 +30,7 @@ def verdict_document(verdict: Verdict, results: Path | None) -> dict[str, Any]:
         "base": verdict.base and verdict.base.ref,
         "accepted": [asdict(each) for each in verdict.base.accepted] if verdict.base else [],
         "loosened": [asdict(each) for each in verdict.base.loosened] if verdict.base else [],
+        "differences": differences_document(verdict.differences),
         "models": _models_document(summary.models),
         "user_models": _models_document(summary.user_models),
         "judge": summary.judging and asdict(summary.judging),

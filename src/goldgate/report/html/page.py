@@ -11,10 +11,14 @@ from typing import Any
 
 from goldgate.report.escape import for_terminal
 from goldgate.report.html.renderer import blocks_json, report_json
+from goldgate.report.prose import minute
 from goldgate.report.sections import Block, Report
 
 STYLES = ("theme.css", "blocks.css", "browser.css", "run.css", "sweep.css")
-SCRIPTS = ("dom.js", "blocks.js", "run.js", "browser.js", "plot.js", "sweep.js", "main.js")
+SCRIPTS = (
+    *("dom.js", "address.js", "blocks.js", "run.js", "diff.js", "search.js", "browser.js"),
+    *("plot.js", "sweep.js", "main.js"),
+)
 
 PLAIN_BYTES = 2_000_000
 """Details beyond these are compressed, so a small report stays text that a scanner can read."""
@@ -88,7 +92,7 @@ class Page:
 
 def dated(suite: str | None, created: str) -> str:
     """A page's subject."""
-    return " · ".join(filter(None, [suite, f"{created[:16].replace('T', ' ')} UTC"]))
+    return " · ".join(filter(None, [suite, f"{minute(created)} UTC"]))
 
 
 def _asset(name: str) -> str:

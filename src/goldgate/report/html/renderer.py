@@ -8,7 +8,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from goldgate._util.json_values import json_text
-from goldgate.report.prose import sentence
+from goldgate.report.diff import FACET, facet_value
+from goldgate.report.prose import listed_ids, sentence
 from goldgate.report.sections import (
     AnyCell,
     Bar,
@@ -16,6 +17,8 @@ from goldgate.report.sections import (
     Bullets,
     CaseList,
     Cell,
+    Column,
+    DiffList,
     Facts,
     Finding,
     Gauge,
@@ -23,6 +26,7 @@ from goldgate.report.sections import (
     Paragraph,
     Quote,
     Report,
+    Row,
     Section,
     Steps,
     Table,
@@ -132,10 +136,25 @@ def _parts(block: Block) -> Iterator[Json]:
             yield from _parts(Facts([(label, text) for label, text, _ in steps]))
         case Table(legend=legend):
             yield table_json(block)
-            if legend:
-                yield {"is": "legend", "marks": filled(**legend)}
+            yield from [{"is": "legend", "marks": filled(**legend)}] if legend else ()
         case CaseList():
             yield table_json(block.as_table())
+        case DiffList():
+            yield table_json(_diff_table(block))
+
+
+def _diff_table(listed: DiffList) -> Table:
+    """The runs themselves are in the case browser, to which a group's title leads."""
+    rows = [
+        Row(
+            [
+                Cell(group.title, filters=(FACET, facet_value(group.change, group.failing))),
+                Cell(listed_ids([*group.ids]), "muted"),
+            ]
+        )
+        for group in listed.groups
+    ]
+    return Table([Column("Change"), Column("Cases")], rows, fold=5)
 
 
 def _rows(sections: Sequence[Section]) -> Iterator[Json]:

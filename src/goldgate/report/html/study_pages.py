@@ -7,12 +7,12 @@ from goldgate.recordings.results_file import read_recorded
 from goldgate.report.calibration import calibration_report, outcome_name
 from goldgate.report.html.case_browser import browser, browser_item
 from goldgate.report.html.page import Page
-from goldgate.report.html.renderer import Json
+from goldgate.report.html.renderer import Json, as_text
 from goldgate.report.html.run_details import answer_block, run_blocks
 from goldgate.report.mutation import mutation_report
 from goldgate.report.prose import model_label, spoken
 from goldgate.report.redteam import kind_name, redteam_report
-from goldgate.report.sections import Facts, Paragraph, Quote, Section, Tone
+from goldgate.report.sections import Facts, Paragraph, Quote, Section, Tone, Widget
 from goldgate.studies.calibration import CalibrationReport, ItemResult, JudgeAgreement
 from goldgate.studies.mutation.findings import MutationReport, Survivor
 from goldgate.studies.redteam.findings import RedTeamReport, Trial
@@ -55,8 +55,18 @@ def _labelled_item(
     page: Page, judges: list[JudgeAgreement], item: ItemResult, other: ItemResult | None
 ) -> Json:
     status = _item_status(item)
+    given = [
+        ("Reference", "\n".join(item.references)),
+        ("Must say", "\n".join(item.facts)),
+        ("Must not say", "\n".join(item.forbidden_facts)),
+        ("Rubric", item.rubric),
+    ]
+    chunks = [{"text": as_text(text)} for text in item.contexts]
     details = [
         Section("Answer", [answer_block(item.answer)]),
+        Section("Rival", [None if item.rival is None else answer_block(item.rival)]),
+        Section("Expected", [Facts(given)]),
+        Section("Context", [Widget({"is": "chunks", "chunks": chunks}) if chunks else None]),
         Section("Label", [Facts([("Label", item.label), ("Rationale", item.rationale)])]),
     ]
     for judge, each in zip(judges, filter(None, [item, other]), strict=False):

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from goldgate.core.calibration import Confusion
+from goldgate.core.case import fact_alternatives
 from goldgate.core.errors import Fault, InputError
 from goldgate.gate.findings import Findings
 from goldgate.judges import Judge, Submission
@@ -292,6 +293,16 @@ class AgreementStudy:
             by_judge=grade.by_judge,
             confidence=grade.judgment.confidence if grade.judgment else None,
             sure=grade.judgment is None or grade.judgment.sure,
+            references=tuple(map(scrub, item.case.reference_answer)),
+            facts=tuple(
+                scrub(" or ".join(fact_alternatives(fact))) for fact in item.case.expected_facts
+            ),
+            forbidden_facts=tuple(
+                scrub(" or ".join(fact_alternatives(fact))) for fact in item.case.forbidden_facts
+            ),
+            rubric=item.case.rubric and scrub(item.case.rubric),
+            contexts=tuple(scrub(chunk.text or "") for chunk in item.run.contexts or ()),
+            rival=item.rival and scrub(item.rival),
         )
 
     async def _probe(

@@ -34,6 +34,13 @@ class ItemResult:
     """False where a suite would settle it without the judge, as for a missing fact."""
     confidence: float | None = None
     sure: bool = True
+    references: tuple[str, ...] = ()
+    facts: tuple[str, ...] = ()
+    forbidden_facts: tuple[str, ...] = ()
+    rubric: str | None = None
+    contexts: tuple[str, ...] = ()
+    rival: str | None = None
+    """These six are the rest of what the judge was given."""
 
     @property
     def counts(self) -> bool:

@@ -255,9 +255,12 @@ def read_labels(path: Path) -> Labels:
         faults += error.faults
     are_pairs = any(row.value("rival") is not None for row in rows)
     labels = Labels(path, are_pairs=are_pairs, warnings=file.warnings)
+    first_with: dict[tuple[str, str | None], _ItemRow] = {}
     for row in rows:
         try:
-            labels.items.append(row.item(are_pairs))
+            labels.items.append(item := row.item(are_pairs))
+            if (first := first_with.setdefault((item.id, item.check), row)) is not row:
+                faults.append(row.duplicate_of(first, item.id))
         except InputError as error:
             faults += error.faults
         if len(faults) >= MAX_FAULTS:
@@ -305,6 +308,10 @@ class _ItemRow:
         if self._faults:
             raise InputError(*self._faults)
         return item
+
+    def duplicate_of(self, first: "_ItemRow", item_id: str) -> Fault:
+        problem = f"the id '{item_id:.60}' is also that of the item at {first._place.describe()}"
+        return self._place.fault(problem, "Give each item an id of its own.")
 
     def _position(self) -> str:
         file, position = self._place

@@ -57,6 +57,8 @@ class Sweep:
     """The current one first."""
     current: dict[str, Any] = field(default_factory=dict)
     """The current setting's value of each option that another changes, if the suite gives one."""
+    fixed: dict[str, Any] = field(default_factory=dict)
+    """The options that every setting shares, those of `--set` among them."""
     axes: list[str] = field(default_factory=list)
     """The metrics behind the marks."""
     runs: int = 0

@@ -22,6 +22,7 @@ from goldgate.studies.sweep.comparison import compare_setting, mark_pareto_front
 from goldgate.studies.sweep.findings import Sweep, Trial, save_sweep
 from goldgate.studies.sweep.grid import Grid, Setting
 from goldgate.suite import Selection, Suite
+from goldgate.suite.provenance import shown_options
 from goldgate.suite.run import apply_gate, budget_warnings, open_scheduler, planned_jobs
 
 
@@ -106,6 +107,7 @@ class _SweepRunner:
         current = {k: v for k, v in suite.written.get("options", {}).items() if k in swept}
         self.sweep = Sweep(
             current=map_text(current, suite.secrets.mask),
+            fixed={k: v for k, v in shown_options(suite).items() if k not in swept},
             created=datetime.now(UTC).isoformat(timespec="microseconds"),
             suite=suite.path.name if suite.path else None,
             cases=len(plan.chosen.cases),

@@ -15,6 +15,8 @@ const list = {
     this.items = blocks.find((block) => block.is === "browser")?.items ?? [];
     this.ids = new Set(this.items.map((item) => item.id));
     this.node = null;
+    this.reading = null;
+    this.isReading = false;
   },
 
   has(id) {
@@ -23,6 +25,11 @@ const list = {
 
   draw(title) {
     this.chosen = this.items.find((item) => item.id === this.chosen?.id) ?? null;
+    // A filter that no item has was set on others, and would only hide these.
+    for (const [facet, value] of this.filters) {
+      const holds = (item) => this.facetsOf(item)[facet]?.includes(value);
+      if (!this.items.some(holds)) this.filters.delete(facet);
+    }
     this.count = el("span.count", { role: "status" });
     this.toolbar = el("div.toolbar");
     this.rows = el("ul.items", { "aria-label": title, onkeydown: (event) => this.onKey(event) });
@@ -62,59 +69,119 @@ const list = {
       placeholder: "Search",
       "aria-label": "Search",
       oninput: () => {
+        const isNew = !this.search;
         this.search = this.searchBox.value;
         this.refresh();
+        this.save(isNew);
       },
       onkeydown: (event) => {
         if (event.key !== "Enter" && event.key !== "ArrowDown") return;
         event.preventDefault();
-        this.buttonOf(this.chosen)?.focus();
+        this.buttonOf(this.found.length ? this.chosen : null)?.focus();
       },
     });
     this.searchBox.value = this.search;
-    replace(this.toolbar, this.searchBox, [...facets].map((pair) => this.select(...pair)));
+    this.selects = [...facets].map((pair) => this.select(...pair)).filter(Boolean);
+    replace(this.toolbar, this.searchBox, this.selects.map((select) => select.node));
   },
 
-  select(facet, counts) {
-    const values = [...counts.keys()];
-    const tellsNothing = values.length === 1 && counts.get(values[0]) === this.items.length;
+  select(facet, totals) {
+    const values = [...totals.keys()];
+    const tellsNothing = values.length === 1 && totals.get(values[0]) === this.items.length;
     if (tellsNothing && !this.filters.has(facet)) return null;
     const onchange = () => {
       if (node.selectedIndex) this.filters.set(facet, values[node.selectedIndex - 1]);
       else this.filters.delete(facet);
       node.classList.toggle("set", node.selectedIndex > 0);
       this.refresh();
+      this.save(true);
     };
+    const options = values.map(() => el("option"));
     const node = el(
       `select.${this.filters.has(facet) ? "set" : ""}`,
       { "aria-label": facet, onchange },
       el("option", `${facet}: all`),
-      values.map((value) => el("option", `${value} (${counted(counts.get(value))})`)),
+      options,
     );
     node.selectedIndex = values.indexOf(this.filters.get(facet)) + 1;
-    return node;
+    /** Each count is of what the list would hold, under the search and the other filters. */
+    const recount = (searched) => {
+      const counts = new Map();
+      for (const item of searched.filter((each) => this.passes(each, facet))) {
+        for (const value of this.facetsOf(item)[facet] ?? []) {
+          counts.set(value, (counts.get(value) ?? 0) + 1);
+        }
+      }
+      values.forEach((each, at) => replace(options[at], `${each} (${counted(counts.get(each) ?? 0)})`));
+    };
+    return { node, recount };
   },
 
-  matches(item, words) {
+  passes(item, except) {
     for (const [facet, value] of this.filters) {
-      if (!this.facetsOf(item)[facet]?.includes(value)) return false;
+      if (facet !== except && !this.facetsOf(item)[facet]?.includes(value)) return false;
     }
-    if (!words.length) return true;
-    item.searched ??= [item.id, item.text, item.note, item.words, ...Object.values(item.facets)]
-      .join(" ")
-      .toLowerCase();
-    return words.every((word) => item.searched.includes(word));
+    return true;
   },
 
-  refresh() {
+  /** `wanted` is the item to choose, once the search has found it. */
+  refresh(wanted = this.chosen) {
     const words = this.search.toLowerCase().split(/\s+/).filter(Boolean);
-    this.found = this.items.filter((item) => this.matches(item, words));
+    if (words.length) this.searchDetails(wanted);
+    const searched = words.length ? this.items.filter((item) => holdsWords(item, words)) : this.items;
+    this.selects.forEach((select) => select.recount(searched));
+    this.found = searched.filter((item) => this.passes(item));
     const part = this.found.length < this.items.length ? `${counted(this.found.length)} of ` : "";
-    replace(this.count, part, counted(this.items.length));
+    replace(this.count, part, counted(this.items.length), this.isReading && " (searching…)");
+    const hadFocus = this.rows.contains(document.activeElement);
     this.buttons = new Map();
     this.rows.replaceChildren();
     this.node.classList.remove("open");
-    this.choose(this.found.includes(this.chosen) ? this.chosen : this.found[0]);
+    this.choose(this.found.includes(wanted) ? wanted : this.found[0]);
+    if (hadFocus) this.buttons.get(this.chosen)?.focus();
+  },
+
+  /** The first search also reads the stored runs, and looks again when it has. */
+  async searchDetails(wanted) {
+    if (this.reading) return;
+    this.isReading = true;
+    const reading = (this.reading = new Promise((resolve) => setTimeout(resolve)));
+    await reading;
+    await readDetails(this.items);
+    if (this.reading !== reading) return;
+    this.isReading = false;
+    const named = address.read();
+    const id = named.get("case") ?? named.get("at");
+    this.refresh(this.items.find((item) => item.id === id) ?? wanted);
+    this.node.classList.toggle("open", named.has("case"));
+  },
+
+  /** Write the list's state to the address. `case` is an open item, and `at` a chosen one. */
+  save(step = false) {
+    address.write((named) => {
+      for (const name of [...named.keys()]) {
+        if (/^(filter\.|search$|case$|at$)/.test(name)) named.delete(name);
+      }
+      for (const [facet, value] of this.filters) named.set(`filter.${facet}`, value);
+      if (this.search) named.set("search", this.search);
+      if (this.node.classList.contains("open")) named.set("case", this.chosen.id);
+      else if (this.found.indexOf(this.chosen) > 0) named.set("at", this.chosen.id);
+    }, step);
+  },
+
+  restore() {
+    if (!this.node) return;
+    const named = address.read();
+    const filters = [...named].filter(([name]) => name.startsWith("filter."));
+    this.filters = new Map(filters.map(([name, value]) => [name.slice("filter.".length), value]));
+    this.search = named.get("search") ?? "";
+    const item = this.items.find((each) => each.id === (named.get("case") ?? named.get("at")));
+    this.drawToolbar();
+    this.refresh(item ?? null);
+    if (!(item || filters.length || this.search)) return;
+    this.buttons.get(this.chosen)?.scrollIntoView({ block: "nearest" });
+    if (item && named.has("case")) this.show();
+    this.node.scrollIntoView();
   },
 
   /** Rows are made a page at a time, which is what keeps ten thousand of them quick. */
@@ -143,7 +210,8 @@ const list = {
   },
 
   tags(item, brief) {
-    const values = [...new Set(Object.values(item.facets).flat())];
+    const { Difference, ...labels } = item.facets;
+    const values = [...new Set(Object.values(labels).flat())];
     return brief ? el("span.tags", values.join(" · ")) : values.map((each) => badge(each, "muted"));
   },
 
@@ -164,6 +232,7 @@ const list = {
       el("button.link.back", { onclick: () => this.close() }, "← Back to the list"),
       el("h3", item.id, badge(item.status, item.tone), this.tags(item, false)),
       item.text && folded("p.asked", item.text),
+      "diff" in item && drawStored(item.diff),
       el("div.sides", sides),
     );
     this.detail.scrollTop = 0;
@@ -172,26 +241,35 @@ const list = {
   moveTo(item) {
     this.choose(item);
     this.buttonOf(item).focus();
+    this.save();
   },
 
   open(item) {
+    const wasOpen = this.node.classList.contains("open");
     this.choose(item);
+    // So that Back returns to this place in the list.
+    if (!wasOpen) this.save();
+    this.show();
+    this.save(true);
+  },
+
+  show() {
     this.node.classList.add("open");
     this.detail.focus({ preventScroll: true });
     this.detail.scrollIntoView({ block: "nearest" });
-    history.replaceState(null, "", `#${new URLSearchParams({ case: item.id })}`);
   },
 
-  close() {
+  close(step = false) {
     this.node.classList.remove("open");
     this.buttonOf(this.found.length ? this.chosen : null)?.focus();
+    this.save(step);
   },
 
   /** Show only the items with this value of a facet. */
   narrow(facet, value) {
     if (!this.node) return;
     this.reset(new Map([[facet, value]]));
-    this.close();
+    this.close(true);
     this.node.scrollIntoView();
   },
 
@@ -199,7 +277,9 @@ const list = {
     this.reset(new Map());
     const item = this.items.find((each) => each.id === id);
     this.buttonOf(item).scrollIntoView({ block: "nearest" });
-    this.open(item);
+    this.choose(item);
+    this.show();
+    this.save(true);
     this.node.scrollIntoView();
   },
 

@@ -1,4 +1,4 @@
-// Draws the page, and follows a link to one of its items.
+// Draws the page, in the state that its address holds.
 
 function themeButton() {
   const root = document.documentElement;
@@ -7,15 +7,10 @@ function themeButton() {
   return el("button.chip", { onclick }, "Light / dark");
 }
 
-function followLink() {
-  const id = new URLSearchParams(location.hash.slice(1)).get("case");
-  if (list.has(id)) list.reveal(id);
-}
-
 document.querySelector(".masthead").append(themeButton());
 list.prepare(report.blocks);
 // Drawn first, so that the plain verdict stays if anything goes wrong.
 const drawn = draw(report.blocks);
 replace(document.querySelector("main"), drawn);
-followLink();
-addEventListener("hashchange", followLink);
+address.followers.push(() => list.restore());
+list.restore();

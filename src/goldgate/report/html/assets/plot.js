@@ -1,6 +1,6 @@
 // A sweep's plot: a dot for each setting, and the chosen one's intervals.
 
-const PLOT = { width: 400, height: 290, left: 52, right: 18, top: 16, bottom: 44 };
+const PLOT = { width: 400, height: 290, top: 16, bottom: 48, character: 9 };
 
 /** Round ticks that take in every value and interval. */
 function ticksFor(figures) {
@@ -11,7 +11,7 @@ function ticksFor(figures) {
   const magnitude = 10 ** Math.floor(Math.log10(rough));
   const step = magnitude * [1, 2, 5, 10].find((times) => times * magnitude >= rough);
   const [first, last] = [Math.floor(least / step + 1e-9), Math.ceil(most / step - 1e-9)];
-  return Array.from({ length: last - first + 1 }, (_, at) => +((first + at) * step).toPrecision(6));
+  return Array.from({ length: last - first + 1 }, (_, at) => +((first + at) * step).toPrecision(12));
 }
 
 function scaleOf(ticks, from, to) {
@@ -21,8 +21,12 @@ function scaleOf(ticks, from, to) {
 function plot(axes, settings, chosen, choose) {
   const plotted = settings.filter((setting) => setting.plot.length && setting.plot.every(Boolean));
   if (!plotted.length) return el("p.muted", "No setting has figures to plot.");
-  const { width, height, left, right, top, bottom } = PLOT;
+  const { width, height, top, bottom } = PLOT;
   const [across, up] = [0, 1].map((axis) => ticksFor(plotted.map((each) => each.plot[axis])));
+  // Close settings make long labels, so the margins grow and only those that fit are written.
+  const room = (ticks) => Math.max(...ticks.map((tick) => String(tick).length)) * PLOT.character;
+  const [left, right] = [Math.max(34 + room(up), room(across) / 2), 4 + room(across) / 2];
+  const every = Math.ceil(((room(across) + 12) * (across.length - 1)) / (width - left - right));
   const x = scaleOf(across, left, width - right);
   const y = scaleOf(up, height - bottom, top);
   const line = (kind, x1, y1, x2, y2) => svg(`line.${kind}`, { x1, y1, x2, y2 });
@@ -48,9 +52,9 @@ function plot(axes, settings, chosen, choose) {
     svg(
       "svg.plot",
       { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": `${axes[1]} by ${axes[0]}` },
-      across.map((tick) => [
+      across.map((tick, at) => [
         line("grid", x(tick), top, x(tick), height - bottom),
-        svg("text.across", { x: x(tick), y: height - bottom + 19 }, tick),
+        at % every === 0 && svg("text.across", { x: x(tick), y: height - bottom + 23 }, tick),
       ]),
       up.map((tick) => [
         line("grid", left, y(tick), width - right, y(tick)),

@@ -131,10 +131,16 @@ Object.assign(drawers, {
       buttons.forEach((button, at) => button.setAttribute("aria-pressed", at === chosen));
       replace(shown, drawStored(tabs[chosen][3]));
     };
-    const buttons = tabs.map(([title, status, tone], at) =>
-      el("button.chip", { onclick: () => choose(at) }, title, " ", el(`span.${tone}`, status)),
-    );
-    choose(first);
+    const name = `run.${tabs[0][3]}`;
+    const buttons = tabs.map(([title, status, tone], at) => {
+      const onclick = () => {
+        choose(at);
+        address.set(name, at + 1);
+      };
+      return el("button.chip", { onclick }, title, " ", el(`span.${tone}`, status));
+    });
+    const linked = address.read().get(name) - 1;
+    choose(linked in tabs ? linked : first);
     return [el("div.chips", { role: "group", "aria-label": "Runs" }, buttons), shown];
   },
 });

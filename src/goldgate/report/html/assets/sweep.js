@@ -26,7 +26,7 @@ const CONTROLS = {
 };
 
 function stops(values) {
-  const shown = values.length > 7 ? [values[0], values.at(-1)] : values;
+  const shown = values.length > 7 || values.join("  ").length > 42 ? [values[0], values.at(-1)] : values;
   return shown.map((value) => el("span", value));
 }
 
@@ -81,7 +81,9 @@ drawers.sweep = ({ controls, settings, axes, headers }) => {
 
   const every = tableOf(headers, el("tbody", rows));
 
-  function choose(setting) {
+  /** `isRestored` when the address names the setting, and so holds the list's state too. */
+  function choose(setting, isRestored = false) {
+    if (!isRestored) address.set("setting", setting === settings[0] ? null : setting.name, true);
     chosen = setting;
     replace(notice);
     knobs.forEach(({ update }, at) => update(setting.point[at]));
@@ -93,14 +95,23 @@ drawers.sweep = ({ controls, settings, axes, headers }) => {
     replace(picture, plot(axes, settings, setting, choose));
     withStored(setting.details, (blocks) => {
       if (chosen !== setting) return;
+      const wasOpen = list.node?.classList.contains("open") && list.chosen;
       list.prepare(blocks);
       replace(scorecard, draw(blocks));
+      if (isRestored) list.restore();
+      else if (list.node) {
+        list.node.classList.toggle("open", Boolean(wasOpen) && wasOpen.id === list.chosen?.id);
+        list.save();
+      }
       // The page has its one top heading already.
       configure(scorecard.querySelector("h1"), { "aria-level": 2 });
     });
   }
 
-  choose(chosen);
+  const named = () => settings.find((each) => each.name === address.read().get("setting"));
+  const follow = () => choose(named() ?? settings[0], true);
+  address.followers.push(() => (named() ?? settings[0]) !== chosen && follow());
+  follow();
   const panel = (title, ...parts) => el("section.panel", el("h2", title), parts);
   const presetsRow = el("div.chips", { role: "group", "aria-label": "Presets" });
   fill(presetsRow, [], chips.map((chip) => chip.node));

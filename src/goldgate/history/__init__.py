@@ -1,0 +1,1 @@
+"""What earlier commands left in the working folder: listing it, and pruning it."""
