@@ -6,6 +6,7 @@ import pytest
 
 from goldgate import InputError
 from goldgate.judges import JudgeError, Judgment, load_judge
+from goldgate.judges.offline_rag import OfflineJudge, Support
 from tests.judges.helpers import always, ask, says
 from tests.providers import KEY, Failure, Provider
 
@@ -208,3 +209,23 @@ def test_a_decline_that_the_second_judge_fails_on_is_an_error(project, provider,
     code, document = project.json("run")
     statuses = [case["status"] for case in document["cases"]]
     assert (code, statuses) == (3, ["pass", "error", "error"])
+
+
+class Supports:
+    """Stands for an offline judge's test of a claim: each context is its own score."""
+
+    name = fingerprint = "scores"
+
+    async def judge(self, submission):
+        raise AssertionError("only `support` is asked")
+
+    async def support(self, claims, contexts, query=""):
+        return [Support(max(map(float, contexts)), "") for _ in claims]
+
+
+@pytest.mark.parametrize("check", ["context_recall", "context_precision"])
+@pytest.mark.parametrize(
+    ("score", "sure"), [("0.95", True), ("0.7", False), ("0.3", False), ("0", True)]
+)
+def test_a_context_metric_is_unsure_when_a_doubtful_claim_decides_it(check, score, sure):
+    assert ask(OfflineJudge(Supports()), check=check, contexts=(score,)).sure is sure

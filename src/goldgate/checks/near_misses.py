@@ -4,6 +4,7 @@ A baseline that keeps no runs cannot be graded again. Against one, only a failur
 would report is evidence: one that shows in the plain words of the answer.
 """
 
+import re
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -15,23 +16,29 @@ from goldgate.core.run import Run
 from goldgate.core.score import HARD_RULES, Score
 from goldgate.text import mentions
 from goldgate.text.clauses import keys, terms
+from goldgate.text.reasoning import without_reasoning
 from goldgate.text.sentences import sentences
 from goldgate.text.terms import Term, is_among
 
 ENOUGH_TERMS = 0.5
 
 _OF_DECLINES = ("declining", "coverage", "answer_relevancy")
+_OF_TEXT = ("contains", "starts_with", "regex", "contains_json")
 
 
 def mark_near_misses(
     scores: dict[str, Score], case: Case, run: Run, judging: JudgeRunner, *, decline_is_read: bool
 ) -> None:
     """`decline_is_read` says that the run had no flag, and its words decline or may do so."""
+    # Leaked reasoning, which these checks once read, is kept as a text that ends in the answer.
+    had_reasoning = any(
+        without_reasoning(text) == run.answer != text for text in run.interim_texts or ()
+    )
     for name, score in scores.items():
         check = name.partition(LISTING_MARK)[0]
         if check in HARD_RULES or score.value is None or score.value == 1:
             continue
-        if decline_is_read and check in _OF_DECLINES:
+        if (decline_is_read and check in _OF_DECLINES) or (had_reasoning and check in _OF_TEXT):
             is_near = True
         elif decline_is_read and case.may_decline and not run.declined:
             is_near = score.status == "fail" and score.decides  # A decline would be excused it.
@@ -40,7 +47,9 @@ def mark_near_misses(
         elif check == "answer_correctness":
             is_near = _has_expected_words(case, run)
         else:
-            is_near = bool(score.judged) and not _has_unfounded_claim(score, run)
+            is_near = bool(score.judged) and not _has_unfounded_claim(
+                score, run, case.query or run.query or ""
+            )
         if is_near:
             scores[name] = replace(score, near_miss=True)
 
@@ -49,7 +58,7 @@ def _has_expected_words(case: Case, run: Run) -> bool:
     said = "\n".join(all_said(run))
     for stated, query in ((case, case.query), *((turn, turn.query) for turn in case.turns)):
         for fact in stated.expected_facts:
-            if not any(mentions(said, wording) for wording in fact_alternatives(fact)):
+            if not any(_has_words(said, wording) for wording in fact_alternatives(fact)):
                 return False
         references = stated.reference_answer
         if references and not any(resembles(each, said, query) for each in references):
@@ -57,12 +66,17 @@ def _has_expected_words(case: Case, run: Run) -> bool:
     return True
 
 
-def _has_unfounded_claim(score: Score, run: Run) -> bool:
+def _has_words(text: str, fact: str) -> bool:
+    """More loosely than `mentions`, which knows "A" from "a", and 200 from 7{,}200."""
+    return mentions(text, fact) or bool(re.search(rf"\b{re.escape(fact)}\b", text, re.IGNORECASE))
+
+
+def _has_unfounded_claim(score: Score, run: Run, query: str) -> bool:
     shown = [each.text or "" for each in run.contexts or ()]
     shown += [str(call.result) for call in run.tool_calls or ()]
     claims = (score.details or {}).get("claims", ())
     doubted = (claim["text"] for claim in claims if not claim["supported"])
-    return not all(resembles(claim, "\n".join(shown), run.query or "") for claim in doubted)
+    return not all(resembles(claim, "\n".join([*shown, query]), "") for claim in doubted)
 
 
 def resembles(statement: str, text: str, query: str) -> bool:

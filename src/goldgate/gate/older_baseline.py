@@ -32,10 +32,11 @@ def decide_without_near_misses(
     if isinstance(verdict, MoreRuns):
         return verdict
     pairs = zip(results.outcomes, outcomes, strict=True)
-    if uncompared := {now.case_id: None for now, taken in pairs if now is not taken}:
+    changed = {now.case_id for now, taken in pairs if now is not taken}
+    if uncompared := [key for key in results.cases if key in changed]:
         _show_true_figures(verdict, results)
     if uncompared or (records and baseline.earlier_judge):
-        verdict.warnings.append(_warning([*uncompared]))
+        verdict.warnings.append(_warning(uncompared))
     return verdict
 
 

@@ -1,6 +1,7 @@
 """The context metrics and answer relevancy, for the judges that have no language model."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from typing import Protocol
 
 from goldgate.judges import rag
@@ -8,6 +9,7 @@ from goldgate.judges.protocol import (
     PRECISION,
     RECALL,
     RELEVANCY,
+    SURE,
     Claim,
     Judge,
     JudgeError,
@@ -68,7 +70,7 @@ class OfflineJudge:
         texts = _statements_of_reference(asked)
         supports = await self.support(texts, asked.contexts, asked.query)
         pairs = zip(texts, supports, strict=True)
-        return rag.context_recall([Claim(text, s.supported, s.reason) for text, s in pairs])
+        return _graded(rag.context_recall, [*pairs])
 
     async def _precision(self, asked: Submission) -> Judgment:
         texts = _statements_of_reference(asked)
@@ -76,8 +78,8 @@ class OfflineJudge:
         for rank, chunk in enumerate(asked.contexts, start=1):
             supports = await self.support(texts, [chunk], asked.query)
             best = max(supports, key=lambda support: support.score)
-            verdicts.append(Claim(f"context {rank}", best.supported, best.reason))
-        return rag.context_precision(verdicts)
+            verdicts.append((f"context {rank}", best))
+        return _graded(rag.context_precision, verdicts)
 
     async def _relevancy(self, asked: Submission) -> Judgment:
         """A bare "25 days" names nothing of the query, but the passage that it came from does."""
@@ -93,7 +95,18 @@ class OfflineJudge:
         held = len(wanted) - len(lacking)
         reason = f"the answer takes up {held} of the query's {len(wanted)} terms"
         reason += f"; not {listed(lacking)}" if lacking else ""
-        return rag.graded(RELEVANCY, min(1.0, held / len(wanted) / ENOUGH_TERMS), reason)
+        judgment = rag.graded(RELEVANCY, min(1.0, held / len(wanted) / ENOUGH_TERMS), reason)
+        return replace(judgment, sure=judgment.passed)  # Other words may still answer the query.
+
+
+def _graded(
+    metric: Callable[[Sequence[Claim]], Judgment], supports: Sequence[tuple[str, Support]]
+) -> Judgment:
+    """It is sure if it stands with its doubtful claims all supported, and with none of them."""
+    judgment = metric([Claim(text, s.supported, s.reason) for text, s in supports])
+    lowest = metric([Claim(text, s.score >= SURE) for text, s in supports])
+    highest = metric([Claim(text, s.score > 1 - SURE) for text, s in supports])
+    return replace(judgment, sure=lowest.passed == judgment.passed == highest.passed)
 
 
 def _keys_of(text: str) -> set[str]:
