@@ -79,9 +79,11 @@ class RescoredBaseline:
                 f" they are not compared ({one_line(next(iter(self.failed.values())))})"
             )
         if self.without_runs:
+            where = " on the base branch" if self.base else ""
             verdict.warnings.append(
                 f"the baseline has no runs to rescore for {format_list(self.without_runs)}. Run"
-                f" `goldgate baseline`. {HOW_TO_KEEP_RUNS.removesuffix('.')}"
+                f" `goldgate baseline`{where}."
+                f" {HOW_TO_KEEP_RUNS.removesuffix('.')}"
             )
 
 
