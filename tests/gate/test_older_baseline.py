@@ -81,6 +81,15 @@ def test_a_calibration_still_meets_min_kappa_with_a_warning(project, older):
     assert not project.json("run")[1]["calibration"][0]["earlier_version"]
 
 
+def test_earlier_results_are_compared_in_the_same_way(project, older):
+    before, rules = project.folder / project.json("run")[1]["results"], load_judge("rules")
+    before.write_text(before.read_text().replace(rules.fingerprint, rules.earlier_fingerprints[-1]))
+    answer(project, ["It is not 30 days.", "In York."])
+    _, compared = project.json("compare", before, project.json("run")[1]["results"])
+    assert compared["regressed"] == ["city"]
+    assert "not gated: days." in compared["warnings"][0]
+
+
 def test_each_release_of_the_offline_judges_is_known():
     rules = load_judge("rules")
     assert "6da5babeb783" in (rules.fingerprint, *rules.earlier_fingerprints)

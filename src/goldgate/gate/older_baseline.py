@@ -1,6 +1,6 @@
 """Gating against records that an earlier version graded, and that cannot be graded again."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 from goldgate._util.phrasing import format_list
@@ -27,17 +27,26 @@ def decide_without_near_misses(
         for case in results.cases.values()
         if (record := current_record(baseline, case)) and record.grading < GRADING_VERSION
     }
-    outcomes = [_as_recorded(run, records.get(run.case_id)) for run in results.outcomes]
-    verdict = decide(replace(results, outcomes=outcomes))
+    taken, uncompared = without_near_misses(results, records)
+    verdict = decide(taken)
     if isinstance(verdict, MoreRuns):
         return verdict
-    pairs = zip(results.outcomes, outcomes, strict=True)
-    changed = {now.case_id for now, taken in pairs if now is not taken}
-    if uncompared := [key for key in results.cases if key in changed]:
+    if uncompared:
         _show_true_figures(verdict, results)
     if uncompared or (records and baseline.earlier_judge):
-        verdict.warnings.append(_warning(uncompared))
+        warning = older_grading_warning("the baseline", uncompared)
+        verdict.warnings.append(f"{warning} Run `goldgate baseline`")
     return verdict
+
+
+def without_near_misses(
+    results: Results, records: Mapping[str, CaseRecord]
+) -> tuple[Results, list[str]]:
+    """The results with each near miss as its case's record had it, and the ids of those cases."""
+    outcomes = [_as_recorded(run, records.get(run.case_id)) for run in results.outcomes]
+    pairs = zip(results.outcomes, outcomes, strict=True)
+    changed = {now.case_id for now, taken in pairs if now is not taken}
+    return replace(results, outcomes=outcomes), [key for key in results.cases if key in changed]
 
 
 def _as_recorded(run: Outcome, record: CaseRecord | None) -> Outcome:
@@ -74,11 +83,11 @@ def _show_true_figures(verdict: Verdict, results: Results) -> None:
     with_diagnosis(verdict)
 
 
-def _warning(uncompared: list[str]) -> str:
+def older_grading_warning(subject: str, uncompared: list[str]) -> str:
     named = ""
     if uncompared:
         named = f" These fell short only narrowly, and are not gated: {format_list(uncompared)}."
     return (
-        "the baseline was graded by an earlier version of Goldgate, whose judge and matching have "
-        f"changed, so only clear failures count against it.{named} Run `goldgate baseline`"
+        f"{subject} was graded by an earlier version of Goldgate, whose judge and matching have "
+        f"changed, so only clear failures count against it.{named}"
     )

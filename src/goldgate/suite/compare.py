@@ -9,7 +9,8 @@ from goldgate.core.results import Outcome, Results
 from goldgate.core.run import Run
 from goldgate.core.verdict import Comparison
 from goldgate.diff.cases import ScoredRun
-from goldgate.gate import compare
+from goldgate.gate import build_baseline, compare
+from goldgate.gate.older_baseline import older_grading_warning, without_near_misses
 from goldgate.recordings import results_file
 from goldgate.suite.differences import compared_differences
 from goldgate.suite.score import score_runs, suite_files
@@ -33,11 +34,18 @@ async def compare_recordings(
         if not side.has_checks:
             hint = "Give the golden set with --cases or --suite."
             raise InputError(Fault("these runs have no outcomes to compare", hint, path))
-    if not suite.rescores:
-        _refuse_other_scoring(before, after)
-    comparison = compare(sides[0].results, sides[1].results, suite.settings.gate)
-    comparison.warnings += dict.fromkeys(sides[0].warnings + sides[1].warnings)
     first, second = sides[0].results, sides[1].results
+    compared, warnings = second, sides[0].warnings + sides[1].warnings
+    if not suite.rescores:
+        is_upgraded = _judge_was_upgraded(before, after, suite)
+        _refuse_other_scoring(before, after, ["checks"] if is_upgraded else ["judge", "checks"])
+        if is_upgraded:
+            records = build_baseline(first, checks="", judge="").cases
+            compared, excused = without_near_misses(second, records)
+            warning = older_grading_warning("the first side", excused)
+            warnings.append(f"{warning} Add --suite, to score both in one way")
+    comparison = compare(first, compared, suite.settings.gate)
+    comparison.warnings += dict.fromkeys(warnings)
     comparison.differences = compared_differences(comparison, (first, second), runs)
     return comparison, first, second
 
@@ -47,9 +55,19 @@ def _keep_run(kept: dict[str, list[ScoredRun]], run: Run, outcome: Outcome) -> N
         kept.setdefault(outcome.case_id, []).append(ScoredRun(run, outcome.status, outcome.attempt))
 
 
-def _refuse_other_scoring(before: Path, after: Path) -> None:
+def _judge_was_upgraded(before: Path, after: Path, suite: Suite) -> bool:
+    """Whether the two differ only by the version of the built-in judge, the earlier one first."""
+    headers = map(results_file.read_header, suite_files([before, after]))
+    judges = [header.fingerprints.get("judge") for header in headers]
+    if len(set(judges) - {NO_JUDGE}) < 2:
+        return False
+    earlier = getattr(suite.judge, "earlier_fingerprints", ())
+    return judges[0] in earlier and judges[1] == suite.judge.fingerprint
+
+
+def _refuse_other_scoring(before: Path, after: Path, parts: list[str]) -> None:
     headers = [results_file.read_header(path) for path in suite_files([before, after])]
-    for part in ("judge", "checks"):
+    for part in parts:
         if len({header.fingerprints.get(part) for header in headers} - {NO_JUDGE}) > 1:
             problem = f"the {part} that scored these results differed from those of {before}"
             raise InputError(Fault(problem, "Add --suite, to score both in one way.", after))
