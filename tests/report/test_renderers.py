@@ -50,7 +50,10 @@ RENDERERS = {**TEXT_RENDERERS, "page": page_data}
 
 def every_block(word):
     """`word` gives each text, so that a test can number them or make them markup."""
+    case = word()  # The page draws a case's runs in its browser, and not in the list.
+    group = s.DiffEntry(word(), "change", True, [case], [s.RunPair(case, case, [case], [case])])
     return [
+        s.DiffList([group], ("A", "B")),
         s.Paragraph(word(), "bad", strong=True, title=word(), code=word()),
         s.Bullets([word()]),
         s.Quote(word().replace("\n", " ").replace("\r", " "), word()),
@@ -109,6 +112,19 @@ def test_a_cut_table_keeps_the_worst_rows_and_counts_the_rest(renderer):
     output = RENDERERS[renderer](report_of(s.Table([s.Column("A")], rows, limit=2, noun="group")))
     assert re.findall(r"row\d", output) == ["row4", "row0"]
     assert "3 more groups" in output
+
+
+@pytest.mark.parametrize("renderer", TEXT_RENDERERS)
+def test_each_group_shows_a_pair_of_runs_before_any_shows_two(renderer):
+    def group(name, size):
+        ids = [f"{name}{n}" for n in range(size)]
+        pairs = [s.RunPair(key, "step 1", [f"old-{key}"], [f"new-{key}"]) for key in ids]
+        return s.DiffEntry(name, name, True, ids, pairs)
+
+    listed = s.DiffList([group("large", 40), group("small", 1)], ("A", "B"))
+    shown = set(re.findall(r"(?:old|new)-\w+", RENDERERS[renderer](report_of(listed))))
+    assert shown >= {"old-large0", "new-large0", "old-small0", "new-small0"}
+    assert "old-large39" not in shown
 
 
 def markdown_structure(text):

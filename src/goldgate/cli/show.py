@@ -20,13 +20,13 @@ def show(
     """Show recorded runs step by step."""
     with command(as_json, encoding) as output:
         from goldgate.recordings import find_runs, read_recordings
+        from goldgate.recordings.results_file import read_differences
         from goldgate.report.diff import diffs_by_case
         from goldgate.report.run import print_runs, run_document
-        from goldgate.suite.stored_verdict import load_differences
 
         recorded = read_recordings([recording])
         runs = enumerate(recorded, 1) if case is None else find_runs(recorded, case, recording)
-        diffs = diffs_by_case(load_differences(recording))
+        diffs = diffs_by_case(read_differences(recording))
         output.emit(
             lambda: [run_document(run, diffs) for _, run in runs],
             lambda stream: print_runs(runs, stream, full=full, diffs=diffs),

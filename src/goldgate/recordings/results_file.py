@@ -16,6 +16,7 @@ from pydantic_core import PydanticSerializationError, from_json
 
 from goldgate._util.serialization import type_adapter
 from goldgate.core.case import Case
+from goldgate.core.diff import DiffGroup
 from goldgate.core.errors import Fault, InputError
 from goldgate.core.results import Outcome, Results
 from goldgate.core.run import Run
@@ -203,6 +204,17 @@ def read_footer(path: Path) -> Footer | None:
     except (ValueError, RecursionError):
         return None
     return line.ending
+
+
+def read_differences(path: Path) -> list[DiffGroup]:
+    """How the runs differed from the baseline's. Other recordings than results have none."""
+    ending = read_footer(path) if path.is_file() and is_results_file(path) else None
+    stored = ending.findings.get("differences", []) if ending else []
+    try:
+        groups: list[DiffGroup] = type_adapter(list[DiffGroup]).validate_python(stored)
+    except ValueError as error:
+        raise _damaged(path, sum(1 for _ in read_lines(path)) + 1) from error
+    return groups
 
 
 def _damaged(path: Path, number: int) -> InputError:

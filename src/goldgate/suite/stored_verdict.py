@@ -6,7 +6,6 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from goldgate._util.serialization import type_adapter
-from goldgate.core.diff import DiffGroup
 from goldgate.core.errors import InputError
 from goldgate.core.results import Results
 from goldgate.core.verdict import Counts, Summary, Verdict
@@ -15,8 +14,6 @@ from goldgate.gate import GateSettings, decide
 from goldgate.gate.decision import with_diagnosis
 from goldgate.recordings.results_file import (
     Footer,
-    is_results_file,
-    read_footer,
     read_header,
     read_results,
 )
@@ -38,17 +35,6 @@ def load_verdict(path: Path) -> tuple[Verdict, Results, GateSettings]:
         return replace(verdict, decision="broken", reasons=[reason]), results, gate
     except ValidationError as error:
         raise InputError(*validation_faults(error, path)) from None
-
-
-def load_differences(path: Path) -> list[DiffGroup]:
-    """How the runs differed from the baseline's. Other recordings than results have none."""
-    ending = read_footer(path) if is_results_file(path) else None
-    stored = ending.findings.get("differences", []) if ending else []
-    try:
-        groups: list[DiffGroup] = type_adapter(list[DiffGroup]).validate_python(stored)
-    except ValidationError as error:
-        raise InputError(*validation_faults(error, path)) from None
-    return groups
 
 
 def _lacks_runs(results: Results) -> bool:

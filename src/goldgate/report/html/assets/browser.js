@@ -145,9 +145,8 @@ const list = {
   async searchDetails(wanted) {
     if (this.reading) return;
     this.isReading = true;
-    const reading = (this.reading = new Promise((resolve) => setTimeout(resolve)));
+    const reading = (this.reading = readDetails(this.items));
     await reading;
-    await readDetails(this.items);
     if (this.reading !== reading) return;
     this.isReading = false;
     const named = address.read();

@@ -23,13 +23,18 @@ async function storedText(number) {
   return [...parts.filter((part) => typeof part === "string"), ...new Set(inner)].join(" ");
 }
 
-/** Adds to each item the text of its details. */
-function readDetails(items) {
+const READ_AT_ONCE = 200;
+
+/** Adds to each item the text of its details, in pieces between which the page can respond. */
+async function readDetails(items) {
   const read = async (item) => {
     const numbers = [item.diff, ...item.sides.map((side) => side[1])].filter(Number.isInteger);
     item.details = (await Promise.all(numbers.map(storedText))).join(" ").toLowerCase();
   };
-  return Promise.all(items.map(read));
+  for (let at = 0; at < items.length; at += READ_AT_ONCE) {
+    await new Promise((resolve) => setTimeout(resolve));
+    await Promise.all(items.slice(at, at + READ_AT_ONCE).map(read));
+  }
 }
 
 function holdsWords(item, words) {
