@@ -9,6 +9,7 @@ until it gives a verdict. Any verdict but `pass` is a block.
 import argparse
 import gc
 import json
+import math
 import os
 import random
 from collections import Counter, defaultdict
@@ -22,6 +23,7 @@ from goldgate.core.score import Score
 from goldgate.core.verdict import Verdict
 from goldgate.gate import Baseline, GateSettings, build_baseline, decide
 from goldgate.stats import proportion_interval
+from goldgate.suite.run import rerun_jobs
 
 STABLE, FLAKY = 0.99, 0.7
 GROUPS = 5
@@ -39,6 +41,16 @@ class Change:
     after: Sequence[float]
     broken: str | None = None
     metrics: dict[str, float] = field(default_factory=dict)
+    burst: int = 0
+    """So many calls in a row go wrong, starting anywhere in the planned runs."""
+    costs: Sequence[float] = ()
+    """What each case's cost is multiplied by."""
+    heavy_tails: bool = False
+    """Costs vary log-normally with sigma 1, between cases and between runs."""
+    shift: float = 0
+    """The deviation of one draw that each invocation adds to the log-odds of all its cases."""
+    pooled: int = 1
+    """The invocations that the baseline pools."""
 
 
 def usual_suite(size: int) -> list[float]:
@@ -65,7 +77,8 @@ def airline_rates() -> list[float]:
 
 
 def changes() -> dict[str, Change]:
-    suite = usual_suite(50)
+    suite, small = usual_suite(50), usual_suite(20)
+    worse = [rate - 0.1 for rate in suite]
     lopsided = [
         rate - 0.5 if rate == STABLE and i % GROUPS == 0 else max(rate, 0.95)
         for i, rate in enumerate(suite)
@@ -73,7 +86,7 @@ def changes() -> dict[str, Change]:
     return {
         "unchanged": unchanged("No change, 50 cases", suite),
         "broken": one_broken(50),
-        "thin-drop": Change("Every case 10 points worse", suite, [rate - 0.1 for rate in suite]),
+        "thin-drop": Change("Every case 10 points worse", suite, worse),
         "group": Change("Eight of one group fall 50 points, others improve", suite, lopsided),
         "unchanged-15": unchanged("No change, 15 cases", usual_suite(15)),
         "broken-15": one_broken(15),
@@ -87,6 +100,23 @@ def changes() -> dict[str, Change]:
         "tokens": unchanged("Tokens and cost 30% higher", suite, tokens=1300),
         "declines": unchanged(
             "Declines 20%, not 5%; more faithful", suite, declines=0.2, unsupported=0.05
+        ),
+        "burst": Change("No change, but ten calls in a row go wrong", suite, suite, burst=10),
+        "costly-case": Change(
+            "One case of 50 costs 100 times as much", suite, suite, "c0", costs=[100] + [1] * 49
+        ),
+        "heavy-tails": Change(
+            "Cost doubles, heavy tails, 20 cases", small, small, costs=[2] * 20, heavy_tails=True
+        ),
+        "unchanged-tails": Change(
+            "No change, heavy tails, 20 cases", small, small, costs=[1] * 20, heavy_tails=True
+        ),
+        "shift": Change("No change, a shared shift, one baseline", suite, suite, shift=0.5),
+        "shift-pooled": Change(
+            "No change, a shared shift, three pooled", suite, suite, shift=0.5, pooled=3
+        ),
+        "thin-drop-pooled": Change(
+            "Every case 10 points worse, three pooled", suite, worse, pooled=3
         ),
     }
 
@@ -106,13 +136,30 @@ class System:
     """A simulated target. Its metrics are drawn from a pool, since making them is the slow part."""
 
     def __init__(self, rates: Sequence[float], rng: random.Random, **metrics: float) -> None:
-        self.rates = {f"c{i}": rate for i, rate in enumerate(rates)}
-        self.random = rng.random
+        self.rates = self.usual_rates = {f"c{i}": rate for i, rate in enumerate(rates)}
+        self.rng, self.random = rng, rng.random
+        self.calls, self.burst = 0, range(0)
+        self.costs: dict[str, float] = {}
+        self.cost_sigma = 0.0
         self.pool = [draw_scores(rng, **metrics) for _ in range(SCORE_SETS)]
+
+    def begin_invocation(self, shift: float, burst: int = 0) -> None:
+        if shift:
+            odds = math.exp(self.rng.gauss(0, shift))
+            self.rates = {k: odds * p / (odds * p + 1 - p) for k, p in self.usual_rates.items()}
+        if burst:
+            start = self.calls + self.rng.randrange(len(self.rates))
+            self.burst = range(start, start + burst)
 
     def run(self, case_id: str, attempt: int, phase: Phase = "planned") -> Outcome:
         passed = self.random() < self.rates[case_id]
         scores = self.pool[int(self.random() * SCORE_SETS)]
+        if self.calls in self.burst:
+            passed, scores = False, scores | {"faithfulness": Score("pass", 0, decides=False)}
+        if self.costs:
+            cost = self.costs[case_id] * self.rng.lognormvariate(0, self.cost_sigma)
+            scores = scores | {"cost": Score("pass", cost, decides=False)}
+        self.calls += 1
         return Outcome(case_id, attempt, "pass" if passed else "fail", scores, None, phase)
 
     def run_all(self, cases: dict[str, Case], repeats: int) -> Results:
@@ -122,16 +169,14 @@ class System:
 def gate(system: System, results: Results, baseline: Baseline) -> tuple[Verdict, int]:
     """The verdict, and how many batches of reruns it took."""
     settings = GateSettings()
-    attempts = dict.fromkeys(results.cases, 1)
     batches = 0
     while True:
         answer = decide(results, settings, baseline=baseline, runs_left=None)
         if isinstance(answer, Verdict):
             return answer, batches
         batches += 1
-        for key, count in answer.runs.items():
-            results.outcomes += [system.run(key, attempts[key] + i, "rerun") for i in range(count)]
-            attempts[key] += count
+        for job in rerun_jobs(results, answer.runs):
+            results.outcomes.append(system.run(job.case.id, job.attempt, job.phase))
 
 
 def measure(change: Change, trials: int, rng: random.Random) -> Counter[str]:
@@ -144,9 +189,19 @@ def measure(change: Change, trials: int, rng: random.Random) -> Counter[str]:
     }
     totals: Counter[str] = Counter()
     for _ in range(trials):
-        measured = old.run_all(cases, BASELINE_REPEATS)
+        if change.costs:
+            old.cost_sigma = new.cost_sigma = 1 if change.heavy_tails else 0.3
+            old.costs = {key: 0.003 * rng.lognormvariate(0, change.heavy_tails) for key in cases}
+            new.costs = {k: old.costs[k] * by for k, by in zip(cases, change.costs, strict=True)}
+        baseline = None
+        for _ in range(change.pooled):
+            old.begin_invocation(change.shift)
+            measured = old.run_all(cases, BASELINE_REPEATS)
+            baseline = build_baseline(measured, checks="", judge="", previous=baseline, pool=True)
+        assert baseline
+        new.begin_invocation(change.shift, change.burst)
         results = new.run_all(cases, 1)
-        verdict, batches = gate(new, results, build_baseline(measured, checks="", judge=""))
+        verdict, batches = gate(new, results, baseline)
         # The naive rules compare one run with one earlier run.
         passed = sum(run.status == "pass" for run in measured.outcomes[::BASELINE_REPEATS])
         lost = passed - verdict.summary.counts.passed

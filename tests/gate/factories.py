@@ -54,8 +54,9 @@ def drive(
             left -= sum(answer.runs.values())
             assert left >= 0
         for key, count in answer.runs.items():
+            scores = values(key) if callable(values) else values or {}
             for attempt in range(attempts[key], attempts[key] + count):
                 letter = rerun(key, attempt)
-                results.outcomes.append(outcome(key, attempt, letter, "rerun", **(values or {})))
+                results.outcomes.append(outcome(key, attempt, letter, "rerun", **scores))
             attempts[key] += count
     raise AssertionError("the gate never stopped asking")

@@ -10,10 +10,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from goldgate import Case, InputError, Score
+from goldgate.cases import cases_from
 from goldgate.cli.sweep import parse_grid
 from goldgate.core.results import Outcome, Results
 from goldgate.core.verdict import Counts, Metric
-from goldgate.gate import GateSettings, compare
+from goldgate.gate import GateSettings, build_baseline, compare, write_baseline
 from goldgate.runner.scheduler import Progress
 from goldgate.studies.sweep import Grid, Trial, plan_sweep, read_sweep, run_sweep
 from goldgate.studies.sweep.comparison import compare_setting, mark_pareto_front
@@ -105,7 +106,7 @@ def test_gaining_only_by_declining_is_not_an_improvement(sweep):
     cases = [case | {"may_decline": True} for case in CASES]
     options = {"invents": 12, "wrong": 12}
     # With no margin to break, only the sweep's own rule stands in the way.
-    gate = {"margins": {"coverage": None}}
+    gate = {"margins": {"coverage": None}, "floors": {"pass_rate": 0.5}}
     current, tried = sweep({"declines": [12]}, cases=cases, options=options, gate=gate).settings
     assert tried.metrics["faithfulness"].value > current.metrics["faithfulness"].value
     assert tried.comparison.improved == []
@@ -120,10 +121,23 @@ def test_one_more_decline_does_not_hide_that_a_setting_is_worse(sweep):
 
 
 def test_a_real_gain_beside_a_loss_is_mixed(sweep):
-    swept = sweep({"wrong": [0], "price": [0.05]}, options={"wrong": 15})
+    gate = {"floors": {"pass_rate": 0.5}}
+    swept = sweep({"wrong": [0], "price": [0.05]}, options={"wrong": 15}, gate=gate)
     assert swept.settings[1].standing == "mixed"
     assert "cost rose" in swept.settings[1].reasons[0]
     assert len(best(swept)) == 2
+
+
+@pytest.mark.parametrize("gate", [{}, {"floors": {"pass_rate": 0.95}}, {"baseline": "b.json"}])
+def test_only_what_the_gate_would_pass_is_best(sweep, tmp_path, gate):
+    cases = {case.id: case for case in cases_from(CASES).cases}
+    passed = Results(cases, [Outcome(key, n, "pass", {}) for key in cases for n in range(5)], 5)
+    checks = Suite({"metrics": ["faithfulness"]}, tmp_path, given_cases=CASES)
+    fingerprints = {"checks": checks.checks_fingerprint, "judge": checks.judge_fingerprint}
+    write_baseline(tmp_path / "b.json", build_baseline(passed, **fingerprints))
+    swept = sweep({"wrong": [3], "price": [0.001]}, gate=gate)
+    assert best(swept) == ["current"]
+    assert "the gate would not pass it" in swept.settings[1].barred
 
 
 def test_a_saving_is_better_unless_a_case_pays_for_it(sweep):

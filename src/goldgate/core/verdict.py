@@ -11,6 +11,8 @@ from goldgate.core.rag import Diagnosis
 from goldgate.core.score import FailureClass, Score, Status
 
 Decision = Literal["pass", "fail", "broken", "inconclusive"]
+CaseStatus = Status | Literal["skip"]
+"""`skip` when nothing was checked."""
 
 EXIT_CODES: dict[Decision, int] = {"pass": 0, "fail": 1, "broken": 3, "inconclusive": 4}
 
@@ -53,6 +55,11 @@ class Counts:
     failed: int = 0
     errors: int = 0
 
+    @property
+    def unchecked(self) -> int:
+        """Recorded runs of which nothing was expected, and which were only measured."""
+        return self.cases - self.passed - self.failed - self.errors
+
 
 @dataclass(slots=True)
 class CaseResult:
@@ -60,7 +67,7 @@ class CaseResult:
 
     id: str
     group: str
-    status: Status
+    status: CaseStatus
     passes: int
     attempts: int
     failures: tuple[FailureClass, ...]

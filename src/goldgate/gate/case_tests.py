@@ -23,7 +23,7 @@ def check_cases(
     """The ids of the regressed cases, and a question for each suspect. One pass clears it."""
     regressed, questions = [], []
     for pair in pairs:
-        if not pair.tally.failures or not pair.before.passes:
+        if not (_fails_at_first(pair.tally) and pair.before.passes):
             continue
         level = settings.false_blocks * CASES_SHARE / len(pairs)
         if pair.planned > 1:
@@ -34,7 +34,7 @@ def check_cases(
         elif passes:
             worse = pair.planned > 1 and fisher_p_value(pair.table()) <= level
         else:
-            needed = _streak_needed(passed, before, level)
+            needed = streak_needed(passed, before, level)
             worse = needed is not None and attempts >= needed
             if needed and not worse:
                 questions.append(_suspect(pair, needed))
@@ -49,7 +49,14 @@ def check_cases(
     return [pair.id for pair in regressed], questions
 
 
-def _streak_needed(passes: int, attempts: int, level: float) -> int | None:
+def _fails_at_first(tally: CaseOutcomes) -> bool:
+    """In a planned run or, if those were all errors, in the first run that stands in for them."""
+    if tally.passes or tally.failures:
+        return bool(tally.failures)
+    return any(run.status == "fail" for run in measured_outcomes(tally.reruns)[:1])
+
+
+def streak_needed(passes: int, attempts: int, level: float) -> int | None:
     """A reliable case is always pursued, even where the record is too short to prove anything."""
     fallback = LONGEST_STREAK if passes >= RELIABLE * attempts else None
     return failure_streak_limits(attempts, level, LONGEST_STREAK).get(passes, fallback)
@@ -59,15 +66,18 @@ def describe_pass_counts(pair: PairedCase) -> str:
     return "{}/{} before, {}/{} now".format(*pair.table(len(pair.runs)))
 
 
-def _suspect(pair: PairedCase, needed: int) -> PendingTest:
+def next_batch(streak: int, needed: int) -> int:
     """Most suspects are cleared by one rerun; after that, batches grow to save round trips."""
+    return min(needed - streak, 1 if streak == 1 else 2 * streak)
+
+
+def _suspect(pair: PairedCase, needed: int) -> PendingTest:
     failures = len(pair.runs)
-    batch = min(needed - failures, 1 if failures == 1 else 2 * failures)
     spotless = pair.before.passes == pair.before.attempts
     return PendingTest(
         one_line(pair.id),
         f"{case_name(pair.id)} may have regressed: {describe_pass_counts(pair)}",
-        [(pair.tally, batch)],
+        [(pair.tally, next_batch(failures, needed))],
         spotless or fisher_p_value(pair.table(failures)) <= ALARMING_P_VALUE,
         pair.id,
     )
@@ -79,7 +89,7 @@ def check_new_cases(
     """A new or edited case must pass within three tries; if deterministic, every time."""
     reasons, questions = [], []
     for tally in tallies:
-        if not tally.failures or tally.case.known_failure:
+        if not _fails_at_first(tally) or tally.case.known_failure:
             continue
         runs = measured_outcomes(tally.planned + tally.reruns)
         tries = runs[: max(TRIES_OF_A_NEW_CASE, len(tally.planned))]
@@ -95,9 +105,10 @@ def check_new_cases(
 
 
 def check_unmeasured(tallies: Sequence[CaseOutcomes]) -> list[PendingTest]:
-    """`max_errors` is for stray errors, and must not hide a case that now always crashes."""
+    """`max_errors` is for stray errors, and must not hide a case that always crashes."""
     return [
         PendingTest(one_line(tally.case.id), "", [(tally, 1)], alarming=False)
         for tally in tallies
-        if not tally.case.known_failure and not measured_outcomes(tally.reruns)
+        if tally.planned and not tally.case.known_failure
+        if not measured_outcomes(tally.planned + tally.reruns)
     ]

@@ -10,10 +10,12 @@ from goldgate.core.results import Results
 from goldgate.core.score import HARD_RULES
 from goldgate.core.verdict import Comparison, Difference
 from goldgate.gate.baseline import case_fingerprint, case_record
+from goldgate.gate.case_metrics import check_case_metrics
 from goldgate.gate.case_tests import check_cases
+from goldgate.gate.comparability import note_lost_values
 from goldgate.gate.declines import discount_new_declines
 from goldgate.gate.findings import Findings, limit_reasons
-from goldgate.gate.metric_changes import metric_change, pairs_by_metric
+from goldgate.gate.metric_changes import describe_possible_rise, metric_change, pairs_by_metric
 from goldgate.gate.metric_units import changed_units, mixed_units
 from goldgate.gate.outcomes import (
     CaseOutcomes,
@@ -25,6 +27,7 @@ from goldgate.gate.outcomes import (
 from goldgate.gate.paired_cases import PairedCase, pair_with_baseline
 from goldgate.gate.reruns import METRICS_SHARE
 from goldgate.gate.rules import check_errors, check_hard_rules, metric_errors
+from goldgate.gate.samples import first_runs
 from goldgate.gate.settings import GateSettings
 from goldgate.gate.summary import estimate_metric
 from goldgate.stats import (
@@ -77,6 +80,7 @@ def compare(a: Results, b: Results, settings: GateSettings | None = None) -> Com
     check_cases(gated, settings, findings)
     check_hard_rules([pair.tally for pair in pairs if _kept_hard_rules(pair)], findings)
     _compare_metrics(gated, settings, findings, unlike)
+    _check_enough_paired(a, b, len(shared), findings)
     _note_mismatches(pairs, comparison, findings)
     comparison.verdict, comparison.reasons = findings.decision, findings.reasons
     return comparison
@@ -138,12 +142,36 @@ def _compare_metrics(
     limit = normal_critical_value(settings.false_blocks * METRICS_SHARE / max(1, len(metrics)))
     reasons = []
     for name, having in metrics.items():
-        shift = metric_change(name, having, 0, settings)
+        shift = metric_change(name, first_runs(having), settings)
         if shift is None:
             findings.warnings.append(f"{one_line(name)} has no value in the second results")
-        elif shift.excess > 0 and (settings.deterministic or shift.z >= limit):
+            continue
+        note_lost_values(name, having, settings, findings)
+        if shift.excess > 0 if settings.deterministic else shift.z >= limit:
             reasons.append(str(shift))
+        elif warning := describe_possible_rise(shift):
+            findings.warnings.append(warning)
     findings.failures += limit_reasons(reasons, "metrics worsened")
+    if not unlike:
+        _, suspects = check_case_metrics(pairs, settings, findings)
+        doubts = [
+            f"{each.evidence}: more repeats would settle it" for each in suspects if each.alarming
+        ]
+        findings.doubts += limit_reasons([] if reasons else doubts, "cases rose as steeply")
+    compared = {name for pair in pairs for name in pair.before.metrics}
+    if idle := [name for name in settings.margins if settings.gates(name) and name not in compared]:
+        findings.warnings.append(f"given a margin, but not measured: {format_list(idle)}")
+
+
+def _check_enough_paired(a: Results, b: Results, shared: int, findings: Findings) -> None:
+    """Cases that the other side left out by a filter are not missing from it."""
+    for name, side, other in (("first", a, b), ("second", b, a)):
+        expected = len(side.cases.keys() - other.left_out)
+        if 0 < 2 * shared < expected:
+            findings.breakages.append(
+                f"only {shared:,} of the {expected:,} cases in the {name} results are in the other."
+                " Cases are paired by id; to compare a part on purpose, name it with --only"
+            )
 
 
 def _note_mismatches(

@@ -20,6 +20,7 @@ from goldgate.gate.rules import (
     check_limits,
     note_known_failures,
     note_metric_errors,
+    note_no_baseline,
 )
 from goldgate.gate.settings import GateSettings
 from goldgate.gate.summary import held_out_gap, summarise_cases
@@ -62,6 +63,8 @@ def decide(
 
         trust = judge_reliability(tallies, calibrations, judge)
         check_kappa(trust, settings.min_kappa, bool(results.left_out), findings)
+    if baseline is None:
+        note_no_baseline(settings, findings)
     if baseline is None or mixed:
         return with_diagnosis(_verdict(tallies, settings, findings, trust))
     if mismatch := baseline_mismatch(baseline, checks=checks, judge=judge):
@@ -70,10 +73,16 @@ def decide(
 
     # Only a suite with a baseline pays for importing the statistical tests.
     from goldgate.gate.case_tests import check_unmeasured
+    from goldgate.gate.comparability import check_enough_compared, describe_compared
     from goldgate.gate.declines import warn_of_more_declines
     from goldgate.gate.paired_cases import pair_cases
     from goldgate.gate.power import detectable_drop
-    from goldgate.gate.regression import check_any_pass, compare_with_baseline, describe_changes
+    from goldgate.gate.regression import (
+        check_any_pass,
+        compare_with_baseline,
+        describe_changes,
+        warn_of_possible_rises,
+    )
     from goldgate.gate.reruns import request_reruns
 
     pairing = pair_cases(results, tallies, baseline)
@@ -83,19 +92,22 @@ def decide(
         return with_diagnosis(_verdict(tallies, settings, findings, trust))
 
     check_any_pass(tallies, baseline, findings)
-    inquiry = compare_with_baseline(pairing, settings, findings)
+    check_enough_compared(pairing, baseline, results.left_out, findings)
+    inquiry = compare_with_baseline(pairing, baseline, settings, findings)
     reruns = [run for tally in tallies for run in tally.reruns]
     left = _reruns_left(settings, runs_left, len(reruns))
     questions = [each for each in inquiry.questions if each.case_id not in breached]
     if left:
-        questions += check_unmeasured(inquiry.pairing.unmeasured)
+        questions += check_unmeasured(pairing.unmeasured + pairing.added + pairing.edited)
     named = len(inquiry.regressed)
     if request := request_reruns(questions, reruns, named, 0 if breached else left, findings):
-        return request
-    findings.assurances.append(
-        f"no regression was found in the {pluralize(len(inquiry.gated), 'case')} compared"
-        " with the baseline"
-    )
+        # In the order of the planned runs, which is how a burst of failures is recognised.
+        return replace(
+            request, runs={k: request.runs[k] for k in results.cases if k in request.runs}
+        )
+    findings.assurances.append(describe_compared(len(inquiry.gated), baseline, results.left_out))
+    if not findings.failures:
+        warn_of_possible_rises(inquiry.gated, settings, findings)
     verdict = _verdict(tallies, settings, findings, trust)
     describe_changes(inquiry, verdict)
     verdict.detectable_drop = detectable_drop(inquiry.gated, settings, left + len(reruns))

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from goldgate.gate.paired_cases import PairedCase, median_run_counts
 from goldgate.gate.reruns import SUITE_SHARE
+from goldgate.gate.samples import invocation_variance
 from goldgate.gate.sequential_tests import SUITE_PURSUED, analysis_schedule
 from goldgate.gate.settings import GateSettings
 from goldgate.stats import bisect_decreasing, mean, normal_tail
@@ -31,14 +32,16 @@ def detectable_drop(
     looks = analysis_schedule(before, planned, settings.false_blocks * SUITE_SHARE, SUITE_PURSUED)
     looks = [(size, look) for size, look in looks if (size - planned) * len(pairs) <= spare]
 
+    shared = invocation_variance(pairs) * len(pairs)
+
     def reaches(limit: float, size: int, loss: float) -> float:
         squares = max(0.0, rate - noise)
         noise_after = (1 - loss) * rate - (1 - loss) ** 2 * squares
         scatter = noise / before + noise_after / size + 1e-12
         within = ((before - 1) * noise + (size - 1) * noise_after) * (1 / before + 1 / size)
         shuffled = (within + loss * loss * squares + scatter) / (before + size - 1)
-        shortfall = limit * math.sqrt(shuffled) - loss * rate * math.sqrt(len(pairs))
-        return normal_tail(shortfall / math.sqrt(scatter))
+        shortfall = limit * math.sqrt(shuffled + shared) - loss * rate * math.sqrt(len(pairs))
+        return normal_tail(shortfall / math.sqrt(scatter + shared))
 
     def missed(loss: float) -> float:
         pursued = reaches(looks[0][1].clear, planned, loss) if len(looks) > 1 else 1

@@ -3,17 +3,18 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from goldgate._util.phrasing import format_list, one_line, pluralize
-from goldgate.core.errors import did_you_mean
+from goldgate._util.phrasing import format_list
 from goldgate.core.verdict import Verdict
 from goldgate.gate.baseline import Baseline
+from goldgate.gate.case_metrics import check_case_metrics
 from goldgate.gate.case_tests import check_cases, check_new_cases
+from goldgate.gate.comparability import check_metrics_compared
 from goldgate.gate.findings import Findings
-from goldgate.gate.metric_changes import pairs_by_metric
+from goldgate.gate.metric_changes import describe_possible_rise, metric_change, pairs_by_metric
 from goldgate.gate.outcomes import CaseOutcomes
-from goldgate.gate.paired_cases import PairedCase, PairedCases
-from goldgate.gate.reruns import ERRORS_OF_AN_OUTAGE, PendingTest
-from goldgate.gate.rules import warn_of_missing_values
+from goldgate.gate.paired_cases import PairedCase, PairedCases, pair_with_baseline
+from goldgate.gate.reruns import PendingTest
+from goldgate.gate.samples import first_runs
 from goldgate.gate.sequential_tests import run_sequential_tests
 from goldgate.gate.settings import GateSettings
 from goldgate.gate.summary import pass_values
@@ -32,14 +33,24 @@ class BaselineComparison:
 
 
 def compare_with_baseline(
-    pairing: PairedCases, settings: GateSettings, findings: Findings
+    pairing: PairedCases, baseline: Baseline, settings: GateSettings, findings: Findings
 ) -> BaselineComparison:
     gated = [pair for pair in pairing.pairs if not pair.tally.case.known_failure]
-    regressed, questions = check_cases(gated, settings, findings)
+    # A case that only reruns measured enters no figure, but it can still regress by itself.
+    recovered = [
+        pair_with_baseline(baseline.cases[tally.case.id], tally)
+        for tally in pairing.unmeasured
+        if not tally.case.known_failure
+    ]
+    regressed, questions = check_cases(gated + recovered, settings, findings)
+    jumped, jumping = check_case_metrics(gated, settings, findings)
+    regressed = list(dict.fromkeys(regressed + jumped))
+    named = {*regressed, *(each.case_id for each in questions)}
+    questions += [each for each in jumping if each.case_id not in named]
     questions += check_new_cases(pairing.added, "not in the baseline", settings, findings)
     questions += check_new_cases(pairing.edited, "edited", settings, findings)
     questions += run_sequential_tests(gated, settings, findings)
-    _check_metrics_measured(gated, settings, findings)
+    check_metrics_compared(gated, settings, findings)
     return BaselineComparison(pairing, gated, regressed, questions)
 
 
@@ -55,48 +66,15 @@ def check_any_pass(tallies: Sequence[CaseOutcomes], baseline: Baseline, findings
         )
 
 
-def _check_metrics_measured(
+def warn_of_possible_rises(
     pairs: Sequence[PairedCase], settings: GateSettings, findings: Findings
 ) -> None:
-    """A gated metric must not slip out of the comparison unnoticed."""
-    metrics = pairs_by_metric(pairs, settings)
-    allowed = settings.errors_allowed(sum([len(pair.tally.planned) for pair in pairs]))
-    for name, having in metrics.items():
-        statuses = [
-            score.status
-            for pair in having
-            for run in pair.tally.planned
-            if (score := run.scores.get(name))
-        ]
-        errors = statuses.count("error")
-        if errors > allowed:
-            findings.breakages.append(
-                f"{name} is in the baseline but could not be measured in {pluralize(errors, 'run')}"
-            )
-        elif errors + statuses.count("skip") == len(statuses):
-            notes = findings.breakages if name in settings.margins else findings.warnings
-            notes.append(f"{name} is in the baseline but has no value now, so it was not compared")
-        elif error := _rerun_outage(name, having):
-            findings.breakages.append(f"reruns kept failing to measure {name}: {one_line(error)}")
-        elif name not in settings.floors and name not in settings.ceilings:
-            tallies = [pair.tally for pair in having]
-            warn_of_missing_values(name, tallies, findings, is_required=name in settings.margins)
-    for name in settings.margins:
-        if pairs and settings.gates(name) and name not in metrics:
-            findings.breakages.append(
-                f"{name} has a margin but is not in the baseline. Run `goldgate baseline`,"
-                f" or hint the name. {did_you_mean(name, metrics)}".rstrip()
-            )
-
-
-def _rerun_outage(name: str, pairs: Sequence[PairedCase]) -> str | None:
-    """Reruns that give a metric no value would clear a doubt about it on no evidence."""
-    scores = [
-        score for p in pairs for run in p.runs[p.planned :] if (score := run.scores.get(name))
-    ]
-    errors = [score.reason for score in scores if score.status == "error"]
-    is_outage = len(errors) >= ERRORS_OF_AN_OUTAGE and 2 * len(errors) > len(scores)
-    return errors[-1] or "no reason was recorded" if is_outage else None
+    for name, having in pairs_by_metric(pairs, settings).items():
+        amount = having[0].before.kinds.get(name)
+        if settings.direction_of(name, amount) == "lower":
+            sample = first_runs(having, min(len(pair.runs) for pair in having))
+            if warning := describe_possible_rise(metric_change(name, sample, settings)):
+                findings.warnings.append(warning)
 
 
 def describe_changes(inquiry: BaselineComparison, verdict: Verdict) -> None:

@@ -9,12 +9,13 @@ from goldgate.core.verdict import MoreRuns
 from goldgate.gate.findings import Findings, limit_reasons
 from goldgate.gate.outcomes import CaseOutcomes, outcome_error
 
-# Shares of `false_blocks`. They sum to less than one, because the tests over many cases rest on a
-# normal approximation.
+# Shares of `false_blocks`. The tests over many cases rest on a normal approximation. Confirming
+# their findings by reruns, and the metrics' margins, leave room for its error.
 CASES_SHARE = 0.15
 SUITE_SHARE = 0.55
 GROUPS_SHARE = 0.1
 METRICS_SHARE = 0.1
+CASE_METRICS_SHARE = 0.1
 
 
 @dataclass(slots=True)
@@ -29,6 +30,8 @@ class PendingTest:
     """Whether the evidence so far points to a regression, should no rerun be possible."""
     case_id: str | None = None
     """Set when it is about one case."""
+    is_decisive: bool = False
+    """Whether the evidence is enough to fail on, should no rerun be possible to confirm it."""
 
 
 ERRORS_OF_AN_OUTAGE = 3
@@ -53,14 +56,26 @@ def request_reruns(
             f"reruns kept ending in errors, leaving {subjects} unsettled: {cause}"
         )
     worthwhile = questions
+    about_cases = [each for each in questions if each.case_id]
     if findings.failures:  # the verdict is known, and reruns can only add names to it
-        worthwhile = [each for each in questions if each.case_id][
-            : max(0, CASES_WORTH_NAMING - named)
-        ]
+        worthwhile = about_cases[: max(0, CASES_WORTH_NAMING - named)]
+    elif _is_collapse(questions, len(about_cases), reruns):
+        worthwhile = about_cases[:CASES_WORTH_NAMING]
     if request := _request(worthwhile, left):
         return request
     _leave_open(questions, findings)
     return None
+
+
+def _is_collapse(
+    questions: Sequence[PendingTest], suspects: int, reruns: Sequence[Outcome]
+) -> bool:
+    """While no rerun passes, a few cases can confirm it for less than a round of the suite."""
+    return (
+        suspects > 2 * CASES_WORTH_NAMING
+        and any(each.is_decisive for each in questions)
+        and all(run.status == "fail" for run in reruns)
+    )
 
 
 def _outage(questions: Sequence[PendingTest], reruns: Sequence[Outcome]) -> Outcome | None:
@@ -101,6 +116,10 @@ def _request(questions: Sequence[PendingTest], left: float) -> MoreRuns | None:
 
 
 def _leave_open(questions: Sequence[PendingTest], findings: Findings) -> None:
+    unconfirmed = [
+        f"{each.evidence} (not rerun to confirm)" for each in questions if each.is_decisive
+    ]
+    findings.failures += limit_reasons(unconfirmed, "groups and metrics worsened")
     if findings.failures or findings.breakages:
         if suspects := [each.subject for each in questions if each.case_id]:
             findings.warnings.append(

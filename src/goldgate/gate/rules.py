@@ -66,6 +66,17 @@ def check_every_case(
     findings.failures += limit_reasons(reasons, "cases failed")
 
 
+def note_no_baseline(settings: GateSettings, findings: Findings) -> None:
+    """Limits pass by themselves, so nothing else would show that a baseline has gone missing."""
+    if settings.floors or settings.ceilings:
+        findings.assurances.append("no baseline was used, so no regression was looked for")
+    if idle := [name for name in settings.margins if settings.gates(name)]:
+        findings.warnings.append(
+            f"no baseline was used, so these margins protect nothing: {format_list(idle)}."
+            " Run `goldgate baseline`"
+        )
+
+
 def note_known_failures(tallies: Sequence[CaseOutcomes], findings: Findings) -> None:
     known = [tally for tally in tallies if tally.case.known_failure]
     if failing := [tally.case.id for tally in known if tally.failures]:

@@ -104,10 +104,10 @@ class GateSettings(BaseModel):
         return math.floor(float(_from_percent(self.max_errors)) * runs + 1e-9)
 
     def gates(self, metric: str) -> bool:
-        """Latency and tool errors depend on the machine and the hour, so they need a margin."""
+        """Latency depends on the machine and the hour, so it needs a margin."""
         if metric in self.margins:
             return self.margins[metric] is not None
-        return metric not in ("latency", "tool_error_rate")
+        return metric != "latency"
 
     def direction_of(self, metric: str, amount: MetricKind | None = None) -> Direction:
         """An amount states its own. Of a user's other metrics, a lone ceiling says "lower"."""

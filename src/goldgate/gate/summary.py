@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from goldgate.core.case import SYNTHETIC
 from goldgate.core.judge import total_usage
-from goldgate.core.metrics import MetricKind, metric_kind
+from goldgate.core.metrics import MetricKind, is_pass_metric, metric_kind
 from goldgate.core.rag import coverage_beside_faithfulness, names_from_ids
 from goldgate.core.results import Outcome, Results
 from goldgate.core.score import FailureClass, Status
@@ -65,6 +65,20 @@ def summarise_cases(tallies: Sequence[CaseOutcomes]) -> Summary:
         user_models=dict(Counter(name for run in planned for name in run.user_models)),
         judging=total_usage(run.judging for t in tallies for run in (*t.planned, *t.reruns)),
     )
+
+
+def mark_unchecked(summary: Summary) -> None:
+    """Runs of which nothing was expected have not passed anything."""
+    for name in list(filter(is_pass_metric, summary.metrics)):
+        for metrics in (summary.metrics, *summary.group_metrics.values()):
+            metrics.pop(name, None)
+    for case in summary.cases:
+        case.passes = 0
+        if case.status == "pass":
+            case.status = "skip"
+    parts = summary.counts, summary.held_out, summary.synthetic, summary.curated
+    for counts in filter(None, (*parts, *summary.groups.values())):
+        counts.passed = 0
 
 
 def metric_values(tallies: Sequence[CaseOutcomes]) -> dict[str, list[float]]:

@@ -32,6 +32,8 @@ _FINDINGS = (
 )
 _CASE_ID = re.compile(rb'\{"outcome": ?\{"case_id": ?("(?:[^"\\]|\\.)*")')
 
+_CASES_PASSED = re.compile(r"[\d,]+ of (\d[\d,]{0,14}) cases passed")
+
 Purpose = Literal["run", "baseline", "score", "redteam", "mutate"]
 
 
@@ -54,6 +56,8 @@ class Header:
     repeats: int | None = None
     left_out: list[str] = field(default_factory=list)
     gate: dict[str, Any] = field(default_factory=dict)
+    cases: int | None = None
+    """How many follow, so that one deleted from the file is missed."""
 
 
 @dataclass(slots=True)
@@ -70,6 +74,8 @@ class Footer:
     statuses: dict[str, list[str]] = field(default_factory=dict)
     models: list[str] = field(default_factory=list)
     """The metrics, the ids by status and the models seen, so that `history` reads no run."""
+    runs: int | None = None
+    """How many were stored, reruns included."""
 
     @classmethod
     def of(cls, verdict: Verdict, results: Results) -> "Footer":
@@ -77,6 +83,7 @@ class Footer:
         metrics = list(verdict.summary.metrics)
         footer = cls(verdict.decision, verdict.reasons, results.stopped, findings, metrics)
         footer.values, footer.models = verdict.summary.metrics, sorted(verdict.summary.models)
+        footer.runs = len(results.outcomes)
         for case in verdict.summary.cases:
             footer.statuses.setdefault(case.status, []).append(case.id)
         return footer
@@ -162,15 +169,28 @@ def read_results(path: Path) -> tuple[Results, Footer | None]:
     """The cases and outcomes as they were scored, and how the run ended, if it did."""
     header = read_header(path)
     results = Results({}, repeats=header.repeats, left_out=frozenset(header.left_out), path=path)
-    ending = None
+    ending, cases = None, 0
     for _, line in read_lines(path):
         ending = line.ending
         if line.case:
             results.cases[line.case.id] = line.case
+            cases += 1
         elif line.outcome:
             results.outcomes.append(line.outcome)
     results.stopped = ending.stopped if ending else "the run was interrupted"
+    if ending and not ending.stopped:
+        results.stopped = _missing_lines(header, ending, cases, len(results.outcomes))
     return results, ending
+
+
+def _missing_lines(header: Header, ending: Footer, cases: int, runs: int) -> str | None:
+    """Files from before the counts were stored state their size only in a passing verdict."""
+    stated = _CASES_PASSED.fullmatch(ending.reasons[0]) if ending.reasons else None
+    expected = header.cases or (int(stated[1].replace(",", "")) if stated else 0)
+    for noun, found, written in (("cases", cases, expected), ("runs", runs, ending.runs or 0)):
+        if found < written:
+            return f"{written - found:,} of the {written:,} {noun} written to the file are missing"
+    return None
 
 
 def read_recorded(path: Path) -> Iterator[RecordedRun]:

@@ -55,6 +55,8 @@ def interval(metric: Metric | Difference) -> str:
 
 def tally(counts: Counts) -> str:
     parts = [f"{counts.passed:,} of {pluralize(counts.cases, 'case')} passed"]
+    if counts.unchecked:
+        parts = [f"nothing was checked in {pluralize(counts.cases, 'case')}"]
     if counts.failed:
         parts.append(f"{counts.failed:,} failed")
     if counts.errors:

@@ -75,12 +75,12 @@ def verdict_report(
 def failing_cases(verdict: Verdict) -> list[CaseResult]:
     """The cases that did not pass, those that matter most first."""
     regressed = set(verdict.regressed)
-    cases = [case for case in verdict.summary.cases if case.status != "pass"]
+    cases = [case for case in verdict.summary.cases if case.status in ("fail", "error")]
     return sorted(cases, key=lambda c: (c.id not in regressed, c.known_failure, c.status != "fail"))
 
 
 def worst_first(verdict: Verdict) -> list[CaseResult]:
-    passing = (case for case in verdict.summary.cases if case.status == "pass")
+    passing = (case for case in verdict.summary.cases if case.status in ("pass", "skip"))
     return [*failing_cases(verdict), *passing]
 
 
@@ -148,7 +148,9 @@ def _groups(summary: Summary) -> Section:
             [
                 Cell(name, filters=("Group", name)),
                 counts_bar(counts),
-                f"{counts.passed}/{counts.cases}",
+                f"{counts.cases:,} unchecked"
+                if counts.unchecked
+                else f"{counts.passed}/{counts.cases}",
                 f"{counts.failed or ''}",
                 f"{counts.errors or ''}",
             ],
@@ -249,7 +251,8 @@ def _cases(cases: list[CaseResult], verdict: Verdict, results: Results) -> Secti
 
     def entry(case: CaseResult) -> CaseEntry:
         labels = {
-            f"{case.passes}/{case.attempts} runs passed": case.attempts > 1,
+            f"{case.passes}/{case.attempts} runs passed": case.attempts > 1
+            and case.status != "skip",
             "regressed": case.id in regressed,
             "flaky": case.id in flaky,
             "known failure": case.known_failure,
@@ -297,6 +300,8 @@ def _diagnosis(verdict: Verdict) -> Iterator[Section]:
 def _next_steps(cases: list[CaseResult], results: Results) -> list[Line]:
     if not results.path:
         return []
-    failed = next((case.id for case in cases if case.attempts and case.status != "pass"), None)
+    failed = next(
+        (case.id for case in cases if case.attempts and case.status in ("fail", "error")), None
+    )
     arguments = shlex.join([str(results.path), *filter(None, [failed])])
     return [Paragraph("Step by step:", "muted", code=f"goldgate show {arguments}")]

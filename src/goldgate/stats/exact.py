@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from operator import mul
 from statistics import NormalDist
@@ -53,6 +53,15 @@ def drop_z_score(tables: Iterable[Table]) -> float:
     at_most, at_least = _tails(counts.elements())
     mid = at_most - max(0.0, at_most + at_least - 1) / 2
     return -NormalDist().inv_cdf(min(max(mid, 1e-15), 1 - 1e-15))
+
+
+def drop_variance(tables: Sequence[Table]) -> float:
+    """The variance of the change in the mean share of passes, were nothing changed."""
+    total = 0.0
+    for passed, before, passes, after in tables:
+        runs, both = before + after, passed + passes
+        total += both * (runs - both) / ((runs - 1) * before * after)
+    return total / len(tables) ** 2
 
 
 def _tails(tables: Iterable[Table]) -> tuple[float, float]:

@@ -9,9 +9,10 @@ from goldgate.core.results import Outcome, Results
 from goldgate.core.run import Run
 from goldgate.core.verdict import Comparison
 from goldgate.diff.cases import ScoredRun
-from goldgate.gate import build_baseline, compare
+from goldgate.gate import GateSettings, build_baseline, compare
 from goldgate.gate.older_baseline import older_grading_warning, without_near_misses
 from goldgate.recordings import results_file
+from goldgate.recordings.results_file import Footer, read_footer
 from goldgate.suite.differences import compared_differences
 from goldgate.suite.score import score_runs, suite_files
 from goldgate.suite.selection import Selection
@@ -45,6 +46,7 @@ async def compare_recordings(
             warning = older_grading_warning("the first side", excused)
             warnings.append(f"{warning} Add --suite, to score both in one way")
     comparison = compare(first, compared, suite.settings.gate)
+    _add_gate_failure(comparison, before, after, suite.settings.gate)
     comparison.warnings += dict.fromkeys(warnings)
     comparison.differences = compared_differences(comparison, (first, second), runs)
     return comparison, first, second
@@ -53,6 +55,34 @@ async def compare_recordings(
 def _keep_run(kept: dict[str, list[ScoredRun]], run: Run, outcome: Outcome) -> None:
     if outcome.phase == "planned":
         kept.setdefault(outcome.case_id, []).append(ScoredRun(run, outcome.status, outcome.attempt))
+
+
+def _add_gate_failure(
+    comparison: Comparison, before: Path, after: Path, gate: GateSettings
+) -> None:
+    """Planned runs alone may leave to chance what the gate went on to confirm by reruns."""
+    failed = _failure_against_baseline(after)
+    if failed is None or comparison.verdict == "fail":
+        return
+    worse = {
+        name
+        for name, each in comparison.metrics.items()
+        if gate.gates(name) and each.change * (1 if each.direction == "lower" else -1) > 0
+    }
+    is_seen = "pass_rate" in worse or any(why.partition(" ")[0] in worse for why in failed.reasons)
+    has_case = not set(comparison.regressed).isdisjoint(failed.findings.get("regressed", ()))
+    told = [f"the gate failed the second results: {why}" for why in failed.reasons]
+    if has_case or (is_seen and not _failure_against_baseline(before)):
+        kept = comparison.reasons if comparison.verdict == "broken" else []
+        comparison.verdict, comparison.reasons = "fail", told + kept
+    else:
+        comparison.warnings += told
+
+
+def _failure_against_baseline(path: Path) -> Footer | None:
+    ending = read_footer(path) if results_file.is_results_file(path) else None
+    is_failure = ending and ending.verdict == "fail" and "baseline_metrics" in ending.findings
+    return ending if is_failure else None
 
 
 def _judge_was_upgraded(before: Path, after: Path, suite: Suite) -> bool:

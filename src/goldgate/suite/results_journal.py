@@ -71,6 +71,7 @@ def _header(suite: Suite, purpose: Purpose, results: Results) -> Header:
         fingerprints=fingerprints,
         sources=source_fingerprints(suite) if purpose in ("run", "baseline") else {},
         repeats=results.repeats,
+        cases=len(results.cases),
         left_out=sorted(results.left_out),
         gate=suite.settings.gate.model_dump(
             exclude_defaults=True, exclude={"baseline", "keep_runs"}

@@ -155,13 +155,15 @@ def planned_jobs(results: Results) -> list[Job]:
 
 
 def rerun_jobs(results: Results, wanted: Mapping[str, int]) -> list[Job]:
+    """Round by round, so that a short outage does not fall on all the reruns of one case."""
     next_attempt: Counter[str] = Counter()
     for outcome in results.outcomes:
         next_attempt[outcome.case_id] = max(next_attempt[outcome.case_id], outcome.attempt + 1)
     return [
         Job(results.cases[case_id], next_attempt[case_id] + offset, "rerun")
+        for offset in range(max(wanted.values(), default=0))
         for case_id, count in wanted.items()
-        for offset in range(count)
+        if offset < count
     ]
 
 

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from goldgate._util.phrasing import pluralize
 from goldgate._util.process_state import running_user_code
 from goldgate.core.case import Case, has_expectations
 from goldgate.core.errors import Fault, InputError
@@ -16,6 +17,7 @@ from goldgate.core.results import Outcome, Results
 from goldgate.core.run import Run
 from goldgate.core.verdict import Verdict
 from goldgate.gate import decide
+from goldgate.gate.summary import mark_unchecked
 from goldgate.recordings import RecordedRun, read_recordings, recording_files, results_file
 from goldgate.recordings.recorded_run import TraceFilter
 from goldgate.recordings.results_file import Footer, Line
@@ -62,13 +64,14 @@ async def score_recordings(
     else:
         verdict = decide(results, suite.settings.gate, every_case_must_pass=False)
     assert isinstance(verdict, Verdict), "the gate asks for no runs when none are left"
-    if verdict.decision == "pass" and is_alone and (blocks := _baseline_blocks(paths)):
+    if verdict.decision == "pass" and is_alone and (blocks := _lost_blocks(paths, suite, results)):
         verdict.decision, verdict.reasons = "broken", blocks
-    if not scored.has_checks:
-        for name in [name for name in verdict.summary.metrics if is_pass_metric(name)]:
-            del verdict.summary.metrics[name]
     if scored.groups:
         regroup(verdict.summary, results, scored.groups)
+    if not scored.has_checks:
+        mark_unchecked(verdict.summary)
+        if verdict.decision == "pass":
+            verdict.reasons[0] = f"nothing was checked in {pluralize(len(results.cases), 'case')}"
     verdict.warnings += scored.warnings
     if results.path:
         with contextlib.closing(Journal(results.path)) as journal:
@@ -76,14 +79,21 @@ async def score_recordings(
     return verdict, results
 
 
-def _baseline_blocks(paths: Sequence[Path]) -> list[str]:
-    """Results carry their floors but not their baseline, so alone they could pass a regression."""
-    endings = {path: results_file.read_results(path)[1] for path in suite_files(paths)}
-    return [
-        f"{path} ended as {ending.verdict} against a baseline. Add --suite to compare with it"
-        for path, ending in endings.items()
-        if ending and ending.verdict != "pass" and "baseline_metrics" in ending.findings
-    ]
+def _lost_blocks(paths: Sequence[Path], suite: Suite, results: Results) -> list[str]:
+    """Why results that did not pass would pass now, though nothing was scored again."""
+    reasons = []
+    for path in suite_files(paths):
+        stored, ending = results_file.read_results(path)
+        if ending is None or ending.verdict == "pass":
+            continue
+        ended = f"{path} ended as {ending.verdict}"
+        if ending.findings.keys() & {"baseline_metrics", "added", "edited"}:
+            reasons.append(f"{ended} against a baseline. Add --suite to compare with it")
+        elif len(paths) == 1 and not suite.rescores and stored.cases.keys() == results.cases.keys():
+            reasons.append(
+                f"{ended}, which its runs no longer show: {'; '.join(ending.reasons[:1])}"
+            )
+    return reasons
 
 
 async def score_runs(

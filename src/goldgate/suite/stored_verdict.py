@@ -12,6 +12,7 @@ from goldgate.core.verdict import Counts, Summary, Verdict
 from goldgate.files import validation_faults
 from goldgate.gate import GateSettings, decide
 from goldgate.gate.decision import with_diagnosis
+from goldgate.gate.summary import mark_unchecked
 from goldgate.recordings.results_file import (
     Footer,
     read_header,
@@ -28,7 +29,9 @@ def load_verdict(path: Path) -> tuple[Verdict, Results, GateSettings]:
         assert isinstance(verdict, Verdict), "the gate asks for no runs when none are left"
         if ending is None:
             reason = "the run has not ended, so it has no verdict; `run --resume` finishes it"
-        elif (ending.verdict, verdict.decision) == ("pass", "broken") and _lacks_runs(results):
+        elif results.stopped != ending.stopped or (
+            (ending.verdict, verdict.decision) == ("pass", "broken") and _lacks_runs(results)
+        ):
             reason = "runs are missing from this file, so the verdict that it records is void"
         else:
             return _as_ended(verdict, ending), results, gate
@@ -53,4 +56,6 @@ def _as_ended(figured: Verdict, ending: Footer) -> Verdict:
         verdict.summary.metrics = {
             name: metrics[name] for name in ending.metrics if name in metrics
         }
+        if "pass_rate" in metrics.keys() - set(ending.metrics):
+            mark_unchecked(verdict.summary)
     return with_diagnosis(verdict)

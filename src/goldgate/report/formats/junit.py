@@ -46,6 +46,9 @@ def _add_case(suite: Element, case: CaseResult, verdict: Verdict, query: str) ->
         test.set("time", f"{latency.value or 0:.3f}")
     if case.status == "pass":
         return
+    if case.status == "skip":
+        _add_result(test, "skipped", None, ["nothing was checked"])
+        return
     lines = [*(prose.explanations(case) or ["it was never run"]), f"query: {query}"]
     if verdict.decision == "pass" or (case.known_failure and case.status == "fail"):
         _add_result(

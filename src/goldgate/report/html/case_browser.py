@@ -8,8 +8,7 @@ from goldgate._util.phrasing import truncate
 from goldgate.core.case import Case
 from goldgate.core.results import Outcome, Results
 from goldgate.core.run import Run
-from goldgate.core.score import Status
-from goldgate.core.verdict import CaseResult, Verdict
+from goldgate.core.verdict import CaseResult, CaseStatus, Verdict
 from goldgate.recordings.results_file import read_recorded
 from goldgate.report import prose
 from goldgate.report.html.page import Page
@@ -32,7 +31,7 @@ class StoredCase:
 
     number: int | None
     words: str
-    status: Status
+    status: CaseStatus
 
 
 def browser_item(

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from goldgate._util.phrasing import format_list, pluralize
 from goldgate.core.results import Results
-from goldgate.core.verdict import Comparison
+from goldgate.core.verdict import Comparison, Verdict
 from goldgate.gate import GateSettings, compare
 from goldgate.gate.findings import Findings
 from goldgate.gate.outcomes import outcomes_by_case, score_values
@@ -97,13 +97,15 @@ AXES = (
 _WEIGHED = frozenset(metric for axis in AXES for metric in axis)
 
 
-def why_not_ranked(trial: Trial, results: Results) -> str | None:
+def why_not_ranked(trial: Trial, results: Results, verdict: Verdict) -> str | None:
     if trial.standing == "broken" or _has_errors(results):
         return "it has errors"
     if hard_breaches(results):
         return "it broke a hard rule"
     if "coverage" in trial.metrics and not trial.metrics["coverage"].value:
         return "it declines everything"
+    if verdict.decision != "pass":
+        return f"the gate would not pass it ({verdict.decision}): {verdict.reasons[0]}"
     return None
 
 

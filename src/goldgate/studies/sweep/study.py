@@ -11,7 +11,7 @@ from goldgate.core.errors import Fault, InputError
 from goldgate.core.judge import NO_JUDGE
 from goldgate.core.results import Outcome, Results
 from goldgate.core.verdict import Verdict
-from goldgate.gate import compare
+from goldgate.gate import Baseline, compare
 from goldgate.gate.findings import Findings
 from goldgate.gate.metric_units import mixed_units
 from goldgate.gate.outcomes import outcomes_by_case
@@ -22,6 +22,7 @@ from goldgate.studies.sweep.comparison import compare_setting, mark_pareto_front
 from goldgate.studies.sweep.findings import Sweep, Trial, save_sweep
 from goldgate.studies.sweep.grid import Grid, Setting
 from goldgate.suite import Selection, Suite
+from goldgate.suite.baseline_rescore import rescore_baseline
 from goldgate.suite.provenance import shown_options
 from goldgate.suite.run import apply_gate, budget_warnings, open_scheduler, planned_jobs
 
@@ -35,6 +36,8 @@ class SweepPlan:
     """The suite under each setting."""
     chosen: Results
     warnings: list[str]
+    baseline: Baseline | None = None
+    """Decides only which settings may be marked best."""
 
     @property
     def runs_each(self) -> int:
@@ -59,7 +62,8 @@ async def plan_sweep(
             variant.judge = suite.judge  # A local one takes long to load.
     grid.refuse_typos(suite)
     shown = [_shown(*pair) for pair in zip(settings, variants, strict=True)]
-    plan = SweepPlan(suite, shown, variants, chosen, warnings)
+    rescored = await rescore_baseline(suite, suite.baseline(), chosen.cases.values())
+    plan = SweepPlan(suite, shown, variants, chosen, warnings, rescored.baseline)
     if (allowed := suite.settings.budget.runs) is not None and allowed < plan.runs:
         warnings.append(
             f"the budget of {allowed} runs covers {allowed // plan.runs_each} of the"
@@ -136,7 +140,7 @@ class _SweepRunner:
             trial.results = results.path.relative_to(variant.folder).as_posix()
         trial.counts, trial.metrics = verdict.summary.counts, verdict.summary.metrics
         self._weigh(trial, results)
-        trial.barred = why_not_ranked(trial, results)
+        trial.barred = why_not_ranked(trial, results, verdict)
 
     def concluded(self) -> Sweep:
         sweep, plan = self.sweep, self._plan
@@ -164,7 +168,7 @@ class _SweepRunner:
             journal,
         ):
             await runs.run(planned_jobs(results), label)
-            verdict = apply_gate(variant, results, baseline=None, runs_left=0)
+            verdict = apply_gate(variant, results, self._plan.baseline, runs_left=0)
             assert isinstance(verdict, Verdict)
             journal.append(Line(ending=Footer.of(verdict, results)))
         return results, verdict
