@@ -1,6 +1,7 @@
 """The pages of a calibration, a mutation study and a red team: the report, then a browser."""
 
 from collections.abc import Mapping
+from itertools import zip_longest
 
 from goldgate._util.json_values import json_text
 from goldgate.recordings.results_file import read_recorded
@@ -36,8 +37,8 @@ def calibration_page(study: CalibrationReport) -> str:
     first = study.measurement
     judges = [first, *filter(None, [study.against])]
     page = Page(first.check)
-    others = {item.id: item for item in study.against.items} if study.against else {}
-    items = [_labelled_item(page, judges, item, others.get(item.id)) for item in first.items]
+    others = study.against.items if study.against else []
+    items = [_labelled_item(page, judges, *pair) for pair in zip_longest(first.items, others)]
     order = list(_ITEM_TONES)
     items.sort(key=lambda item: order.index(item["status"]))
     return page.render(calibration_report(study), browser("Items", items))

@@ -255,19 +255,32 @@ def read_labels(path: Path) -> Labels:
         faults += error.faults
     are_pairs = any(row.value("rival") is not None for row in rows)
     labels = Labels(path, are_pairs=are_pairs, warnings=file.warnings)
-    first_with: dict[tuple[str, str | None], _ItemRow] = {}
     for row in rows:
         try:
-            labels.items.append(item := row.item(are_pairs))
-            if (first := first_with.setdefault((item.id, item.check), row)) is not row:
-                faults.append(row.duplicate_of(first, item.id))
+            labels.items.append(row.item(are_pairs))
         except InputError as error:
             faults += error.faults
         if len(faults) >= MAX_FAULTS:
             break
-    if faults:
+    if faults := faults or _duplicate_ids(rows, labels.items)[:MAX_FAULTS]:
         raise InputError(*faults)
     return labels
+
+
+def _duplicate_ids(rows: "list[_ItemRow]", items: list[LabelledItem]) -> list[Fault]:
+    """Published labels often number their questions, each of which has several answers."""
+    sharing: dict[tuple[str, str | None], list[int]] = {}
+    for at, item in enumerate(items):
+        if not item.probe_group:  # A probe rewords another item.
+            sharing.setdefault((item.id, item.check), []).append(at)
+    repeated = [places for places in sharing.values() if len(places) > 1]
+    if len(repeated) > 1 and all(len({items[at].case.query for at in p}) == 1 for p in repeated):
+        return []
+    return [
+        rows[at].duplicate_of(rows[first], items[at].id)
+        for first, *others in repeated
+        for at in others
+    ]
 
 
 class _ItemRow:
