@@ -47,9 +47,12 @@ def test_suite_and_case_keys_remain():
 def test_exit_codes_and_json_keys_remain(tmp_path):
     current, _ = snapshot.run_commands(tmp_path)
     breaks = []
+    # 0.1.0 left to chance a regression that the gate had confirmed in the second results.
+    corrected = {"inconclusive": current["stumble"]["exit_code"]}
+    assert corrected == {"inconclusive": 1}
     for name, old in RELEASED["outputs"].items():
         new = current[name]
-        if new["exit_code"] != old["exit_code"]:
+        if new["exit_code"] != corrected.get(name, old["exit_code"]):
             breaks.append(f"{name} exits {new['exit_code']}, not {old['exit_code']}")
         breaks += [f"{name} lost {key}" for key in missing(old["keys"], new["keys"])]
     assert breaks == []
