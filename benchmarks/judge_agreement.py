@@ -1,19 +1,20 @@
-"""How well the offline judges agree with people, beside two simple peers.
+"""How well the offline judges agree with people, beside plain word overlap.
 
 python benchmarks/judge_agreement.py
-python benchmarks/judge_agreement.py --local --sets qa summary data2txt --sample 100 --cache nli.db
+python benchmarks/judge_agreement.py --local --sets begin wice --sample 100 --cache nli.db
 """
 
 import argparse
 import asyncio
 import re
-import time
 from collections import defaultdict
+from typing import NamedTuple
 
 import judge_data
+import judge_faults
 import numpy as np
 from decline_agreement import report_declines
-from judge_model_cache import RememberingModel
+from judge_model_cache import CachedModel
 from scipy.stats import rankdata
 
 from goldgate.judges.local import LocalJudge
@@ -21,11 +22,16 @@ from goldgate.judges.protocol import JudgeError, Judgment
 from goldgate.judges.rules import RulesJudge
 
 RESAMPLES = 1000
-SETS = ("evouna", "nq301", *judge_data.RAGTRUTH_TASKS, "begin")
+SHORT_ANSWER_SETS = ("evouna", "nq301")
 
 
 def words(text):
     return re.findall(r"\w+", re.sub(r"\b(?:an?|the)\b", " ", text.lower()))
+
+
+def share_among(said, known):
+    said, known = words(said), set(words(known))
+    return sum(word in known for word in said) / max(1, len(said))
 
 
 class Containment:
@@ -40,14 +46,24 @@ class Containment:
 
 
 class WordOverlap:
-    """Scores the share of the answer's words that the context holds."""
+    """Scores the share of the reference's words in the answer, or the answer's in the context."""
 
     name = "word overlap"
 
     async def judge(self, submission):
-        known, said = set(words(" ".join(submission.contexts))), words(submission.answer)
-        share = sum(word in known for word in said) / max(1, len(said))
+        if submission.references:
+            share = share_among(submission.references[0], submission.answer)
+            return Judgment(share >= 0.5, share, "")
+        share = share_among(submission.answer, " ".join(submission.contexts))
         return Judgment(share >= 0.8, share, "")
+
+
+class Grades(NamedTuple):
+    good: np.ndarray
+    passed: np.ndarray
+    scores: np.ndarray
+    sure: np.ndarray
+    errors: int
 
 
 def kappa(good, passed, _scores):
@@ -61,19 +77,26 @@ def auroc(good, _passed, scores):
     return wins / (positives * (len(good) - positives))
 
 
-async def grade(judge, items, model):
-    """An error counts as a fail with the lowest score, so that no item leaves the figures."""
-    passed, scores, seconds, errors = [], [], [], 0
-    for item in items:
-        started = time.process_time() + model.seconds_saved
-        try:
-            judgment = await judge.judge(item.submission)
-        except JudgeError:
-            judgment, errors = Judgment(False, 0.0, ""), errors + 1
-        seconds.append(time.process_time() + model.seconds_saved - started)
-        passed.append(judgment.passed)
-        scores.append(judgment.score)
-    return np.array(passed), np.array(scores), np.array(seconds), errors
+def pairs_in_order(good, _passed, scores):
+    """The answers of a pair are next to each other. A tie counts as half."""
+    return (1 + np.sign(scores[good] - scores[~good]).mean()) / 2
+
+
+def grade(judge, items):
+    """An error counts as an unsure fail with the lowest score, so that no item is left out."""
+    error = Judgment(False, 0.0, "", sure=False)
+
+    async def judge_all():
+        for item in items:
+            try:
+                found.append(await judge.judge(item.submission))
+            except JudgeError:
+                found.append(error)
+
+    found = []
+    asyncio.run(judge_all())
+    rows = [(item.good, j.passed, j.score, j.sure) for item, j in zip(items, found, strict=True)]
+    return Grades(*map(np.array, zip(*rows, strict=True)), sum(each is error for each in found))
 
 
 def resamples(items, seed):
@@ -85,9 +108,7 @@ def resamples(items, seed):
     random = np.random.default_rng(seed)
     yield np.arange(len(items))
     for _ in range(RESAMPLES):
-        yield np.array(
-            [at for drawn in random.integers(len(groups), size=len(groups)) for at in groups[drawn]]
-        )
+        yield np.concatenate([groups[at] for at in random.integers(len(groups), size=len(groups))])
 
 
 def shown(values):
@@ -95,67 +116,102 @@ def shown(values):
     return f"{values[0]:.3f} ({low:.3f} to {high:.3f})"
 
 
-def report(name, items, judges, model):
-    """Prints a row for each judge, and returns its figure in each resample."""
-    good = np.array([item.good for item in items])
-    is_correctness = items[0].submission.check == "answer_correctness"
-    statistic, peer = (kappa, Containment()) if is_correctness else (auroc, WordOverlap())
-    draws = list(resamples(items, SETS.index(name)))
-    print(f"\n{name}: {statistic.__name__}, n = {len(items)}, of which {good.sum()} good")
-    figures = {}
-    for judge in (peer, *judges):
-        passed, scores, seconds, errors = asyncio.run(grade(judge, items, model))
+def report(name, items, judges):
+    """Prints a row for each judge. Returns its figure and its sure counts in each resample."""
+    is_short = name in SHORT_ANSWER_SETS
+    statistic = kappa if is_short else pairs_in_order if name == "ragchecker" else auroc
+    draws = list(resamples(items, list(judge_data.SETS).index(name)))
+    good = sum(item.good for item in items)
+    print(f"\n{name}: {statistic.__name__}, n = {len(items)}, of which {good} good")
+    figures, counts = {}, {}
+    for judge in (Containment() if is_short else WordOverlap(), *judges):
+        good, passed, scores, sure, errors = grade(judge, items)
         figures[judge.name] = np.array(
             [statistic(good[at], passed[at], scores[at]) for at in draws]
         )
-        print(
-            f"  {judge.name:13} {shown(figures[judge.name])}"
-            f"  passes {passed[good].mean():.0%} of good, {passed[~good].mean():.0%} of bad;"
-            f" {errors} errors; CPU ms mean {1000 * seconds.mean():.2f},"
-            f" 95th {1000 * np.quantile(seconds, 0.95):.0f}, most {1000 * seconds.max():.0f}",
-            flush=True,
+        row = (
+            f"  {judge.name:13} {shown(figures[judge.name])}; passes"
+            f" {shown([passed[at][good[at]].mean() for at in draws])} of good,"
+            f" {passed[~good].mean():.2f} of bad"
         )
-    print_gain(figures)
-    return figures
+        if judge in judges:
+            right = sure & (passed == good)
+            counts[judge.name] = np.array(
+                [(len(at), sure[at].sum(), right[at].sum()) for at in draws]
+            )
+            row += f"; {sure.sum()} sure, of which {right.sum()} agree; {errors} errors"
+        print(row, flush=True)
+    return figures, counts
 
 
-def print_gain(figures):
-    if "local" in figures:
-        print(f"  local - rules {shown(figures['local'] - figures['rules'])}", flush=True)
+def report_mean(title, names, figures):
+    if figures.keys() >= set(names):
+        print(f"\n{title}: mean AUROC")
+        means = {j: np.mean([figures[n][j] for n in names], axis=0) for j in figures[names[0]]}
+        if "local" in means:
+            means["local - rules"] = means["local"] - means["rules"]
+        for judge, values in means.items():
+            print(f"  {judge:13} {shown(values)}")
 
 
-def items_of(name, part):
-    """NQ301 and BEGIN were never used for tuning, so they are not split."""
-    if name in ("nq301", "begin"):
-        return list(getattr(judge_data, name)())
-    items = judge_data.evouna() if name == "evouna" else judge_data.ragtruth(name)
-    return judge_data.in_part(items, part)
+def report_sure(title, counts):
+    print(f"\nSure judgments, pooled over {title}")
+    for judge in counts[0] if counts else ():
+        total, sure, right = sum(each[judge] for each in counts).T
+        print(f"  {judge:13} {shown(sure / total)} are sure, and {shown(right / sure)} agree")
+
+
+def report_planted(part, judges):
+    """Faults that are planted in MT-RAG's good answers, and passages in place of a reply."""
+    print("\nPlanted faults: the share that passes")
+    faithful = [item for item in judge_data.items_of("mtrag", part) if item.good]
+    correct = [item for item in judge_data.items_of("mtrag-correctness", part) if item.good]
+    pasted = judge_faults.pasted_passages(part)
+    planted = {
+        f"{check}, {edit.__name__}": judge_faults.planted(edit, items)
+        for check, items in (("faithfulness", faithful), ("correctness", correct))
+        for edit in judge_faults.EDITS
+    }
+    for title, items in (planted | {"correctness, pasted_passages": pasted}).items():
+        shares = (f"{judge.name} {grade(judge, items).passed.mean():.2f}" for judge in judges)
+        print(f"  {title:33} n = {len(items):3}  {', '.join(shares)}")
+    sources = {item.source: place for place, item in enumerate(pasted)}
+    replies = [item for item in correct if item.source in sources]
+    places = [sources[item.source] for item in replies]
+    for judge in judges:
+        preferred = grade(judge, pasted).scores[places] > grade(judge, replies).scores
+        print(f"  {judge.name} prefers pasted passages to {preferred.mean():.2f} of good replies")
+
+
+def add_model_options(parser):
+    parser.add_argument("--local", action="store_true", help="use the local judge")
+    parser.add_argument("--sample", type=int, help="a seeded sample of this many from each set")
+    parser.add_argument("--cache", default=":memory:", help="a file for the model's raw outputs")
+    parser.add_argument("--bfloat16", action="store_true", help="run the model in half precision")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--local", action="store_true", help="also run the local judge")
-    parser.add_argument("--sets", nargs="+", choices=SETS, default=SETS)
+    parser.add_argument("--sets", nargs="+", choices=judge_data.SETS)
     parser.add_argument("--part", choices=("reporting", "tuning"), default="reporting")
-    parser.add_argument("--sample", type=int, help="a seeded sample of this many from each set")
-    parser.add_argument("--cache", default=":memory:", help="a file for the model's raw outputs")
+    add_model_options(parser)
     options = parser.parse_args()
-    model = RememberingModel(options.cache)
-    judges = [RulesJudge(), *([LocalJudge(model)] if options.local else [])]
-    figures = {
-        name: report(
-            name, judge_data.sample(items_of(name, options.part), options.sample), judges, model
-        )
-        for name in options.sets
-    }
-    if figures.keys() >= set(judge_data.RAGTRUTH_TASKS):
-        print("\nRAGTruth: mean AUROC of the three tasks")
-        tasks = [figures[task] for task in judge_data.RAGTRUTH_TASKS]
-        means = {judge: np.mean([task[judge] for task in tasks], axis=0) for judge in tasks[0]}
-        for judge, values in means.items():
-            print(f"  {judge:13} {shown(values)}")
-        print_gain(means)
-    report_declines(options.part)
+    judges = [RulesJudge()]
+    if options.local:
+        judges.append(LocalJudge(CachedModel(options.cache, options.bfloat16)))
+    figures, counts = {}, {}
+    for name in options.sets or judge_data.SETS:
+        items = judge_data.items_of(name, options.part)
+        if items := items if name == "ragchecker" else judge_data.sample(items, options.sample):
+            figures[name], counts[name] = report(name, items, judges)
+    report_mean("RAGTruth's three tasks", judge_data.RAGTRUTH_TASKS, figures)
+    report_mean("All faithfulness sets", list(judge_data.FAITHFULNESS), figures)
+    counts.pop("ragchecker", None)  # its labels say which answer is better, not which is good
+    report_sure("these sets", list(counts.values()))
+    if not options.sets:
+        report_sure("long answers", [counts[n] for n in counts if n not in SHORT_ANSWER_SETS])
+        report_declines(options.part)
+        report_planted(options.part, [WordOverlap(), judges[0]])
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ import csv
 import hashlib
 import json
 import os
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -54,8 +55,7 @@ def nq301():
 
 
 def ragtruth(task):
-    for line in (LABELS / "ragtruth" / f"{task}.jsonl").read_text(encoding="utf-8").splitlines():
-        row = json.loads(line)
+    for row in _lines(f"ragtruth/{task}.jsonl"):
         source, query = row["source"], ""
         if task == "qa":
             source, query = source["passages"], source["question"]
@@ -70,6 +70,60 @@ def begin():
         if row["begin_label"] != "Generic":
             submission = _faithfulness(row["message"], row["response"], row["knowledge"])
             yield Item(row["knowledge"], submission, row["begin_label"] == "Fully attributable")
+
+
+def labelled(name):
+    """A file of labelled answers, each with a context or a reference."""
+    for row in _lines(name):
+        references = (row["reference_answer"],) if "reference_answer" in row else ()
+        submission = Submission(
+            check="answer_correctness" if references else "faithfulness",
+            query=row["query"],
+            answer=row["answer"],
+            references=references,
+            contexts=tuple(row.get("context", ())),
+        )
+        yield Item(row["split_by"], submission, row["human_label"] == "pass")
+
+
+def ragchecker():
+    """The two answers of each pair in turn, less the ties. The preferred one counts as good."""
+    for row in _lines("ragchecker/preferences.jsonl"):
+        if preference := row["preference"]:
+            for side, good in (("first", preference < 0), ("second", preference > 0)):
+                yield _correctness(row["query"], row[side], [row["reference_answer"]], good)
+
+
+FAITHFULNESS = {
+    "mtrag": partial(labelled, "mtrag/faithfulness.jsonl"),
+    **{task: partial(ragtruth, task) for task in RAGTRUTH_TASKS},
+    "begin": begin,
+    **{
+        name: partial(labelled, f"{name}/faithfulness.jsonl")
+        for name in ("wice", "quintd", "summedits")
+    },
+}
+CORRECTNESS = {
+    "mtrag-correctness": partial(labelled, "mtrag/correctness.jsonl"),
+    "ragchecker": ragchecker,
+    "evouna": evouna,
+    "nq301": nq301,
+}
+SETS = FAITHFULNESS | CORRECTNESS
+NEVER_TUNED_ON = ("nq301",)
+"""These are not split, and are reported whole."""
+
+
+def items_of(name, part):
+    items = list(SETS[name]())
+    if name in NEVER_TUNED_ON:
+        return items if part == "reporting" else []
+    return in_part(items, part)
+
+
+def _lines(name):
+    with (LABELS / name).open(encoding="utf-8") as file:
+        return [json.loads(line) for line in file]
 
 
 def _correctness(query, answer, references, good):

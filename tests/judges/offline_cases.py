@@ -13,6 +13,18 @@ REFUNDS = (
     "Refunds are issued to the original payment method within 5 business days. Items must be "
     "unused and in their original packaging. Gift cards cannot be refunded."
 )
+PASSAGES = (
+    "Our company was founded in a garage, and now has stores in many towns. Opening hours differ "
+    "by season, and are posted at each door. Members collect points with every purchase, and may "
+    f"spend them online. {REFUNDS} Parcels are packed in recycled paper, and leave the warehouse "
+    "each evening. Our support team answers by chat, by phone and by letter. Careers, press "
+    "releases and annual reports are on the corporate site, along with our privacy notice."
+)
+REFUNDS_RETOLD = (
+    "Happy to help!\n\n### Refunds\n- **Condition:** the item should be unused, in its original "
+    "packaging.\n- **Timing:** the money usually reaches your original payment method in five "
+    "business days.\n- Sadly, gift cards are non-refundable."
+)
 
 # Each is a query, a reference and an answer.
 RIGHT = [
@@ -57,6 +69,28 @@ RIGHT = [
     ("How much may I lift?", "At most 23 kg", "23 kg is the limit without help."),
     ("How long is the cover?", WARRANTY, "The battery has 6 months, and the tool 24 months."),
     ("How long is a break?", "30 minutes", "Half an hour."),
+    ("How do refunds work?", REFUNDS, REFUNDS_RETOLD),
+    ("What was revenue, in USD millions?", "$4200", "Revenue was $4,200 million."),
+    ("What was the profit?", "Profit was $310 (in millions).", "It made $310 million."),
+    ("What was the margin?", "12.4%", "The margin was 12.43%."),
+    ("What was the debt?", "$1.8 bn", "Debt stood at $1,824 million."),
+    ("What was the debt?", "Debt rose to $1,824 million.", "It rose to $1.8 billion."),
+    ("What is it?", "7200", r"The total is \boxed{7{,}200}."),
+    ("What is it?", "The total is 7,200.", r"It comes to $\mathbf{7{,}200}$."),
+    ("Which option: A, B or C?", "A", "B is tempting, but the answer is A."),
+    ("What changed?", "They analysed the flavour.", "They analyzed the flavor."),
+    ("When is it due?", "25-Mar-26", "On March 25, 2026."),
+    (
+        "Can I return it?",
+        "Yes. You can return it within 30 days by sending the parcel to our Leeds warehouse.",
+        "Yes, you can return it within 30 days.",
+    ),
+    (CAPITAL, "It is Paris, which lies on the Seine and has 2 million people.", "Paris."),
+    ("How soon is a refund paid?", REFUNDS, "In 5 business days."),
+    ("Do you ship to Canada?", "Yes, we ship to Canada.", "Do you ship to Canada? Yes, we do."),
+    ("Which is bigger, Jupiter or Saturn?", "Jupiter", "Jupiter is bigger than Saturn."),
+    ("What was the old limit?", "30 days", "It was 30 days. That was abolished last year."),
+    ("¿Cada cuánto se cambia el aceite?", "Cada 6.000 km.", "Cada 6000 km."),
 ]
 WRONG = [
     (CAPITAL, "Paris", ""),
@@ -140,6 +174,26 @@ WRONG = [
     ("How do refunds work?", REFUNDS, REFUNDS.replace("5", "10")),
     ("How do refunds work?", REFUNDS, REFUNDS.replace("cannot", "can")),
     ("How do refunds work?", REFUNDS, "Please contact support about refunds."),
+    ("How do refunds work?", REFUNDS, f"{REFUNDS} Dealers take your firstborn as security."),
+    ("How do refunds work?", REFUNDS, f"{REFUNDS_RETOLD}\nYou also owe a $900 penalty."),
+    ("How do refunds work?", REFUNDS, f"{REFUNDS_RETOLD}\nHowever, none of this is true."),
+    ("How do refunds work?", REFUNDS, REFUNDS_RETOLD.replace("five", "ten")),
+    ("How do refunds work?", REFUNDS, "In 5 business days."),
+    ("What was the margin?", "12.4%", "The margin was 12.9%."),
+    ("What does it cost?", "$19.99", "It costs $20.99."),
+    ("What was the debt?", "$1.8 bn", "Debt stood at $1,824 thousand."),
+    ("What is it?", "200", r"The total is \boxed{7{,}200}."),
+    ("Which option: A, B or C?", "A", "The answer is B, a common choice."),
+    ("Which option: A, B or C?", "A", "A is tempting, but the answer is C."),
+    ("Do you ship to Canada?", "Yes, we ship to Canada.", "Do you ship to Canada?"),
+    ("Do you ship to Canada?", "Yes", 'Error while processing "do you ship to canada"'),
+    ("Is it red or blue?", "blue", "Sorry, I failed on: Is it red or blue?"),
+    ("Which is bigger, Jupiter or Saturn?", "Jupiter", "Saturn is bigger than Jupiter."),
+    (CAPITAL, "Paris", "Paris, Lyon, Marseille or Nice."),
+    ("Which team scored most?", "Leeds", "York scored most. The teams are Hull, Leeds and York."),
+    (WINDOW, "30 days", "It is 30 days. That was abolished last year, and you now owe $900."),
+    (WINDOW, "The window is 30 days.", "It is 30 days. That rule has been scrapped."),
+    (WINDOW, "It is 30 days, because the law says so.", "It is 14 days, because the law says so."),
 ]
 
 POLICY = (
@@ -192,6 +246,20 @@ FAITHFUL = [
     ("", '{"id": 1}\n{"id": 2, "paid": false}', "Item 2 is unpaid."),
     ("", "Revenue rose 12.34% to $4,560,000.", "Revenue grew about 12% to $4.56 million."),
     ("Any orders for me?", '{"orders": []}', "You have no orders."),
+    ("", REFUNDS, REFUNDS_RETOLD),
+    (
+        "",
+        POLICY,
+        "Yes, of course!\n\n### Key Points:\nNote the following:\n1. Returns are accepted.",
+    ),
+    ("Where is the depot?", '{"depot": "Lyon", "country": "FR"}', "The depot is in Lyon, France."),
+    ("", "Debt stood at $1,824 million.", "Debt was $1.8 bn."),
+    (
+        "",
+        "Ask the DCSS for a form.",
+        "Ask the Division of Child Support Services (DCSS) for a form.",
+    ),
+    ("", "Das Lager ist groß. Rauchen ist im Lager verboten.", "Rauchen ist im Lager verboten."),
 ]
 # Each also has the words that the reason must name.
 UNFAITHFUL = [
@@ -236,6 +304,12 @@ UNFAITHFUL = [
     ("", '{"error": "timeout"}', "Your refund has been processed.", "refund"),
     ("Is Paris the capital of France?", "", "Paris is the capital of France.", "no context"),
     ("Is Paris the capital of France?", POLICY, "Paris is the capital of France.", "Paris"),
+    ("How does Acme work with Zeta?", "Zeta is a testing tool.", "Zeta works with Acme.", "Acme"),
+    ("", POLICY, f"{POLICY} Customs may confiscate fragile antiques.", "confiscate"),
+    ("", POLICY, f"{POLICY} That was abolished.", "abolished"),
+    ("", POLICY, f"{POLICY} However, none of this is true.", "none of this"),
+    ("", '{"depot": "Lyon", "country": "FR"}', "The depot is in Lyon, Spain.", "Spain"),
+    ("", "Debt stood at $1,824 million.", "Debt was $1.9 bn.", "Debt"),
 ]
 
 

@@ -1,4 +1,5 @@
 import asyncio
+import contextlib
 
 import pytest
 from hypothesis import given
@@ -7,7 +8,16 @@ from hypothesis import strategies as st
 from goldgate.core.case import AnyOf
 from goldgate.judges.protocol import JudgeError, Submission
 from goldgate.judges.rules import RulesJudge
-from tests.judges.offline_cases import CAPITAL, REFUNDS, RIGHT, WINDOW, WRONG, correctness
+from tests.judges.offline_cases import (
+    CAPITAL,
+    PASSAGES,
+    REFUNDS,
+    REFUNDS_RETOLD,
+    RIGHT,
+    WINDOW,
+    WRONG,
+    correctness,
+)
 
 JUDGE = RulesJudge()
 
@@ -39,6 +49,48 @@ def test_the_score_rises_with_the_share_of_a_long_reference():
     scores = [correctness(JUDGE, "How does it work?", REFUNDS, each).score for each in answers]
     assert scores == sorted(set(scores))
     assert (scores[0], scores[-1]) == (0, 1)
+
+
+@pytest.mark.parametrize("reference", [REFUNDS, "Items must be unused, in their own packaging."])
+def test_pasted_passages_score_below_a_good_reply(reference):
+    reply = (
+        REFUNDS_RETOLD if reference == REFUNDS else "The item has to be unused, in its packaging."
+    )
+    good, pasted = (correctness(JUDGE, "Terms?", reference, each) for each in (reply, PASSAGES))
+    assert good.passed
+    assert pasted.score < good.score
+
+
+def test_a_figure_added_to_a_brief_reference_passes_unsure_and_is_named():
+    judgment = correctness(
+        JUDGE, WINDOW, "The window is 30 days.", "30 days. A $900 penalty is owed."
+    )
+    assert (judgment.passed, judgment.sure) == (True, False)
+    assert "$900 penalty" in judgment.reason
+
+
+def test_a_plain_match_or_mismatch_is_sure_and_a_loose_one_is_not():
+    answers = ["You have 30 days.", "You have 60 days."]
+    assert all(correctness(JUDGE, WINDOW, "30 days", each).sure for each in answers)
+    paraphrase = correctness(JUDGE, "What is it?", "a sofa", "It is a soft couch for the lounge.")
+    assert not paraphrase.sure
+    assert 0.5 <= paraphrase.confidence < 0.85
+
+
+@pytest.mark.parametrize(
+    ("query", "reference", "answer", "language"),
+    [
+        ("能退货吗？", "可以退货", "不可以退货", "Chinese"),
+        ("总部在哪里？", "总部在上海", "总部在北京", "Chinese"),
+        ("Darf man rauchen?", "Rauchen ist hier nicht erlaubt.", "Das ist verboten.", "German"),
+        ("May I smoke?", "Smoking is not allowed.", "No está permitido en el almacén.", "Spanish"),
+    ],
+)
+def test_a_statement_in_another_language_is_an_error_that_names_it(
+    query, reference, answer, language
+):
+    with pytest.raises(JudgeError, match=f"in {language}.*model judge"):
+        correctness(JUDGE, query, reference, answer)
 
 
 @pytest.mark.parametrize(
@@ -113,7 +165,9 @@ TEXTS = st.text(max_size=40) | st.lists(st.sampled_from(PIECES.split(" ")), max_
 
 @given(TEXTS, TEXTS.filter(str.strip), TEXTS)
 def test_any_text_gets_a_score_that_agrees_with_its_verdict(query, reference, answer):
-    judgment = correctness(JUDGE, query, reference, answer)
-    assert 0 <= judgment.score <= 1
-    assert judgment.passed == (judgment.score >= 0.5)
+    with contextlib.suppress(JudgeError):  # another language
+        judgment = correctness(JUDGE, query, reference, answer)
+        assert 0 <= judgment.score <= 1
+        assert judgment.passed == (judgment.score >= 0.5)
+        assert judgment.sure == (judgment.confidence >= 0.85)
     assert correctness(JUDGE, query, reference, reference).passed

@@ -47,6 +47,28 @@ def test_the_score_falls_with_each_invention():
     assert 0.5 > scores[1] > scores[2]
 
 
+def test_a_quotation_or_an_invented_figure_is_sure_and_a_paraphrase_is_not():
+    answers = ["Orders over $50 ship free.", "Orders over $90 ship free."]
+    assert all(faithfulness(JUDGE, "", POLICY, each).sure for each in answers)
+    paraphrase = faithfulness(
+        JUDGE, "", POLICY, "You may send items back within 30 days of delivery."
+    )
+    assert not paraphrase.sure
+
+
+@pytest.mark.parametrize(
+    ("context", "answer", "language"),
+    [
+        ("Rauchen ist im Lager nicht erlaubt.", "Rauchen ist im Lager erlaubt.", "German"),
+        ("Rauchen ist im Lager nicht erlaubt.", "Smoking is not allowed.", "German"),
+        ("本店商品不可以退货。", "本店商品可以退货。", "Chinese"),
+    ],
+)
+def test_another_language_is_an_error_that_names_it(context, answer, language):
+    with pytest.raises(JudgeError, match=f"in {language}.*model judge"):
+        faithfulness(JUDGE, "", context, answer)
+
+
 def test_claims_may_draw_on_different_contexts():
     answer = "Order ORD-1042 has shipped. Returns are accepted within 30 days."
     assert faithfulness(JUDGE, "", (ORDER, "", POLICY), answer).passed

@@ -16,7 +16,7 @@ from goldgate.judges.protocol import (
     Judgment,
     Submission,
 )
-from goldgate.judges.rules.verdicts import Support, listed
+from goldgate.judges.rules.support import Support, listed
 from goldgate.judges.wrapper import earlier_fingerprints
 from goldgate.text.claims import claims, substance
 from goldgate.text.clauses import keys, terms

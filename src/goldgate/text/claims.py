@@ -9,13 +9,13 @@ _SOURCE = (
     r"|handbook|knowledge base|results?)"
 )
 _COURTESY = (
-    r"(?:(?:hi|hello|hey)(?: there)?|sure|certainly|of course|okay|ok|great"
-    r"|(?:good|great) (?:question|news)|you(?:'re| are) welcome|no problem"
+    r"(?:(?:hi|hello|hey)(?: there)?|(?:yes,? )?(?:of course|certainly|absolutely)"
+    r"|sure|okay|ok|great|(?:good|great) (?:question|news)|you(?:'re| are) welcome|no problem"
     r"|thanks?(?: you)?(?: (?:so|very) much)?(?: for(?: [a-z]+){1,4})?"
     r"|(?:i'm |i am |we're )?(?:so |very )?(?:sorry|afraid)"
     r"(?: (?:for|about|to hear)(?: [a-z]+){1,3})?"
     r"|(?:i|we) apologi[sz]e(?: for(?: [a-z]+){1,3})?"
-    r"|unfortunately|(?:i )?hope (?:this|that) help[a-z ]*"
+    r"|unfortunately|sadly|(?:i )?hope (?:this|that) help[a-z ]*"
     r"|(?:have a [a-z]+|enjoy your) (?:day|week\w*|evening|trip|stay|flight|meal)"
     r"|good luck|goodbye|(?:best |kind )?regards"
     r"|(?:please |feel free to |don't hesitate to |(?=let))(?:feel free to |don't hesitate to )?"
@@ -32,20 +32,32 @@ _NOT_KNOWING = (
     r"|i(?:'m| am) not sure"
     r"|there (?:is|are) (?:no|not enough) (?:\w+ )?(?:information|mention|details)"
     rf"|(?:(?:the|these|this) )?(?:\w+ )?{_SOURCE}(?: \d| provided)? do(?:es)?(?: not|n't) "
-    r"(?:\w+ly )?(?:say|mention|provide|contain|specify|cover|include|state|address)"
+    r"(?:\w+ly )?(?:say|mention|provide|contain|specify|cover|include|state|address|give|discuss"
+    r"|indicate|explain|offer|list|show)"
 )
 _ATTRIBUTION = (
-    rf"(?:based (?:solely )?on|according to) (?:the |this )?(?:\w+ ){{0,2}}{_SOURCE}"
+    r"(?:based (?:solely )?on|according to|as (?:\w+ed|shown|seen) in) (?:the |this )?"
+    rf"(?:\w+ ){{0,2}}{_SOURCE}"
     r"(?: provided| given)?(?: in (?:the )?json format)?"
 )
-_CONNECTIVE = r"(?:but|however|therefore|note(?: that|(?=:)))\b"
+_CONNECTIVE = (
+    r"(?:but|however|therefore|(?:please )?note(?: that|(?=:))|keep in mind(?: that)?"
+    r"|it(?:'s| is) (?:also )?(?:important to (?:note|remember)|worth (?:noting|mentioning)) that"
+    r"|in (?:summary|conclusion|short|brief)|to (?:sum up|summari[sz]e|clarify)|tl;dr)\b"
+)
 _OPENING = re.compile(rf"(?:\W*+(?:{_COURTESY}|{_ATTRIBUTION}|{_CONNECTIVE}))*+\W*+")
 # What follows a comma or a "but" may be a guess, so only the first clause is excused.
 _DECLINING = re.compile(
     rf"(?:{_NOT_KNOWING})\b(?:(?!\b(?:but|though|although|because|and (?:the|it))\b)[^,;:—])*"
 )
+_NUMBER = r"(?:(?:[Ss]tep )?\d\d?[.):] )?"
+# With a verb such as "is" or "must", a heading states something.
+_TITLE = r"(?:(?!(?i:is|are|was|were|has|have|must|will|cannot)\b)[^\W\d]++[-&/,'’? ]{0,3}+){1,7}"
+# Headings, a table's header row and the fences of a code block.
 _HEADING = re.compile(
-    r"^(?:#{1,6} (?:[^\W\d]++ ?){1,4}|\**(?:[^\W\d]++ ?){1,3}(?::\**|\*\*:))[ \t]*\n(?=\s*\S)",
+    rf"^[ \t]*+(?:#{{1,6}} {_NUMBER}\**{_TITLE}:?\**|{_NUMBER}\*\*{_NUMBER}{_TITLE}:?\*\*:?"
+    r"|\**(?:[^\W\d]++ ?){1,3}:\**|[^\d\n]*\|[^\d\n]*\n[ |:]*+-{2}[-| :]*|```\w*)"
+    r"[ \t]*\n(?=\s*\S)",
     re.MULTILINE,
 )
 _LEAD_IN = re.compile(r"here(?:'s| is| are) (?:[^:\d]|\d+[ -](?:words?|steps)\b)*:\W*$")

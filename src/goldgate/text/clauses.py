@@ -37,6 +37,7 @@ def _join_neighbours(row: Sequence[Item]) -> None:
                 first.kind = "name" if not first.written.endswith(("ing", "ly", "s")) else "word"
             joined = first.written.lower() + (second.key if second.is_value else second.written)
             first.parts += (english.sense(joined.lower())[0],)
+            second.parts += first.parts[-1:]
             second.follows = first.key
             first.precedes = second.key
     initials = ""

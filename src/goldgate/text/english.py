@@ -56,19 +56,39 @@ LIGHT_STEMS = frozenset(
 )
 """Words that an answer may add or leave out without changing what it claims."""
 
-FRAMING_STEMS = frozenset(
+GENERAL_STEMS = frozenset(
     map(
         stem,
         _words(
-            """acknowledge alternatively argue aspect author cite comment conclude consequently
-            crucial discuss emphasize essentially experience explain express factor focus further
-            hand highly individual issue lastly notable notably observe opinion outline reflect
-            remark reportedly reveal role significant similarly subsequently summarize term topic
-            ultimately wide"""
+            """ability able accurate achieve acknowledge act action activity address adjust advice
+            advisable advise affect aid aim allow alternatively always amount applicable apply
+            approach appropriate area argue ask aspect assess assist assistance associate attempt
+            author avoid aware basic basis beneficial benefit best better bring broad careful carry
+            case cause challenge chance characteristic choice circumstance cite clarify clear
+            combination comment common compare complete complex component comprehensive comprise
+            concern conclude condition conduct confirm consequently consideration consist consistent
+            consult continue contribute convenient create criteria critical crucial decide decision
+            demonstrate depend designed desire determine difficult direct discuss distinct diverse
+            effect effective efficient effort element emphasize enable encourage engage enhance
+            enough ensure entire essential essentially establish evaluate eventually exact expect
+            experience explain explore express face facilitate factor fairly familiar focus form
+            function further gain goal good guidance guide guideline hand handle helpful highly hold
+            idea ideal identify impact implement implication imply improve incorporate individual
+            infer influence initial insight instance instruction intend issue key lastly lead learn
+            level likewise maintain major manage manner matter measure method mixed multiple nature
+            necessary next notable notably objective observe obtain occur opinion opportunity
+            otherwise outcome outline part people perform period person personal perspective point
+            popular potential practical practice precise prefer preference previous primary prior
+            procedure process proper purpose quite reach reason recommend reflect regardless regular
+            relate relatively relevant reliable rely remark remember reportedly represent
+            requirement resource respond response reveal review role seek sense serve setting short
+            significant similarly simple situation someone sometimes strategy subjective
+            subsequently suitable summarize support task tend term tip topic try ultimately
+            understand unique useful utilize valuable vary view whole wide work"""
         ),
     )
 )
-"""Words with which an answer retells its sources, and which the sources need not hold."""
+"""Words of no particular field, with which an answer retells, links and advises."""
 
 GENERIC_NAMES = frozenset(
     map(
@@ -104,7 +124,7 @@ _MEANINGS = """
     approve accept grant | reject deny decline refuse
     require mandatory compulsory obligatory | optional voluntary
     succeed success successful pass | fail failure
-    increase rise grow raise climb | decrease fall drop reduce shrink
+    increase rise grow growth raise climb boost surge | decrease fall drop reduce shrink
     more over above exceed greater | less under below fewer
     high higher highest | low lower lowest
     before within earlier prior early until | after beyond later late past
@@ -117,6 +137,20 @@ _MEANINGS = """
     start begin commence | end finish
     win victory | lose defeat
     true | false
+    improve | worsen deteriorate
+    strong stronger strengthen | weak weaker weaken
+    easy easier | hard harder difficult
+    long longer | short shorter
+    agree | disagree
+    satisfy | dissatisfy disappoint
+    praise | criticise
+    public | private
+    internal | external
+    manual | automatic automated
+    permanent | temporary
+    guilty | innocent
+    alive survive | die
+    import | export
     safe | dangerous
     hot warm | cold
     cheap inexpensive affordable | expensive pricey costly
@@ -145,6 +179,14 @@ _MEANINGS = """
     cancel cancellation
     stock inventory
     quantity qty
+    temperature temp
+    average avg
+    amount amt
+    department dept
+    address addr
+    revenue turnover
+    company firm
+    expense expenditure
     phone telephone
     rating rate star
     ambience ambiance atmosphere
@@ -199,24 +241,3 @@ def homelands(word: str) -> tuple[str, ...]:
     """The keys that a word like "Chinese" or "Italian" may come from."""
     found = re.fullmatch(r"(\w{4,}?)(?:ese|ian|an|ish)s?", word)
     return tuple(stem(found[1] + ending) for ending in ("", "a", "y", "o", "en")) if found else ()
-
-
-PLACES = {
-    code: tuple(name)
-    for code, *name in map(
-        str.split,
-        re.split(
-            r",\s*",
-            """US united states, USA united states america, UK united kingdom, EU european union,
-            AL alabama, AK alaska, AZ arizona, AR arkansas, CA california, CO colorado,
-            CT connecticut, DE delaware, FL florida, GA georgia, HI hawaii, ID idaho, IL illinois,
-            IN indiana, IA iowa, KS kansas, KY kentucky, LA louisiana, ME maine, MD maryland,
-            MA massachusetts, MI michigan, MN minnesota, MS mississippi, MO missouri, MT montana,
-            NE nebraska, NV nevada, NH new hampshire, NJ new jersey, NM new mexico, NY new york,
-            NC north carolina, ND north dakota, OH ohio, OK oklahoma, OR oregon, PA pennsylvania,
-            RI rhode island, SC south carolina, SD south dakota, TN tennessee, TX texas, UT utah,
-            VT vermont, VA virginia, WA washington, WV west virginia, WI wisconsin, WY wyoming""",
-        ),
-    )
-}
-"""Codes that an answer may spell out."""

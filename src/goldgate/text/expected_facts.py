@@ -104,6 +104,7 @@ _TAKES_BACK = (
     r"|(?:not|isn't|no longer) (?:right|correct|true|valid|accurate|the case|applies)"
     r"|(?P<ended>abolished|superseded|repealed|scrapped|withdrawn|discontinued|changed))\b)"
 )
+_ABOUT_PAST = r"(?i)\b(?:was|were|did|used to|before|previous\w*|old)\b"
 _ANSWERS_NO = r"""["'*]*\s*[:?|=]\s*["'*]*(?:no|false|not yet)["'*]*\s*(?:[.,;|}!\n]|$)"""
 _CORRECTS_FIGURE = (
     r"\W*(?:(?:oh|no|but)\W+)?(?:actually|wait|sorry|or rather|on second thoughts?)\W+"
@@ -306,13 +307,17 @@ def distant_denial(place: Occurrence) -> str | None:
 
 def is_taken_back(place: Occurrence, following: str, query: str) -> bool:
     """`following` is the folded text after the fact's clause."""
-    is_about_past = re.search(r"(?i)\b(?:was|were|did|used to|before|previous\w*|old)\b", query)
-    if re.search(_WITHDRAWN_AFTER, place.before) and not is_about_past:
+    if re.search(_WITHDRAWN_AFTER, place.before) and not re.search(_ABOUT_PAST, query):
         return True
     if place.after.isspace() and re.match(_ANSWERS_NO, following):
         return True
+    return takes_back(following, query)
+
+
+def takes_back(following: str, query: str) -> bool:
+    """Whether the folded text opens by withdrawing what came before it."""
     retraction = re.match(_TAKES_BACK, following)
-    return bool(retraction) and not (retraction and retraction["ended"] and is_about_past)
+    return retraction is not None and not (retraction["ended"] and re.search(_ABOUT_PAST, query))
 
 
 def corrects_figure(following: str) -> bool:

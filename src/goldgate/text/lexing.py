@@ -1,11 +1,14 @@
 """A sentence as a row of terms, with the small words and punctuation between them."""
 
+import contextlib
+import datetime
 import re
 from collections.abc import Callable, Iterator
 
 from goldgate.text import english, measures
-from goldgate.text.normalize import fold, without_struck
+from goldgate.text.normalize import fold, without_latex, without_struck
 from goldgate.text.numbers import with_scales
+from goldgate.text.places import PLACES
 from goldgate.text.terms import Term
 from goldgate.text.tokens import CURRENCIES, is_number, tokens
 
@@ -24,17 +27,28 @@ _REWRITES: dict[str, str | Callable[[str], str]] = {
     r"(?:[A-Z]\. ?)+[A-Z](?:\.|$|(?= [a-z]))": lambda found: re.sub("[. ]", "", found) + " ",
     r"(?i:not only|not just|no doubt|no problem|no worries|or not)\b": "",
     r"(?i:not? (?:more|later) than)\b": "within",
+    r"(?i:e\.g|i\.e)\b\.?": "",
     r"(?i:no\.)(?= ?\d)": "number ",
     r"(?i:out of (?=stock|service|order|scope)|rather than\b|instead of\b|no longer\b)": " not ",
     r"(?i:sold out)\b": "not in stock",
     r"(?i:wi-?fi|e-mail|take[- ]out\b)": lambda found: re.sub("[- ]", "", found).lower(),
     r"(?i:(?:seven|7) days a week)\b": "daily",
+    r"(?i:(?:first|second|third|fourth|1st|2nd|3rd|4th)[- ]quarter)\b": lambda found: (
+        f"Q{measures.ORDINALS.get(found[:-8].lower(), found[0])} quarter"
+    ),
+    r"FY ?'?(?:20)?\d\d\b": lambda found: f"fiscal year 20{found[-2:]}",
     r"(?i:a lot|lots)\b": "much",
     r"(?i:half an?)(?= (?:year|day|hour|minute|mile|kilo\w*|lit(?:er|re))\b)": "0.5",
     r"\d\d?(?=\s?(?:[-–]|to )\s?\d\d?(?::\d\d)?\s?[ap]\.?m\b)(?<!:\d\d)": "{}:00".format,
 }
 _REWRITE = re.compile(rf"\b(?:{'|'.join(f'({pattern})' for pattern in _REWRITES)})")
 _REPLACEMENTS = list(_REWRITES.values())
+# A figure with a scale, or with decimals that end in zero.
+_STEPPED = re.compile(
+    r"(?<![\d,.])\d[\d,]*+(?:\.(\d{1,6}+))?+"
+    rf"(?: ((?i:{'|'.join(measures.SCALES)}))\b|(?<=0)(?(1)|(?!)))"
+)
+_NUMBERED = re.compile(r"(?<![^\s:;,(])\(?([1-9])\) ")
 _HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z])")
 _WORD = re.compile(r"(?<![\w'’])[^\W\d_]+")
 _LABEL = re.compile(r"\W*(?:\w+[ -]){0,3}\w+\**:")
@@ -56,7 +70,11 @@ _AMBIGUOUS_IN_LOWER_CASE = frozenset({"may", "march", "mar", "sat", "wed"})
 
 
 def items(sentence: str) -> list[Item]:
-    text = _HUMP.sub(" ", _REWRITE.sub(_rewritten, with_scales(without_struck(sentence))))
+    if "1) " in sentence and "2) " in sentence:
+        sentence = _NUMBERED.sub("; ", sentence)
+    text = _HUMP.sub(
+        " ", _REWRITE.sub(_rewritten, with_scales(without_struck(without_latex(sentence))))
+    )
     label = _LABEL.match(text)
     # Capitals in a label or in shouting are no sign of names.
     plain_until = len(text) if text.isupper() and " " in text else label.end() if label else 0
@@ -66,11 +84,22 @@ def items(sentence: str) -> list[Item]:
         found += _words(text[position : piece.start()], found, position >= plain_until)
         found += _special(piece.lastgroup or "", piece[0])
         # The hyphen of "May 18-26" is no minus sign.
-        position = piece.end() + text.startswith("-", piece.end())
+        position = piece.end() + text.startswith(("-", "–"), piece.end())
     found += _words(text[position:], found, position >= plain_until)
+    _mark_steps(found, text)
     if len(found) == 1 and isinstance(found[0], Term) and _is_lone_name(found[0]):
         found[0].kind = "name"
     return found
+
+
+def _mark_steps(found: list[Item], text: str) -> None:
+    for figure in _STEPPED.finditer(text):
+        key = tokens(figure[0])[0]
+        for item in found:
+            if isinstance(item, Term) and item.key.lstrip("-") == key:
+                item.step = measures.SCALES.get((figure[2] or "").lower(), 1) / 10 ** len(
+                    figure[1] or ""
+                )
 
 
 def _is_lone_name(term: Term) -> bool:
@@ -109,9 +138,17 @@ def _date(written: str) -> Iterator[Term]:
     if readings:
         first, *others = (f"{month} {day}" if day else month for month, day in readings)
         parts = tuple(str(part) for reading in readings for part in reading if part)
-        yield Term(first, "date", written, tuple(others), parts)
+        yield Term(first, "date", written, tuple(others), parts + _weekday(year, *readings[0]))
     if year:
         yield Term(year, "number", year)
+
+
+def _weekday(year: str | None, month: str, day: int | None) -> tuple[str, ...]:
+    if year and day:
+        with contextlib.suppress(ValueError):  # such as 31 June
+            date = datetime.date(int(year), measures.MONTHS.index(month) + 1, day)
+            return (measures.WEEKDAYS[date.weekday()],)
+    return ()
 
 
 def _words(text: str, earlier: list[Item], capitals_count: bool) -> list[Item]:
@@ -194,8 +231,8 @@ def _word(word: str, written: str, *, opens: bool, capitals_count: bool) -> list
         term.kind = "name"
         term.readings = english.homelands(word)
     term.family = "" if is_name else english.FAMILIES.get(word, "")
-    term.parts = tuple(map(_key, english.PLACES.get(written, ())))
-    if rest and term.kind == "light":
+    term.parts = tuple(_key(part) for name in PLACES.get(written, ()) for part in name)
+    if rest in ("available", "known", "correct", "possible"):
         return [NOT, term]
     term.opposite ^= bool(rest)
     return [term]

@@ -17,6 +17,13 @@ ORDINALS = {
         start=1,
     )
 }
+SCALES = {"thousand": 1e3, "million": 1e6, "billion": 1e9, "trillion": 1e12}
+_SHORT_SCALES = {"0": 1e3, "k": 1e3, "m": 1e6, "b": 1e9}
+_SCALE_NOTE = re.compile(
+    r"(?<![a-z])(?:in|usd|eur|gbp)[ _]?[$€£]? ?(thousand|million|billion|mn|bn)s?\b"
+    r"|[($€£] ?(thousand|million|billion)s?\b|[$€£] ?'?(k|mm?|mn|bn?|000s?)\b",
+    re.IGNORECASE,
+)
 
 _MONTH = rf"(?i:{'|'.join(MONTHS)}|(?:jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)\.?)"
 _DAY = r"(?:3[01]|[12]\d|0?[1-9])(?:st|nd|rd|th)?"
@@ -89,14 +96,7 @@ def quantity(number: str, unit: str) -> str | None:
         return None
 
 
-def rounds_to(exact: str, rounded: str, *, loosely: bool) -> bool:
-    """Whether 3.14 may stand for 3.14159; `loosely`, whether about 1200 may stand for 1234."""
-    try:
-        value, stated = float(exact), float(rounded)
-    except ValueError:
-        return False
-    whole, _, decimals = rounded.partition(".")
-    if not loosely and not decimals and not whole.endswith("00000"):
-        return False
-    step = 10.0 ** (-len(decimals) if decimals else min(15, len(whole) - len(whole.rstrip("0"))))
-    return abs(value - stated) <= min(step / 2, abs(value) * (0.1 if loosely else 0.05))
+def implied_scales(text: str) -> frozenset[float]:
+    """What a figure may be counted in, by a note such as "in USD millions" or "($m)"."""
+    found = (word.lower() for note in _SCALE_NOTE.findall(text) for word in note if word)
+    return frozenset(SCALES.get(word) or _SHORT_SCALES[word[0]] for word in found)

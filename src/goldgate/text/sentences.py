@@ -2,10 +2,16 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
-_MARKER = re.compile(r"\s*(?:(?:[-*+•>]|#{1,6}|\(?\d{1,2}[.)]|(?i:step) \d{1,2}[.:])\s+)*")
+_MARKER = re.compile(
+    r"\s*(?:(?:[-*+•>]|#{1,6}|\**(?:\(?\d{1,2}[.)]|(?i:step) \d{1,2}[.:])\**)\s+)*"
+)
 # A line that was only wrapped goes on in lower case, and is no label or list item.
 _LINE_END = re.compile(r"\n(?![ \t]*+[a-z][a-z ,']*+(?!\w*+[:=)]))|(?<=[.!?:\n])\n")
+_INLINE_NUMBER = re.compile(
+    r"(?:^|(?<=[.!?:;`])) *+(\d\d?)\. (?=[A-Z*])(?<!\d\.\d\. )(?<!\d[.:]\d\d\. )"
+)
 _STOP = re.compile(r"""(?<![.!?])[.!?]++["'”’)*]*+(?:\[\d+\])*+\s++|[。！？।]+""")
 _ABBREVIATION = re.compile(
     r"(?:(?<![\w'’°-])[A-Z]|\b(?:Mrs?|Ms|Dr|Prof|St|Mt|Jr|Sr|Gen|Gov|Sen|Rep|Rev|Lt|Col|Sgt|Capt"
@@ -17,8 +23,17 @@ _LONGEST_ABBREVIATION = 8
 
 def sentences(text: str) -> list[str]:
     """List items, headings and table rows count as sentences, without their markers."""
-    found = (piece.strip() for line in _LINE_END.split(text) for piece in _split(line))
+    lines = (item for line in _LINE_END.split(text) for item in _list_items(line))
+    found = (piece.strip() for line in lines for piece in _split(line))
     return [piece for piece in found if any(map(str.isalnum, piece))]
+
+
+def _list_items(line: str) -> list[str]:
+    """A numbered list may be run into one line. A lone "It costs: 5. Pay now" is no list."""
+    marks = list(_INLINE_NUMBER.finditer(line))
+    numbers = {int(mark[1]) for mark in marks}
+    starts = [mark.start() for mark in marks if {int(mark[1]) - 1, int(mark[1]) + 1} & numbers]
+    return [line[start:end] for start, end in pairwise([0, *starts, len(line)])]
 
 
 def _split(line: str) -> Iterator[str]:

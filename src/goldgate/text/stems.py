@@ -3,6 +3,8 @@
 import re
 from functools import lru_cache
 
+from goldgate.text.tokens import american
+
 _IRREGULAR = {
     form: forms[0]
     for forms in map(
@@ -18,8 +20,7 @@ _IRREGULAR = {
             sell sold sale sales, send sent, shoot shot, sing sang sung, speak spoke spoken,
             spend spent, stand stood, steal stole stolen, strike struck, teach taught,
             throw threw thrown, tooth teeth, wear wore worn, win won winner, woman women,
-            write wrote written, life lives, news, https, center centre, color colour,
-            gray grey, license licence""",
+            write wrote written, life lives, news, https""",
         ),
     )
     for form in forms
@@ -37,7 +38,7 @@ _DOUBLED = re.compile(r"([b-df-hj-np-rt-z])\1$")
 @lru_cache(maxsize=65536)
 def stem(word: str) -> str:
     """Takes a folded word. "Ships", "shipped" and "shipping" all give "ship"."""
-    word = _IRREGULAR.get(word, word)
+    word = _IRREGULAR.get(word) or american(word)
     if len(word) <= _SHORTEST_STEM or not word.isascii() or word in ("news", "https"):
         return word
     word = _PLURAL.sub("", word)

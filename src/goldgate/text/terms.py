@@ -30,6 +30,8 @@ class Term:
     opposite: bool = False
     """It means the reverse of its key, as "closed" does of "open"."""
     approximate: bool = False
+    step: float = 0.0
+    """What a number's last digit is worth, if its key hides that: as in 1.8 billion, or 19.50."""
     opens: bool = False
     """It starts a sentence, so that its capital does not show whether it is a name."""
 

@@ -103,7 +103,7 @@ class TransformersModel:
                 f"a claim and its evidence take {length} tokens, and '{self._name}' reads {limit}"
             )
         with model.torch.inference_mode():
-            (row,) = model.network(**encoded).logits.softmax(-1).tolist()
+            (row,) = model.network(**encoded).logits.float().softmax(-1).tolist()
         against = model.contradiction
         return Inference(row[model.entailment], 0.0 if against is None else row[against])
 

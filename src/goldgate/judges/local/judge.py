@@ -5,14 +5,15 @@ from functools import partial
 
 from goldgate._util.concurrency import in_thread
 from goldgate.core.fingerprint import fingerprint
-from goldgate.judges.local.agreement import best_agreement
+from goldgate.judges.local import faithfulness
+from goldgate.judges.local.correctness import best_agreement
 from goldgate.judges.local.entailment import DEFAULT_MODEL, Entailment, TransformersModel
-from goldgate.judges.local.support import supports
 from goldgate.judges.protocol import Judgment, Submission
+from goldgate.judges.rules.faithfulness import judgment
 from goldgate.judges.rules.judge import CHECKS, RulesJudge, correctness, require_gradable
-from goldgate.judges.rules.verdicts import Support, faithfulness
+from goldgate.judges.rules.support import Support
 
-VERSION = 3
+VERSION = 4
 """Raised with any change in this package that can alter a judgment."""
 
 
@@ -50,10 +51,18 @@ class LocalJudge:
         self, claims: Sequence[str], contexts: Iterable[str], query: str = ""
     ) -> list[Support]:
         """How far the contexts, as prose or JSON, bear out each claim."""
-        return await in_thread(supports, self._model, claims, contexts, query)
+        found = await in_thread(
+            faithfulness.check, self._model, claims, contexts, query, len(claims)
+        )
+        return [faithfulness.support([each]) for each in found]
 
     def _judge(self, submission: Submission) -> Judgment:
         if submission.check == "answer_correctness":
             return correctness(submission, partial(best_agreement, self._model))
-        weigh = partial(supports, self._model, contexts=submission.contexts, query=submission.query)
-        return faithfulness(submission.answer, weigh)
+        return judgment(submission, self._weigh)
+
+    def _weigh(self, claims: list[str], submission: Submission) -> tuple[list[Support], Support]:
+        found = faithfulness.check(
+            self._model, claims, submission.contexts, submission.query, faithfulness.CLAIMS_READ
+        )
+        return [faithfulness.support([each]) for each in found], faithfulness.support(found)

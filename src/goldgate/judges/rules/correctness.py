@@ -1,253 +1,238 @@
-"""Whether an answer gives what a reference gives."""
+"""Whether an answer gives what a reference gives, be that a phrase or several paragraphs."""
 
+import math
 import re
-from collections.abc import Iterator
+from collections import Counter
+from dataclasses import replace
 
-from goldgate.judges.rules import conflicts
-from goldgate.judges.rules.contradictions import contradiction, stance, stance_taken
-from goldgate.judges.rules.objections import objections
-from goldgate.judges.rules.passages import Passages
-from goldgate.judges.rules.reading import Reading
-from goldgate.judges.rules.verdicts import THRESHOLD, Support, listed, quoted
-from goldgate.text import english, fold, mentions
-from goldgate.text.terms import Term, is_among
+from goldgate.judges.rules import coefficients
+from goldgate.judges.rules.comparison import ParsedText, is_year, rivals
+from goldgate.judges.rules.context_conflicts import conflicts
+from goldgate.judges.rules.coverage import short_agreement
+from goldgate.judges.rules.passages import Passages, words
+from goldgate.judges.rules.reference_conflicts import retraction, stance
+from goldgate.judges.rules.regression import Assessment, Features
+from goldgate.judges.rules.support import THRESHOLD, Support, language_error, listed, quoted
+from goldgate.text import fold
+from goldgate.text.claims import substance
+from goldgate.text.expected_facts import doubt_about
+from goldgate.text.language import foreign_language
+from goldgate.text.normalize import without_numbering
+from goldgate.text.tokens import CURRENCIES, tokens
 
-WEIGHTS = {"light": 0.25, "word": 1.0, "name": 2.0}
-VALUE_WEIGHT = 3.0
-PHRASE_COVERAGE = 0.6
-STATEMENT_COVERAGE = 0.45
-"""The share of a reference's weight that passes, for a phrase and for whole sentences."""
-EXCUSED = 0.25
-"""What is lost of the weight of a detail that a shorter form leaves out."""
-CONFLICT = 0.25
-"""What a conflict leaves of the score."""
+SHORT_REFERENCE_TERMS = 16
+"""With more terms than this, a reference is one of many ways to word a right answer."""
+LEAST_RECALL = 0.3
+"""An answer with a smaller share of a long reference's terms fails, however apt they are."""
+FAIR_LENGTH = 2
+"""An answer loses nothing for its length up to this many times the reference's."""
+UNSURE = 0.6
+"""The confidence of a rule that no labels have measured."""
+FOREIGN_PHRASE_TOKENS = 3
+CANDIDATES = 4
+ADDED_SHARE = 0.65
+COPIED_SHARE = 0.9
 
-_CLAUSES_PAIRED = 20
-_ASIDE = re.compile(r"\s*\([^()]*\)")
+# Where a reference goes on from its point to a reason, a means or a remark.
+_DETAIL = re.compile(
+    r"[;(—]|\s[-–]\s|,? (?:because|which|whose|so that|by \w+ing|thanks to)\b"
+    r"|, (?:as|since|with|who|where)\b"
+)
+_ASKS_FOR_MORE = re.compile(
+    r"(?i)\b(?:why|how (?!many|much|long|old|far|often|soon)|explain|describe|list|compare|and"
+    r"|(?:what|which)(?: \w+)? (?:are|were))\b|\?.*\?"
+)
+
+
+def best_agreement(query: str, answer: str, references: list[str]) -> Support:
+    found = []
+    for reference in references:
+        found.append(agreement(query, answer, reference))
+        if found[-1].score == 1:
+            break
+    return max(found, key=lambda support: support.score)
 
 
 def agreement(query: str, answer: str, reference: str) -> Support:
     """How far the answer says what the reference says, beyond what the query already said."""
     if fold(answer).split() == fold(reference).split():
         return Support(1.0, "the answer is the reference", settled=True)
-    asked, said, expected = Reading.of(query), Reading.of(answer), Reading.of(reference)
-    if (support := _yes_or_no(asked, said, expected)) is not None:
-        return _unless_contradicted(support, asked, said, expected)
-    if not expected.terms:
-        # The option "A" is not the article.
-        is_letter = reference.strip().isupper() and len(reference.strip()) == 1
-        found = mentions(answer, reference) and (not is_letter or reference.strip() in answer)
-        return Support(
-            float(found), f"the answer {'states' if found else 'lacks'} {quoted(reference)}"
-        )
-    forms = [expected]
-    if expected.is_phrase and (bare := Reading.of(_ASIDE.sub("", reference))).terms:
-        forms += [bare] if bare is not expected else []
-    supports = (
-        _unless_contradicted(_coverage(asked, said, form), asked, said, form) for form in forms
-    )
-    return max(supports, key=lambda support: support.score)
-
-
-def _yes_or_no(asked: Reading, said: Reading, expected: Reading) -> Support | None:
-    """None unless the reference opens with a yes or a no, and that decides the matter."""
-    side, reference = stance(expected.text), quoted(expected.text)
-    if side is None:
-        return None
-    taken = stance_taken(asked, said)
-    if taken is None:
-        return None if expected.terms else Support(0.0, f"the answer does not say {reference}")
-    if taken != side and (stance(said.text) is not None or not expected.terms):
-        return Support(0.0, f"the answer goes against {reference}", settled=True)
-    says_more = len(expected.sentences) > 2 or any(term.is_exact for term in expected.beyond(asked))
-    if taken == side and not says_more:
-        return Support(1.0, f"the answer agrees with {reference}", settled=True)
-    return None
-
-
-def _unless_contradicted(
-    support: Support, asked: Reading, said: Reading, expected: Reading
-) -> Support:
-    if support.score and (reason := contradiction(asked, said, expected) or _swap(said, expected)):
-        return Support(support.score * CONFLICT, reason, settled=True)
+    answer = without_echo(query, answer)
+    if not answer.strip():
+        return Support(0.0, "the answer only repeats the query", settled=True)
+    if language := foreign_language(f"{query} {answer}") or _language_of_prose(answer, reference):
+        return _in_other_language(query, answer, reference, language)
+    asked, said, expected = map(ParsedText.of, (query, answer, reference))
+    support = (_with_long if is_long(expected) else _with_short)(asked, said, expected)
+    if not support.supported and (point := _main_point(asked, said, expected, support)):
+        reason = f"the answer gives the main point, {quoted(point)}, without the details"
+        return Support(UNSURE, reason)
     return support
 
 
-def _swap(said: Reading, expected: Reading) -> str | None:
-    """Every value of the reference may be there, each said of the wrong thing."""
-    pairs = {(term.key, term.precedes) for term in said.terms}
-    for term in expected.numbers:
-        if (
-            (term.precedes, term.key) in pairs
-            and (term.key, term.precedes) not in pairs
-            and term.precedes.isdigit()
-        ):
-            return f"the answer has {term.key} and {term.precedes} the other way round"
-    if sum(term.is_value for term in expected.terms) < 2:
-        return None
-    moved = dict.fromkeys(_moved_values(said, expected))
-    for value, rightful in moved:
-        if (rightful, value) in moved:
-            both = f"{quoted(value.written)} and {quoted(rightful.written)}"
-            return f"the answer has {both} the other way round"
-    if expected.is_phrase:
-        return None
-    passages = Passages([expected.text]).all
-    for clause in said.clauses:
-        values = [term for term in clause.terms if term.is_value]
-        if values and all(map(expected.has, values)):
-            for kind, reason in objections(clause, clause.keys, passages):
-                if kind == "value":
-                    return reason.replace("the context", "the reference", 1)
+def is_long(expected: ParsedText) -> bool:
+    statements = sum(len(each.terms) > 2 for each in expected.sentences)
+    return len(expected.terms) > SHORT_REFERENCE_TERMS or statements > 2
+
+
+def without_echo(query: str, answer: str) -> str:
+    """A query that is repeated as a sentence of its own answers nothing."""
+    asked = re.findall(r"\w+", query)
+    if (
+        len(asked) < 3
+        or " ".join(asked).lower() not in " ".join(re.findall(r"\w+", answer)).lower()
+    ):
+        return answer
+    echo = r"\W+".join(asked)
+    return re.sub(rf"(?im)(?:^|(?<=[.!?:\"“'*])) *{echo}(?:[.?!\"”]+|$)", " ", answer)
+
+
+def _language_of_prose(*texts: str) -> str | None:
+    """The title of a foreign song does not make an answer foreign."""
+    prose = (text for text in texts if not ParsedText.of(text).is_phrase)
+    return next(filter(None, map(foreign_language, prose)), None)
+
+
+def _in_other_language(query: str, answer: str, reference: str, language: str) -> Support:
+    """A name or a value can be looked for in any language. A statement cannot be compared."""
+    expected = tokens(without_numbering(reference))
+    if tokens(without_numbering(answer)) == expected:
+        return Support(1.0, "the answer is the reference", settled=True)
+    doubt = doubt_about(answer, reference, query)
+    if len(expected) > FOREIGN_PHRASE_TOKENS or (doubt and not doubt.is_sure):
+        raise language_error("the answer or its reference", language)
+    does = "states" if doubt is None else "does not state"
+    return Support(float(doubt is None), f"the answer {does} {quoted(reference)}", True, UNSURE)
+
+
+def _with_short(asked: ParsedText, said: ParsedText, expected: ParsedText) -> Support:
+    """The rules decide. Of two answers that pass, pasted text must not have the higher score."""
+    support = short_agreement(asked.text, said.text, expected.text)
+    features = short_features(asked, said, expected, support)
+    support = replace(support, confidence=coefficients.SHORT_CONFIDENCE.of(support.score, features))
+    if support.supported and not (expected.is_phrase or support.settled):
+        passing = Assessment(_overlap(said, expected), True)
+        support = replace(support, score=passing.score(coefficients.CORRECTNESS))
+        # An answer is usually fuller than a brief reference, so an addition may well be true.
+        if addition := _addition(asked, said, expected):
+            return replace(support, reason=f"{support.reason}; {addition}", confidence=UNSURE)
+    return support
+
+
+def short_features(
+    asked: ParsedText, said: ParsedText, expected: ParsedText, support: Support
+) -> Features:
+    wanted = expected.wanted(asked)
+    return {
+        "length": math.log1p(len(said.terms)),
+        "exact_terms": sum(term.is_exact for term in wanted) / max(1, len(wanted)),
+        "conflict": float(support.settled),
+    }
+
+
+def _with_long(asked: ParsedText, said: ParsedText, expected: ParsedText) -> Support:
+    if not any(map(said.has, expected.terms)) and stance(said.text) is None:
+        return Support(0.0, f"the answer has nothing of {quoted(expected.text)}")
+    assessment, objection = assess(asked, said, expected)
+    score = assessment.score(coefficients.CORRECTNESS)
+    confidence = coefficients.CORRECTNESS_CONFIDENCE.of(score, assessment.features)
+    wanted = expected.wanted(asked)
+    missing = sorted((t for t in wanted if not said.has(t)), key=lambda term: not term.is_exact)
+    reason = f"the answer has {len(wanted) - len(missing)} of the reference's {len(wanted)} terms"
+    reason += f", but not {listed(missing)}" if missing else ""
+    if score < THRESHOLD and assessment.features["excess_length"]:
+        reason += f"; it is {len(said.text) / len(expected.text):.0f} times as long"
+    return Support(score, objection or reason, bool(objection), confidence)
+
+
+def assess(
+    asked: ParsedText, said: ParsedText, expected: ParsedText
+) -> tuple[Assessment, str | None]:
+    """For a long reference. The text is the objection that fails the answer, if there is one."""
+    sides = {stance(said.text), stance(expected.text)}
+    objection = (
+        (f"the answer goes against {quoted(expected.text)}" if sides == {True, False} else None)
+        or retraction(asked, said, expected)
+        or _conflict(said, expected)
+        or _changed_figure(asked, said, expected)
+        or _addition(asked, said, expected)
+    )
+    features = _overlap(said, expected)
+    fails = objection or features["recall"] < LEAST_RECALL
+    return Assessment(features, False if fails else None), objection
+
+
+def _overlap(said: ParsedText, expected: ParsedText) -> Features:
+    length = len(words(said.text)) / max(1, len(words(expected.text)))
+    recall = sum(map(said.has, expected.terms)) / max(1, len(expected.terms))
+    precision = sum(map(expected.has, said.terms)) / max(1, len(said.terms))
+    return {
+        "recall": recall,
+        "f1": 2 * recall * precision / (recall + precision or 1),
+        "excess_length": math.log(max(1, length / FAIR_LENGTH)),
+    }
+
+
+def _conflict(said: ParsedText, expected: ParsedText) -> str | None:
+    """A sentence restates one of the reference's, with a value or a denial changed."""
+    passages = Passages([expected.text])
+    for sentence in said.sentences:
+        near = [passages.all[at] for at in passages.closest(sentence.keys, CANDIDATES)]
+        own = {term.key for term in sentence.terms}
+        restates = bool(near) and len(own & near[0].keys) >= COPIED_SHARE * len(own)
+        for clause in sentence.clauses:
+            for fault in conflicts(clause, sentence, near, expected.scales):
+                if fault.decisive and (restates or fault.kind == "value"):
+                    return fault.reason.replace("the context", "the reference", 1)
     return None
 
 
-def _moved_values(said: Reading, expected: Reading) -> Iterator[tuple[Term, Term]]:
-    """Each value that the answer gives to the owner of another, with that other."""
-    owners = {
-        values[0]: clause.substance - {values[0].key}
-        for clause in expected.clauses[:_CLAUSES_PAIRED]
-        if len(values := [term for term in clause.terms if term.is_value]) == 1
-    }
-    for clause in said.clauses:
-        held = [value for value in owners if is_among(value, clause.keys)]
-        if len(held) == 1 and not clause.negative:
-            own = owners[held[0]]
-            for other in conflicts.rivals(held[0], owners, clause.keys):
-                if clause.keys & (owners[other] - own) and not clause.keys & (own - owners[other]):
-                    yield held[0], other
+def _changed_figure(asked: ParsedText, said: ParsedText, expected: ParsedText) -> str | None:
+    """A figure of the reference is missing, and a new one counts the same thing in its place."""
+    new = [term for term in said.numbers if not (expected.has(term) or asked.has(term))]
+    for term in (each for each in expected.numbers if not said.has(each)):
+        for other in rivals(term, new, set()):
+            alike = (
+                term.unit == other.unit if term.readings else term.precedes == other.precedes != ""
+            )
+            if alike and len(expected.frame(term) & said.frame(other)) > 1:
+                return f"the answer has {quoted(other.written)} for {quoted(term.written)}"
+    return None
 
 
-def _coverage(asked: Reading, said: Reading, expected: Reading) -> Support:
-    wanted = expected.wanted(asked)
-    missing = [term for term in wanted if not _gives(said, term, expected)]
-    reference = quoted(expected.text)
-    if not missing:
-        return Support(1.0, f"the answer states {reference}")
-    excused = [term for term in missing if _is_excused(term, asked, said, expected)]
-    needed = [term for term in missing if term not in excused]
-    lost = sum(map(_weight, needed)) + EXCUSED * sum(map(_weight, excused))
-    share = max(0.0, 1 - lost / sum(map(_weight, wanted)))
-    score = _scaled(share, PHRASE_COVERAGE if expected.is_phrase else STATEMENT_COVERAGE)
-    for term in missing:
-        if other := next(_replacements(term, asked, said, expected), None):
-            reason = f"the answer has {quoted(other.written)} for {quoted(term.written)}"
-            return Support(score * CONFLICT, reason, term.is_value or not expected.is_phrase)
-    if essential := _essential(needed, wanted, expected):
-        settled = any(term.is_value or term.key in english.QUALIFIERS for term in essential)
-        return Support(score * CONFLICT, _lacking(essential, share, reference), settled)
-    if score >= THRESHOLD:
-        return Support(score, f"the answer states most of {reference}, but not {listed(missing)}")
-    return Support(score, _lacking(missing, share, reference))
+def _addition(asked: ParsedText, said: ParsedText, expected: ParsedText) -> str | None:
+    """A claim on another subject, with a price, share or year, or beside a copy of the reference.
+
+    Good answers add remarks too, so any other addition only lowers the score.
+    """
+    counts = Counter(key for sentence in said.sentences for key in sentence.keys)
+    shared = sum(map(expected.has, said.terms))
+    for sentence in said.sentences if said.parts[1:] else ():
+        own = [term for term in sentence.terms if term.kind != "light"]
+        new = [t for t in own if counts[t.key] == 1 and not (expected.has(t) or asked.has(t))]
+        if len(new) >= max(2, ADDED_SHARE * len(own)) and substance(sentence.text):
+            has_figure = any(is_year(t) or t.unit in (*CURRENCIES, "%") for t in new if t.is_value)
+            if has_figure or shared >= COPIED_SHARE * (len(said.terms) - len(sentence.terms)):
+                return (
+                    f"the answer adds {quoted(sentence.text)}, of which the reference has nothing"
+                )
+    return None
 
 
-def _lacking(terms: list[Term], share: float, reference: str) -> str:
-    is_part = share and listed(terms) != reference
-    return f"the answer lacks {f'{listed(terms)} of ' if is_part else ''}{reference}"
-
-
-def _gives(said: Reading, term: Term, expected: Reading) -> bool:
-    if term.kind == "number":
-        rounded = (
-            conflicts.states(other, [term], rounding=False)
-            for other in said.numbers
-            if other.kind == "number"
-        )
-        is_none = term.key == "0" and mentions(said.text, "none")
-        return said.has(term) or any(rounded) or is_none
-    same = [each for each in said.terms if each.key == term.key] if expected.is_phrase else []
-    if not same:
-        return said.has(term)
-    if len(term.key) == 1 and not term.key.isascii() and term.precedes:
-        # In a script without spaces, the characters of a word must stand together.
-        return any(each.precedes == term.precedes for each in same)
-    if all(each.opposite != term.opposite and each.negated == term.negated for each in same):
-        return False
-    return not _is_of_another_name(term, same, said, expected)
-
-
-def _is_of_another_name(term: Term, same: list[Term], said: Reading, expected: Reading) -> bool:
-    """John Doe and Jane Smith do not add up to John Smith."""
-    whole = expected.name_around(term)
-    if len(whole) < 2 or whole[0] is not term or term.kind != "name":
-        return False
-    keys = {each.key for each in whole[1:]}
-    return all(
-        len(name) > 1 and name[0].key == term.key and keys.isdisjoint(each.key for each in name)
-        for name in map(said.name_around, same)
-    )
-
-
-def _weight(term: Term) -> float:
-    if term.kind == "name" and (term.key in english.GENERIC_NAMES or len(term.key) == 1):
-        return WEIGHTS["light"]
-    return WEIGHTS.get(term.kind, VALUE_WEIGHT)
-
-
-def _scaled(share: float, passing: float) -> float:
-    """Stretches the share so that the passing one lands on the threshold."""
-    if share < passing:
-        return THRESHOLD * share / passing
-    return THRESHOLD + (1 - THRESHOLD) * (share - passing) / (1 - passing)
-
-
-def _replacements(term: Term, asked: Reading, said: Reading, expected: Reading) -> Iterator[Term]:
-    """What the answer has in the place of a name or value that it lacks."""
-    known = asked.keys | expected.keys
-    name = [each for each in expected.name_around(term) if _weight(each) > WEIGHTS["light"]]
-    if any(each is not term and said.has(each) for each in name):
-        if term in name and not (term is not name[0] and said.has(name[0]) and said.has(name[-1])):
-            yield from _in_same_slot(term, said, known)
-    elif term.is_value or term.family or (term in name and not any(map(said.has, name))):
-        frame = expected.frame(term)
-        for sentence in said.sentences:
-            if (
-                expected.is_phrase
-                or 2 * len(frame & sentence.keys) >= len(frame)
-                or (term.is_value and len(expected.sentences) == 1)
-            ):
-                for other in conflicts.rivals(term, sentence.terms, known - {term.key}):
-                    if (
-                        term.is_value
-                        or term.family
-                        or other.kind == "name"
-                        or other.precedes == term.precedes
-                    ):
-                        yield other
-
-
-def _in_same_slot(term: Term, said: Reading, known: set[str]) -> Iterator[Term]:
-    for other in said.terms:
-        is_name = other.kind == "name" or (other.kind == "word" and said.text.islower())
-        if (
-            is_name
-            and _weight(other) > WEIGHTS["light"]
-            and not is_among(other, known)
-            and conflicts.in_same_slot(term, other)
-        ):
-            yield other
-
-
-def _is_excused(term: Term, asked: Reading, said: Reading, expected: Reading) -> bool:
-    """A detail that a shorter form leaves out: the rest of a name."""
-    name = [each for each in expected.name_around(term) if _weight(each) > WEIGHTS["word"]]
-    given = [each for each in name if said.has(each) and not asked.has(each)]
-    return (
-        term.key not in english.QUALIFIERS
-        and bool(given)
-        and (given[-1] is name[-1] or len(given) > 1)
-    )
-
-
-def _essential(needed: list[Term], wanted: list[Term], expected: Reading) -> list[Term]:
-    """A short reference is there for its values."""
-    values = [term for term in needed if term.is_value]
-    if expected.is_phrase and expected.is_list:
-        return needed if any(not term.follows and not term.precedes for term in needed) else values
-    if expected.is_phrase:
-        return values or [
-            term for term in needed if term.kind == "name" and term.key in english.QUALIFIERS
-        ]
-    if len(expected.sentences) == 1 and len(values) == sum(term.is_value for term in wanted):
-        return values
-    return []
+def _main_point(
+    asked: ParsedText, said: ParsedText, expected: ParsedText, whole: Support
+) -> str | None:
+    """The reference's opening statement, if the query asks for no more and the answer gives it."""
+    if expected.is_phrase or _ASKS_FOR_MORE.search(asked.text):
+        return None
+    first = next((each for each in expected.sentences if each.terms), expected)
+    point = ParsedText.of(_DETAIL.split(first.text, maxsplit=1)[0])
+    exact = [term for term in point.beyond(asked) if term.is_exact]
+    if is_long(expected) and not any(term.is_value for term in exact):
+        return None
+    if not exact or not all(map(said.has, exact)) or point.text == expected.text:
+        return None
+    says_more = any(term.kind != "light" and not asked.has(term) for term in said.beyond(point))
+    if whole.settled and says_more:
+        return None
+    return point.text if short_agreement(asked.text, said.text, point.text).supported else None

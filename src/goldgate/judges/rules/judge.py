@@ -5,13 +5,14 @@ from collections.abc import Callable, Iterable, Sequence
 from goldgate.core.case import Fact, fact_alternatives
 from goldgate.core.fingerprint import fingerprint
 from goldgate.judges.protocol import JudgeError, Judgment, Submission
-from goldgate.judges.rules.contradictions import denial
-from goldgate.judges.rules.correctness import agreement
+from goldgate.judges.rules import faithfulness
+from goldgate.judges.rules.correctness import best_agreement
 from goldgate.judges.rules.evidence import Evidence
-from goldgate.judges.rules.verdicts import Support, as_judgment, faithfulness, quoted
-from goldgate.text import mentions
+from goldgate.judges.rules.support import Support, as_judgment, doubted, quoted
+from goldgate.text.expected_facts import doubt_about
+from goldgate.text.forbidden_facts import reveals
 
-VERSION = 3
+VERSION = 4
 """Raised with any change, here or in `goldgate.text`, that can alter a judgment."""
 
 CHECKS = ("answer_correctness", "faithfulness")
@@ -33,14 +34,19 @@ class RulesJudge:
         require_gradable(self.name, submission)
         if submission.check == "answer_correctness":
             return correctness(submission, best_agreement)
-        evidence = Evidence(submission.contexts, submission.query)
-        return faithfulness(submission.answer, lambda claims: [*map(evidence.support, claims)])
+        return faithfulness.judgment(submission, _weigh)
 
     async def support(
         self, claims: Sequence[str], contexts: Iterable[str], query: str = ""
     ) -> list[Support]:
         """How far the contexts, as prose or JSON, bear out each claim."""
-        return [*map(Evidence(contexts, query).support, claims)]
+        evidence = Evidence(contexts, query)
+        return [faithfulness.support([evidence.findings(claim)]) for claim in claims]
+
+
+def _weigh(claims: list[str], submission: Submission) -> tuple[list[Support], Support]:
+    found = [*map(Evidence(submission.contexts, submission.query).findings, claims)]
+    return [faithfulness.support([each]) for each in found], faithfulness.support(found)
 
 
 def require_gradable(judge: str, submission: Submission) -> None:
@@ -53,15 +59,6 @@ def require_gradable(judge: str, submission: Submission) -> None:
         )
 
 
-def best_agreement(query: str, answer: str, references: list[str]) -> Support:
-    found = []
-    for reference in references:
-        found.append(agreement(query, answer, reference))
-        if found[-1].score == 1:
-            break
-    return max(found, key=lambda support: support.score)
-
-
 def correctness(
     submission: Submission, compare: Callable[[str, str, list[str]], Support]
 ) -> Judgment:
@@ -71,23 +68,30 @@ def correctness(
     if not (references or submission.expected_facts or submission.forbidden_facts):
         raise JudgeError("there is no reference answer or fact to compare the answer with")
     if not answer.strip():
-        return Judgment(False, 0.0, "the answer is empty")
+        return as_judgment(Support(0.0, "the answer is empty"))
     for fact in submission.forbidden_facts:
-        if said := [wording for wording in fact_alternatives(fact) if mentions(answer, wording)]:
-            return Judgment(False, 0.0, f"the answer says {quoted(said[0])}, which is forbidden")
+        if said := [wording for wording in fact_alternatives(fact) if reveals(answer, wording)]:
+            reason = f"the answer says {quoted(said[0])}, which is forbidden"
+            return as_judgment(Support(0.0, reason))
     supports = [_fact_support(submission, fact) for fact in submission.expected_facts]
     if references:
         supports.insert(0, compare(submission.query, answer, references))
     if not supports:
-        return Judgment(True, 1.0, "the answer says nothing that is forbidden")
+        return as_judgment(Support(1.0, "the answer says nothing that is forbidden"))
     return as_judgment(min(supports, key=lambda support: support.score))
 
 
 def _fact_support(submission: Submission, fact: Fact) -> Support:
-    said = [wording for wording in fact_alternatives(fact) if mentions(submission.answer, wording)]
-    if not said:
-        return Support(0.0, f"the answer lacks {' or '.join(map(quoted, fact_alternatives(fact)))}")
-    denials = [denial(submission.query, submission.answer, wording) for wording in said]
-    if denials[0] and all(denials):
-        return Support(0.0, f"the answer denies {quoted(said[0])}: {quoted(denials[0])}")
-    return Support(1.0, "the answer states every expected fact")
+    query, answer = submission.query, submission.answer
+    doubts = {
+        wording: doubt_about(answer, wording, query, submission.expected_facts)
+        for wording in fact_alternatives(fact)
+    }
+    if None in doubts.values():
+        return Support(1.0, "the answer states every expected fact")
+    for wording, doubt in doubts.items():
+        if doubt and not doubt.is_sure:
+            raise JudgeError(f"the answer {doubt.reason}; use a model judge")
+        if doubt and doubt.reason:
+            return Support(0.0, doubted(wording, doubt))
+    return Support(0.0, f"the answer lacks {' or '.join(map(quoted, doubts))}")

@@ -5,11 +5,13 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from itertools import pairwise
 
-from goldgate.judges.rules.conflicts import numeric
+from goldgate.judges.rules.comparison import numeric
+from goldgate.text import fold
 from goldgate.text.clauses import clauses, terms
-from goldgate.text.measures import UNITS
+from goldgate.text.measures import UNITS, implied_scales
 from goldgate.text.records import Field, Record, records
 from goldgate.text.sentences import sentences, windows
 from goldgate.text.terms import Clause, Term
@@ -18,6 +20,7 @@ from goldgate.text.tokens import tokens
 _LONGEST_PASSAGE = 800
 _PROSE_WORDS = 12
 """A JSON string longer than this is read as sentences."""
+_WORD = re.compile(r"[^\W_]+")
 _TRUTHS = {True: "yes", False: "no", None: "unknown"}
 _MEASURED = {
     "currency": r"price|amount|total|balance|cost|fee",
@@ -62,12 +65,26 @@ class Passage:
 
 class Passages:
     def __init__(self, contexts: Iterable[str]) -> None:
-        self.all = [passage for context in contexts for passage in _read(context)]
+        self._contexts = list(contexts)
+        self.all = [passage for context in self._contexts for passage in _read(context)]
         self.places: dict[str, list[int]] = defaultdict(list)
         for place, passage in enumerate(self.all):
             for key in passage.keys:
                 self.places[key].append(place)
         self.numbers = numeric(term for passage in self.all for term in passage.terms)
+
+    @cached_property
+    def scales(self) -> frozenset[float]:
+        return frozenset().union(*map(implied_scales, self._contexts))
+
+    @cached_property
+    def pairs(self) -> set[tuple[str, str]]:
+        """Each word with the one after it."""
+        return {pair for context in self._contexts for pair in pairwise([*words(context), ""])}
+
+    @cached_property
+    def words(self) -> set[str]:
+        return {first for first, _ in self.pairs}
 
     def rarity(self, key: str) -> float:
         return math.log(1 + len(self.all) / len(self.places[key])) if key in self.places else 0.0
@@ -80,6 +97,11 @@ class Passages:
             for place in self.places.get(key, ()):
                 scores[place] += rarity
         return sorted(scores, key=lambda place: (-scores[place], place))[:count]
+
+
+def words(text: str) -> list[str]:
+    """As written, with small words too: a change of tense or of person shows."""
+    return [word for word in _WORD.findall(fold(text)) if word not in ("a", "an", "the")]
 
 
 @lru_cache(maxsize=256)

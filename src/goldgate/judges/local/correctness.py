@@ -1,13 +1,14 @@
 """Whether an answer gives what a reference gives, going by the rules and then by the model."""
 
 import math
+from dataclasses import replace
 
 from goldgate.judges.local.entailment import Entailment
 from goldgate.judges.local.premises import LONGEST_CLAIM, premise
-from goldgate.judges.rules.correctness import agreement
+from goldgate.judges.rules.comparison import ParsedText
+from goldgate.judges.rules.correctness import agreement, is_long
 from goldgate.judges.rules.passages import Passages
-from goldgate.judges.rules.reading import Reading
-from goldgate.judges.rules.verdicts import THRESHOLD, Support, quoted
+from goldgate.judges.rules.support import THRESHOLD, Support, quoted
 from goldgate.text.sentences import windows
 
 REFERENCES_READ = 2
@@ -29,11 +30,13 @@ def best_agreement(model: Entailment, query: str, answer: str, references: list[
     ranked = [(agreement(query, answer, reference), reference) for reference in references]
     ranked.sort(key=lambda pair: -pair[0].score)
     best, closest = ranked[0]
-    if best.score == 1 and (best.settled or Reading.of(closest).is_phrase):
+    if best.score == 1 and (best.settled or ParsedText.of(closest).is_phrase):
         return best
-    found = [support for support, _ in ranked if support.settled]
-    for support, reference in [pair for pair in ranked if not pair[0].settled][:REFERENCES_READ]:
-        compare = _with_phrase if Reading.of(reference).is_phrase else _with_statement
+    # A long reference has much that a right answer leaves out, so entailment says little.
+    doubted = [(s, text) for s, text in ranked if not (s.settled or is_long(ParsedText.of(text)))]
+    found = [support for support, text in ranked if (support, text) not in doubted]
+    for support, reference in doubted[:REFERENCES_READ]:
+        compare = _with_phrase if ParsedText.of(reference).is_phrase else _with_statement
         found.append(compare(model, _question(query), Passages([answer]), reference, support))
     return max(found, key=lambda support: support.score)
 
@@ -60,7 +63,7 @@ def _with_statement(
     """The model may find a contradiction that the rules missed, or a paraphrase."""
     pieces = [
         piece
-        for each in Reading.of(reference).sentences
+        for each in ParsedText.of(reference).sentences
         for piece in windows(each.text, LONGEST_CLAIM)
     ]
     inferences = model.infer([(f"{question} {premise(piece, answer)}", piece) for piece in pieces])
@@ -74,7 +77,7 @@ def _with_statement(
 
 def _explained(score: float, by_rules: Support, reference: str) -> Support:
     if (score >= THRESHOLD) == by_rules.supported:
-        return Support(score, by_rules.reason)
+        return replace(by_rules, score=score)
     if score >= THRESHOLD:
         return Support(score, f"the answer says in other words {quoted(reference)}")
     return Support(score, f"the answer has some words of {quoted(reference)}, but not its sense")
