@@ -115,7 +115,8 @@ def _run_test(
         if evidence.z >= look.alarm:
             return _confirm(test, text, size - planned, burst, settings, findings)
         is_decisive = not number and whole.z >= look.alarm
-        if not number:  # Only reruns can tell a burst from neighbouring cases that broke.
+        # It takes two rounds of reruns to tell a burst from cases that fail every other call.
+        if number < 2:
             evidence = whole
         if evidence.z < look.clear and not (evidence.could_be_large and evidence.z > 0):
             break
