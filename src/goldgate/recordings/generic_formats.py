@@ -8,7 +8,7 @@ from goldgate.recordings import tau_bench
 from goldgate.recordings.protocol import RecordingFile, RecordingFormat
 from goldgate.recordings.recorded_run import RecordedRun
 from goldgate.recordings.table_rows import describes_run, read_run_row
-from goldgate.transcripts.messages import looks_like_message
+from goldgate.transcripts.formats import looks_like_message
 from goldgate.transcripts.runs import run_from_messages
 
 LAYOUTS = (

@@ -20,7 +20,7 @@ from goldgate.files import header_key, parse_flag, parse_list_cell, validation_f
 from goldgate.files.parsed_values import is_missing
 from goldgate.recordings.recorded_run import RecordedRun
 from goldgate.transcripts.fields import as_id
-from goldgate.transcripts.messages import looks_like_message
+from goldgate.transcripts.formats import looks_like_message
 from goldgate.transcripts.run_fields import (
     LIST_FIELDS,
     Data,

@@ -41,6 +41,8 @@ class ToolResult:
     call_id: str | None = None
     name: str | None = None
     failed: bool | None = None
+    denied: bool = False
+    """A person or a policy refused the call, so it never ran."""
 
 
 @dataclass(slots=True)
@@ -56,6 +58,8 @@ class Message:
     """The Responses API lists one reply's calls as separate items, side by side."""
     interim_texts: list[str] = field(default_factory=list)
     ends_in_text: bool = False
+    rejects_reply: bool = False
+    """The framework asks the model to try again, so its last reply is not the answer."""
 
     @property
     def is_final(self) -> bool:
@@ -64,10 +68,7 @@ class Message:
         return not self.calls or self.ends_in_text or answered
 
 
-def looks_like_message(value: Any) -> bool:
-    """Whether a record of a file is one message, rather than a whole run."""
-    if not isinstance(value, Mapping):
-        return False
+def is_provider_message(value: Mapping[str, Any]) -> bool:
     kind = str(value.get("type"))
     if "role" in value or kind in _ROLES:
         return any(key in value for key in _BODY_KEYS)
@@ -155,9 +156,16 @@ def _call_item(kind: str, item: Mapping[str, Any]) -> Message:
 
 def _tool_message(data: Mapping[str, Any]) -> Message:
     call_id = as_id(data.get("tool_call_id") or data.get("toolCallId") or data.get("id"))
-    value = result_value(data.get("content"))
     name = as_id(data.get("name") or data.get("tool_name"))
-    return Message("tool", results=[ToolResult(value, call_id, name, _failure_flag(data))])
+    content = _listed(data.get("content"))
+    # Azure wraps each result in a block.
+    if content and all(isinstance(each, Mapping) and "tool_result" in each for each in content):
+        values = [(each["tool_result"], as_id(each.get("tool_call_id"))) for each in content]
+    else:
+        values = [(result_value(data.get("content")), None)]
+    failed = _failure_flag(data)
+    results = [ToolResult(value, own_id or call_id, name, failed) for value, own_id in values]
+    return Message("tool", results=results)
 
 
 def _failure_flag(data: Mapping[str, Any]) -> bool | None:
@@ -238,11 +246,13 @@ def _read_block(block: Mapping[str, Any], message: Message) -> str | None:
         message.calls.append(call_in_message(use))
     elif kind.endswith("tool_result") or "toolResult" in block:
         result = _mapping(block.get("toolResult", block), "a tool result")
-        call_id = as_id(result.get("tool_use_id") or result.get("toolUseId"))
-        value = result_value(result.get("content"))
+        ids = (result.get(key) for key in ("tool_use_id", "toolUseId", "tool_call_id"))
+        call_id = as_id(next(filter(None, ids), None))
+        value = result_value(result.get("content", result.get("tool_result", result.get("output"))))
         message.results.append(ToolResult(value, call_id, failed=_failure_flag(result)))
-    elif header_key(kind) in ("tool_call", "function_call", "function"):
-        message.calls.append(_listed_call(block))
+    elif header_key(kind) in ("tool_call", "server_tool_call", "function_call", "function"):
+        inner = block.get("tool_call")  # Azure's older form
+        message.calls.append(_listed_call(inner if isinstance(inner, Mapping) else block))
     elif call := block.get("function_call") or block.get("functionCall"):
         message.calls.append(_listed_call(call))
     elif reply := block.get("function_response") or block.get("functionResponse"):

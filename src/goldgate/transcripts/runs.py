@@ -5,7 +5,8 @@ from typing import Any
 
 from goldgate.core.run import COMPLETED, ModelCall, Run, ToolCall
 from goldgate.transcripts.fields import record_result
-from goldgate.transcripts.messages import Message, ToolResult, read_message
+from goldgate.transcripts.formats import read_messages
+from goldgate.transcripts.messages import Message, ToolResult
 
 ENDINGS = {
     "length": "MAX_TOKENS",
@@ -22,7 +23,7 @@ ENDINGS = {
 
 
 def run_from_messages(messages: Any) -> Run:
-    """Read OpenAI, Anthropic, Bedrock or Gemini messages, as dicts or as the SDKs' objects.
+    """Read a provider's or a framework's messages, as dicts or as the SDKs' objects.
 
     Raises ValueError, with a message for the user, for what is not a transcript.
     """
@@ -31,7 +32,8 @@ def run_from_messages(messages: Any) -> Run:
     conversation = _Conversation()
     for number, message in enumerate(messages, 1):
         try:
-            conversation.add(read_message(message))
+            for each in read_messages(message):
+                conversation.add(each)
         except ValueError as error:
             raise ValueError(f"message {number} cannot be read: {error}") from None
     return conversation.as_run()
@@ -90,6 +92,8 @@ class _Conversation:
     def add(self, message: Message) -> None:
         if message.role == "system":
             return
+        if message.rejects_reply:
+            self._reject_reply()
         if message.role == "assistant":
             self._add_reply(message)
         for result in message.results:
@@ -97,6 +101,11 @@ class _Conversation:
         if message.role == "user" and message.text is not None:
             self._add_query(message.text)
         self._after_item = message.is_item and not message.results
+
+    def _reject_reply(self) -> None:
+        for reply in self._turns[-1].replies[-1:]:
+            reply.interim_texts += [reply.text] if reply.text else []
+            reply.text, reply.ends_in_text = None, False
 
     def _add_query(self, text: str) -> None:
         turn = self._turns[-1]
@@ -129,6 +138,11 @@ class _Conversation:
             call = ToolCall(name=result.name, id=result.call_id)
             self._step += 1
             self._add_call(call)
+        if result.denied:
+            call.status = "blocked"
+            return
+        if call.status == "blocked":  # it awaited approval, and got it
+            call.status = "executed"
         record_result(call, result.value, failed=result.failed)
 
     def _claim(self, result: ToolResult) -> ToolCall | None:
