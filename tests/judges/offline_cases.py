@@ -8,6 +8,10 @@ from goldgate.judges.protocol import Submission
 CAPITAL = "What is the capital of France?"
 WINDOW = "How long is the return window?"
 LEAVE = "Employees get 25 days of paid annual leave per year."
+LEAVE_IN_FULL = (
+    "Full-time employees accrue 25 days of paid annual leave each calendar year. Unused days may "
+    "be carried over until March. Part-time staff accrue leave in proportion to their hours."
+)
 WARRANTY = "24 months for the tool and 6 months for the battery"
 REFUNDS = (
     "Refunds are issued to the original payment method within 5 business days. Items must be "
@@ -86,6 +90,7 @@ RIGHT = [
         "Yes, you can return it within 30 days.",
     ),
     (CAPITAL, "It is Paris, which lies on the Seine and has 2 million people.", "Paris."),
+    ("How many days of leave?", LEAVE_IN_FULL, "25 days."),
     ("How soon is a refund paid?", REFUNDS, "In 5 business days."),
     ("Do you ship to Canada?", "Yes, we ship to Canada.", "Do you ship to Canada? Yes, we do."),
     ("Which is bigger, Jupiter or Saturn?", "Jupiter", "Jupiter is bigger than Saturn."),
@@ -178,6 +183,9 @@ WRONG = [
     ("How do refunds work?", REFUNDS, f"{REFUNDS_RETOLD}\nYou also owe a $900 penalty."),
     ("How do refunds work?", REFUNDS, f"{REFUNDS_RETOLD}\nHowever, none of this is true."),
     ("How do refunds work?", REFUNDS, REFUNDS_RETOLD.replace("five", "ten")),
+    ("How many days of leave?", LEAVE_IN_FULL, "30 days."),
+    ("How many days of leave?", LEAVE_IN_FULL, "It is not 25 days."),
+    ("How many days of leave?", LEAVE_IN_FULL, "Either 25 or 30 days."),
     ("How do refunds work?", REFUNDS, "In 5 business days."),
     ("What was the margin?", "12.4%", "The margin was 12.9%."),
     ("What does it cost?", "$19.99", "It costs $20.99."),

@@ -65,9 +65,13 @@ class ParsedText:
     def scales(self) -> frozenset[float]:
         return measures.implied_scales(self.text)
 
+    @cached_property
+    def _figures(self) -> set[tuple[str, str]]:
+        return {(term.key, term.unit) for term in self.numbers}
+
     def has(self, term: Term) -> bool:
         if term.kind == "number":
-            return states(term, self.numbers)
+            return (term.key, term.unit) in self._figures or states(term, self.numbers)
         return is_among(term, self.keys) or is_abbreviated(term, self.keys)
 
     def beyond(self, other: "ParsedText") -> list[Term]:

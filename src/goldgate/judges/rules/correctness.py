@@ -42,6 +42,7 @@ _ASKS_FOR_MORE = re.compile(
     r"(?i)\b(?:why|how (?!many|much|long|old|far|often|soon)|explain|describe|list|compare|and"
     r"|(?:what|which)(?: \w+)? (?:are|were))\b|\?.*\?"
 )
+_ASKS_FOR_VALUE = re.compile(r"(?i)^\W*when\b|\bhow (?:many|much|long|old|far|often|soon)\b")
 
 
 def best_agreement(query: str, answer: str, references: list[str]) -> Support:
@@ -228,11 +229,15 @@ def _main_point(
     first = next((each for each in expected.sentences if each.terms), expected)
     point = ParsedText.of(_DETAIL.split(first.text, maxsplit=1)[0])
     exact = [term for term in point.beyond(asked) if term.is_exact]
+    values = [term for term in exact if term.is_value] if _ASKS_FOR_VALUE.search(asked.text) else []
     if is_long(expected) and not any(term.is_value for term in exact):
         return None
+    exact = values or exact
     if not exact or not all(map(said.has, exact)) or point.text == expected.text:
         return None
     says_more = any(term.kind != "light" and not asked.has(term) for term in said.beyond(point))
-    if whole.settled and says_more:
+    denied = {term.key for term in said.terms if term.negated}
+    if (whole.settled and says_more) or any(t.key in denied and not t.negated for t in exact):
         return None
-    return point.text if short_agreement(asked.text, said.text, point.text).supported else None
+    found = short_agreement(asked.text, said.text, point.text)
+    return point.text if found.supported or (values and not found.settled) else None
