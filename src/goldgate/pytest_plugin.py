@@ -5,14 +5,19 @@ from __future__ import annotations
 import os
 from fnmatch import fnmatch
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    import pytest
+import pytest
+
+_IS_SUPPORTED = hasattr(getattr(pytest, "Config", None), "ArgsSource")
+"""True from pytest 7.2. An older one must still run the tests that are not Goldgate's."""
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
-    parser.addini("goldgate_suites", "Goldgate suite files whose cases are tests", type="paths")
+    parser.addini(
+        "goldgate_suites",
+        "Goldgate suite files whose cases are tests",
+        type="paths" if _IS_SUPPORTED else "args",
+    )
     parser.getgroup("goldgate").addoption(
         "--goldgate-release", action="store_true", help="Include Goldgate's held-out cases."
     )
@@ -25,9 +30,12 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 def pytest_configure(config: pytest.Config) -> None:
     """A listed suite must not be passed over for a typo, or for where it lies."""
-    import pytest
-
     config.addinivalue_line("markers", "goldgate: a case of a Goldgate suite")
+    if not _IS_SUPPORTED:
+        named = (Path(each.partition("::")[0]) for each in config.args)
+        if config.getini("goldgate_suites") or any(map(_is_suite, named)):
+            raise pytest.UsageError("Goldgate's suites need pytest 7.2 or later. Upgrade pytest.")
+        return
     here = config.invocation_params.dir
     is_whole_project = config.args_source is not config.ArgsSource.ARGS and here == config.rootpath
     for suite in _listed(config):
@@ -58,12 +66,19 @@ def _is_barred(way: Path, config: pytest.Config) -> bool:
     return any(fnmatch(folder, pattern) for folder in way.parent.parts for pattern in patterns)
 
 
+def _is_suite(path: Path) -> bool:
+    return path.suffix in (".yaml", ".yml") and "goldgate" in path.name
+
+
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
     """A suite may spend money, so one that merely lies in the tree is left alone."""
-    is_suite = file_path.suffix in (".yaml", ".yml") and "goldgate" in file_path.name
-    is_named = is_suite and parent.session.isinitpath(file_path)
+    is_named = _is_suite(file_path) and parent.session.isinitpath(file_path)
     if not is_named and file_path not in _listed(parent.config):
         return None
     from goldgate.testing.collection import SuiteFile
 
     return SuiteFile.from_parent(parent, path=file_path)
+
+
+if not _IS_SUPPORTED:
+    del pytest_collect_file  # pytest 6 refuses a plugin whose hook takes `file_path`.

@@ -190,3 +190,20 @@ def test_an_option_gates_through_the_baseline_and_cases_carry_a_marker(project):
     project.suite(FLAKY, echo_cases(3), "gate: {floors: {pass_rate: 0.99}}")
     printed, results = pytest_in(project, *gated)
     assert ("failure" in results.values(), "pass_rate" in printed) == (True, True)
+
+
+def test_a_pytest_before_7_2_runs_other_tests_and_refuses_suites(project):
+    (project.folder / "old.py").write_text("import pytest\ndel pytest.Config\n")
+    (project.folder / "test_other.py").write_text("def test_other(): pass\n")
+    (project.folder / "goldgate.yaml").write_text("")
+
+    def printed(*arguments):
+        command = [sys.executable, "-m", "pytest", "-p", "old", "-p", "goldgate", *arguments]
+        environment = project.environment | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+        done = subprocess.run(
+            command, cwd=project.folder, env=environment, capture_output=True, text=True
+        )
+        return done.stdout + done.stderr
+
+    assert "1 passed" in printed()
+    assert "need pytest 7.2" in printed("goldgate.yaml")
