@@ -3,7 +3,6 @@
 import asyncio
 import codecs
 import os
-import shlex
 import signal
 import sys
 from collections.abc import Mapping
@@ -15,6 +14,7 @@ from typing import Any, Self
 from pydantic import ConfigDict, Field, field_validator, model_validator
 
 from goldgate._util.secrets import EnvironmentSecrets, Secrets, credential_in
+from goldgate._util.shell import split_command
 from goldgate.core.errors import FatalTargetError, TargetError
 from goldgate.core.run import Run
 from goldgate.targets.protocol import Request, TargetKind, TargetSettings
@@ -42,7 +42,7 @@ class CommandSpec(TargetSettings):
     def _split(cls, command: Any) -> Any:
         if not isinstance(command, str):
             return command
-        words = shlex.split(command)
+        words = split_command(command)
         if _SHELL_OPERATORS.intersection(words):
             raise ValueError("no shell runs the command; for one, write [sh, -c, '...']")
         return words

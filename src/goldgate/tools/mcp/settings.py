@@ -1,13 +1,13 @@
 """How to reach an MCP server, and how runs share it."""
 
 import re
-import shlex
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from goldgate._util.imports import import_extra
+from goldgate._util.shell import split_command
 
 _ONLY_WITH = {"env": "command", "cwd": "command", "processes": "command", "headers": "url"}
 
@@ -51,7 +51,7 @@ class McpSettings(BaseModel):
     def _split(cls, command: Any) -> Any:
         if isinstance(command, list | tuple):
             return [str(word) if isinstance(word, Path) else word for word in command]
-        return shlex.split(command) if isinstance(command, str) else command
+        return split_command(command) if isinstance(command, str) else command
 
     @field_validator("url")
     @classmethod
