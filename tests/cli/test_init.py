@@ -113,3 +113,25 @@ def test_an_existing_suite_gets_only_the_workflow_and_only_once(project):
     project.write(WORKFLOW, "# mine\n")
     assert project.run("init", "--ci", "github").returncode == 2
     assert project.lines(WORKFLOW) == ["# mine"]
+
+
+@pytest.mark.parametrize(
+    ("source", "requirement"),
+    [
+        ("./vendor/goldgate", "./vendor/goldgate[aws,openai]"),
+        ("git+https://host/g@abc", "goldgate[aws,openai] @ git+https://host/g@abc"),
+    ],
+)
+def test_the_workflow_installs_the_extras_that_the_suite_names(project, source, requirement):
+    suite = "target: {knowledge_base: K}\njudge: openai-responses:m  # or anthropic:m\n"
+    (project.folder / "goldgate.yaml").write_text(suite)
+    job = yaml.safe_load(initialised(project, ".").read_text())["jobs"]["gate"]
+    install = next(step for step in job["steps"] if step.get("name", "").startswith("Install"))
+    done = subprocess.run(
+        [shutil.which("bash"), "-ec", f'pip() {{ echo "$2"; }}\n{install["run"]}'],
+        cwd=project.folder,
+        env=job["env"] | {"GOLDGATE_SOURCE": source},
+        capture_output=True,
+        text=True,
+    )
+    assert done.stdout.strip() == requirement

@@ -18,6 +18,8 @@ jobs:
     env:
       # Where pip finds Goldgate: git+URL@COMMIT, or a path in this repository.
       GOLDGATE_SOURCE: "@SOURCE@"
+      # The extras that the suite needs, such as openai,mcp.
+      GOLDGATE_EXTRAS: "@EXTRAS@"
     steps:
       - uses: actions/checkout@v5
         with:
@@ -28,7 +30,11 @@ jobs:
           python-version: "3.12"
       - name: Install Goldgate and the agent's own dependencies
         run: |
-          pip install "$GOLDGATE_SOURCE"
+          extras="${GOLDGATE_EXTRAS:+[$GOLDGATE_EXTRAS]}"
+          case "$GOLDGATE_SOURCE" in
+            *://*) pip install "goldgate$extras @ $GOLDGATE_SOURCE" ;;
+            *) pip install "$GOLDGATE_SOURCE$extras" ;;
+          esac
           if [ -f requirements.txt ]; then pip install -r requirements.txt; fi
       # The verdict also appears in the job's summary. Give the target its keys under `env`.
       - name: Gate

@@ -2,12 +2,21 @@
 
 import json
 import os
+import re
 from pathlib import Path
 
 from goldgate._util.imports import git_origin
 from goldgate.core.errors import Fault, InputError, did_you_mean
 
 _HERE = Path(__file__).parent
+_SIGNS_OF_EXTRAS = {
+    "anthropic": r"\banthropic:\w",
+    "aws": r"\bbedrock:\w|\b(knowledge_base|agentcore_\w+):",
+    "local": r"\b(judge|model|escalate|embeddings): *[\"']?local\b",
+    "mcp": r"\bmcp:",
+    "openai": r"\bopenai(-responses)?:\w",
+    "xlsx": r"\.xlsx\b",
+}
 
 
 def example_files(name: str, folder: Path) -> dict[Path, bytes]:
@@ -29,13 +38,21 @@ def github_workflow(suite: Path) -> dict[Path, bytes]:
     top = next((each for each in (folder, *folder.parents) if (each / ".git").exists()), folder)
     text = (_HERE / "github-workflow.yml").read_text(encoding="utf-8")
     source = git_origin() or "./path/to/goldgate"
-    for mark, value in (("FOLDER", folder.relative_to(top).as_posix()), ("SOURCE", source)):
+    place = folder.relative_to(top).as_posix()
+    for mark, value in (("FOLDER", place), ("SOURCE", source), ("EXTRAS", _extras(suite))):
         text = text.replace(f'"@{mark}@"', json.dumps(value))
     workflows = Path(os.path.relpath(top), ".github", "workflows")
     return {
         workflows / "goldgate.yml": text.encode(),
         workflows / "goldgate-comment.yml": (_HERE / "github-comment-workflow.yml").read_bytes(),
     }
+
+
+def _extras(suite: Path) -> str:
+    """Read from the text, since loading a suite needs its variables and imports its target."""
+    text = suite.read_text(encoding="utf-8", errors="replace") if suite.is_file() else ""
+    text = re.sub(r"(?m)(^|\s)#.*", "", text)
+    return ",".join(extra for extra, sign in _SIGNS_OF_EXTRAS.items() if re.search(sign, text))
 
 
 def write_new(files: dict[Path, bytes]) -> None:
