@@ -84,3 +84,22 @@ def test_through_the_command(project):
     assert (code, report["metrics"]["mrr"]["value"]) == (0, 1)
     search = provider.requests[0]["retrievalConfiguration"]["vectorSearchConfiguration"]
     assert search == {"numberOfResults": 3}
+
+
+def test_a_managed_knowledge_base_gets_its_own_search_configuration(target):
+    refusal = "vectorSearchConfiguration is not supported for managed knowledge bases."
+    asked = {
+        "knowledgeBaseId": ID,
+        "retrievalQuery": {"text": "leave?"},
+        "retrievalConfiguration": {"managedSearchConfiguration": {"numberOfResults": 10}},
+    }
+    with Stubber(target.client) as stub:
+        target.check_options({"search_type": "HYBRID"})
+        stub.add_client_error("retrieve", "ValidationException", refusal)
+        with pytest.raises(FatalTargetError, match="has no search_type"):
+            retrieve(target)
+        target.check_options({})
+        stub.add_client_error("retrieve", "ValidationException", refusal)
+        for _ in range(2):
+            stub.add_response("retrieve", {"retrievalResults": [FIRST]}, asked)
+            assert retrieve(target).contexts[0].text == "25 days"

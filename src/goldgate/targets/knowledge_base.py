@@ -21,6 +21,7 @@ ATTEMPTS = 4
 MOST_PAGES = 100
 
 _CHUNK_ID = "x-amz-bedrock-kb-chunk-id"
+_VECTOR, _MANAGED = "vectorSearchConfiguration", "managedSearchConfiguration"
 _CREDENTIALS = "the AWS credentials, and their right to bedrock:Retrieve"
 
 
@@ -45,6 +46,7 @@ class KnowledgeBaseTarget:
         as_model = ModelSpec(model=f"bedrock:{spec.knowledge_base}", **access)
         self.client = new_client(as_model, "bedrock-agent-runtime", ATTEMPTS)
         self._secrets = Secrets(aws_secrets())
+        self._search_key = _VECTOR
 
     def check_options(self, options: Mapping[str, Any]) -> None:
         """The options are the same for every run, so they are applied here, once."""
@@ -65,17 +67,9 @@ class KnowledgeBaseTarget:
 
     async def _results(self, query: str) -> list[dict[str, Any]]:
         spec = self._spec
-        search = {
-            "numberOfResults": spec.top_k,
-            "overrideSearchType": spec.search_type,
-            "filter": spec.filter,
-        }
         asked: dict[str, Any] = {
             "knowledgeBaseId": spec.knowledge_base,
             "retrievalQuery": {"text": query},
-            "retrievalConfiguration": {
-                "vectorSearchConfiguration": {key: value for key, value in search.items() if value}
-            },
         }
         results: list[dict[str, Any]] = []
         for _ in range(MOST_PAGES):
@@ -91,10 +85,23 @@ class KnowledgeBaseTarget:
         raise TargetError(f"the knowledge base gave {MOST_PAGES} pages without an end")
 
     def _page(self, asked: dict[str, Any]) -> dict[str, Any]:
+        spec, key = self._spec, self._search_key
+        search = {
+            "numberOfResults": spec.top_k,
+            "overrideSearchType": spec.search_type,
+            "filter": spec.filter,
+        }
+        given = {name: value for name, value in search.items() if value}
         try:
-            return dict(self.client.retrieve(**asked))
+            return dict(self.client.retrieve(**asked, retrievalConfiguration={key: given}))
         except Exception as error:
             failure = attempt_error(error)
+        # Only this refusal tells a caller with the right to Retrieve which kind it is.
+        if key == _VECTOR and failure.objects_to(f"{_MANAGED}|for managed knowledge base"):
+            if spec.search_type:
+                raise FatalTargetError("a managed knowledge base has no search_type. Remove it.")
+            self._search_key = _MANAGED
+            return self._page(asked)
         hint = failure.lasting_cause(_CREDENTIALS)
         if failure.status == 404:
             hint = "Check its id and its region."
