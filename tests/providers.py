@@ -22,6 +22,7 @@ AWS_ENVIRONMENT = {
 }
 _STOPS = {
     "openai": {"end": "stop", "tools": "tool_calls", "cut": "length", "refused": "content_filter"},
+    "openai-responses": {"cut": "max_output_tokens", "refused": "content_filter"},
     "anthropic": {
         "end": "end_turn",
         "tools": "tool_use",
@@ -35,6 +36,13 @@ _STOPS = {
         "refused": "guardrail_intervened",
     },
 }
+
+
+def response_message(text, phase="final_answer"):
+    """An assistant's message, as an item of the Responses API."""
+    content = [{"type": "output_text", "text": text, "annotations": []}]
+    item = {"type": "message", "id": f"msg_{phase}", "role": "assistant", "status": "completed"}
+    return item | {"phase": phase, "content": content}
 
 
 @dataclass
@@ -56,7 +64,7 @@ class Says:
     def body(self, kind):
         stop = self.stop or ("tools" if self.calls else "end")
         calls = [(f"id{index}", name, args) for index, (name, args) in enumerate(self.calls)]
-        return getattr(self, f"_{kind}")(_STOPS[kind].get(stop, stop), calls)
+        return getattr(self, f"_{kind.replace('-', '_')}")(_STOPS[kind].get(stop, stop), calls)
 
     def _openai(self, stop, calls):
         asked = [
@@ -82,6 +90,35 @@ class Says:
                 "completion_tokens": self.output_tokens,
                 "total_tokens": self.input_tokens + self.output_tokens,
                 "prompt_tokens_details": {"cached_tokens": self.cached},
+            },
+        }
+
+    def _openai_responses(self, stop, calls):
+        output = [*self.blocks, *([response_message(self.text)] if self.text else [])]
+        output += [
+            {"type": "function_call", "id": f"fc_{call_id}", "call_id": call_id, "name": name}
+            | {"arguments": args if isinstance(args, str) else json.dumps(args)}
+            for call_id, name, args in calls
+        ]
+        is_whole = stop in ("end", "tools")
+        return {
+            "id": "reply",
+            "object": "response",
+            "created_at": 1,
+            "model": self.model,
+            "status": "completed" if is_whole else "incomplete",
+            "incomplete_details": None if is_whole else {"reason": stop},
+            "error": None,
+            "output": output,
+            "parallel_tool_calls": True,
+            "tool_choice": "auto",
+            "tools": [],
+            "usage": {
+                "input_tokens": self.input_tokens,
+                "input_tokens_details": {"cached_tokens": self.cached, "cache_write_tokens": 0},
+                "output_tokens": self.output_tokens,
+                "output_tokens_details": {"reasoning_tokens": 0},
+                "total_tokens": self.input_tokens + self.output_tokens,
             },
         }
 

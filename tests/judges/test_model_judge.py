@@ -226,3 +226,17 @@ def test_a_preference_must_hold_in_both_orders():
 
 def test_a_judge_that_cannot_compare_grades_each_answer():
     assert compared(load_judge("rules"), "Rome", "Paris").winner == "rival"
+
+
+@pytest.mark.parametrize(
+    ("written", "read"),
+    [
+        (r"It\'s wrong", "It's wrong"),
+        (r"\(x\) costs \$5 in C:\users", r"\(x\) costs \$5 in C:\users"),
+        (r"a \\d and \"b\" \u00e9 \_", r'a \d and "b" é \_'),
+    ],
+)
+def test_an_invalid_escape_does_not_cost_a_second_call(written, read):
+    with Provider("openai", [f'{{"reason": "{written}", "verdict": "fail"}}']) as provider:
+        judgment = asyncio.run(ModelJudge(provider.spec()).judge(submission()))
+    assert (judgment.passed, judgment.reason, len(provider.requests)) == (False, read, 1)

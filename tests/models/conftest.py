@@ -33,7 +33,7 @@ def serve():
         yield lambda kind, *replies: stack.enter_context(Provider(kind, replies or ("Hello",)))
 
 
-@pytest.fixture(params=KINDS)
+@pytest.fixture(params=[*KINDS, "openai-responses"])
 def provider(request, serve):
     return serve(request.param)
 

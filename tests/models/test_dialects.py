@@ -221,3 +221,30 @@ def test_no_aws_credentials_is_fatal(serve, ask, monkeypatch):
     monkeypatch.delenv("AWS_SECRET_ACCESS_KEY")
     with pytest.raises(FatalModelError, match="no usable credentials"):
         ask(serve("bedrock"))
+
+
+@pytest.mark.parametrize(
+    ("kind", "path"),
+    [
+        ("openai", "/chat/completions"),
+        ("openai-responses", "/responses"),
+        ("anthropic", "/v1/messages"),
+    ],
+)
+def test_the_query_of_a_base_url_follows_the_path(serve, ask, kind, path):
+    provider = serve(kind, Failure(400, "bad code s3cret-code-123 for 2024-10-21"))
+    query = "?api-version=2024-10-21&code=s3cret-code-123"
+    model = load_model(provider.spec(base_url=f"{provider.url}/deployments/d{query}"))
+    with pytest.raises(ModelError, match="for 2024-10-21") as caught:
+        ask(model)
+    assert provider.paths == [f"/deployments/d{path}{query}"]
+    assert "s3cret" not in str(caught.value)
+
+
+def test_a_prompt_that_the_server_cut_is_an_error(serve, ask):
+    long = Message("user", "Each order ships within two working days. " * 1000)
+    with pytest.raises(ModelError, match=r"only 4,096 tokens.*OLLAMA_CONTEXT_LENGTH"):
+        ask(serve("openai", Says("Yes", input_tokens=4096)), long)
+    assert ask(serve("openai", Says("Yes", input_tokens=8000)), long).text == "Yes"
+    padded = Message("user", ("word" + " " * 40 + "-" * 40) * 1000)
+    assert ask(serve("openai", Says("Yes", input_tokens=3000)), padded).text == "Yes"

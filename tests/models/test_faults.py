@@ -155,3 +155,34 @@ def test_the_wait_that_a_server_asks_for(headers, wait):
 def test_a_wait_may_be_a_date(monkeypatch):
     monkeypatch.setattr("time.time", lambda: 1_000_000)
     assert AttemptError("", 429, headers={"retry-after": formatdate(1_000_030)}).wait == 30
+
+
+def test_throttling_that_names_no_wait_is_retried_after_quotas_refill(provider, ask, monkeypatch):
+    waits, sleep = [], hosted.asyncio.sleep
+
+    async def note(seconds):
+        waits.append(seconds)
+        await sleep(0)
+
+    monkeypatch.setattr(hosted.asyncio, "sleep", note)
+    monkeypatch.setattr(hosted, "FIRST_WAIT", 1)
+    throttled = Failure(429, "Too many tokens", "ThrottlingException")
+    provider.replies = lambda _: throttled if sum(waits) < 60 else "At last"
+    assert ask(provider).text == "At last"
+    assert sum(waits) < 70
+
+
+@pytest.mark.parametrize("kind", ["openai", "openai-responses"])
+@pytest.mark.parametrize(
+    "blocked",
+    [
+        Failure(400, "The response was filtered", "content_filter"),
+        Failure(403, 'm requires moderation on OpenAI. Your input was flagged for "violence"'),
+        Raw({"status": "failed", "error": {"code": "bio_policy", "message": "No"}}),
+    ],
+)
+def test_a_filtered_prompt_is_a_refusal(serve, ask, kind, blocked):
+    provider = serve(kind, blocked)
+    reply = ask(provider)
+    assert (reply.stop_reason, reply.text, reply.call.cost) == ("refusal", "", None)
+    assert len(provider.requests) == 1

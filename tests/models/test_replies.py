@@ -14,6 +14,7 @@ STOCK = ToolSpec("get_stock", "Units in stock", {"type": "object", "properties":
 SCHEMA = {"type": "object", "properties": {"ok": {"type": "boolean"}}, "required": ["ok"]}
 SCHEMA_FIELD = {
     "openai": "response_format",
+    "openai-responses": "text",
     "anthropic": "output_config",
     "bedrock": "outputConfig",
 }
@@ -29,7 +30,7 @@ def test_text_tokens_and_the_model_that_served(provider, ask):
     assert call.model == ("claude-test" if provider.kind == "bedrock" else "served-1")
     sent = json.dumps(provider.requests[0])
     assert "Be brief" in sent
-    assert re.search(r'"max_?[tT]okens": 77', sent)
+    assert re.search(r'"max_?(output_)?[tT]okens": 77', sent)
     assert "temperature" not in sent
     assert "tool" not in sent
 
@@ -58,8 +59,10 @@ def test_malformed_arguments_are_kept_and_replayed_as_an_object(provider, ask):
     reply = ask(model, tools=[STOCK])
     assert reply.tool_calls == (ToolRequest("get_stock", None, "id0", '{"sku": '),)
     ask(model, HI, reply.message, Message("tool", "bad", call_id="id0"), tools=[STOCK])
-    said = provider.requests[1]["messages"][1]
-    if provider.kind == "openai":
+    said = provider.requests[1]["input" if provider.kind == "openai-responses" else "messages"][1]
+    if provider.kind == "openai-responses":
+        replayed = json.loads(said["arguments"])
+    elif provider.kind == "openai":
         replayed = json.loads(said["tool_calls"][0]["function"]["arguments"])
     else:
         replayed = said["content"][0].get("toolUse", said["content"][0])["input"]
@@ -106,7 +109,8 @@ def test_structured_output_is_asked_for_natively(provider, ask):
 
 def test_a_server_without_structured_output_is_told_the_schema_from_then_on(provider, ask):
     field = SCHEMA_FIELD[provider.kind]
-    refusal, fenced = Failure(400, f"{field} is not supported"), '```json\n{"ok": true}\n```'
+    named = "text.format" if field == "text" else field
+    refusal, fenced = Failure(400, f"{named} is not supported"), '```json\n{"ok": true}\n```'
     provider.replies = lambda body: refusal if field in body else fenced
     model = load_model(provider.spec(retries=0))
     assert [ask(model, output_schema=SCHEMA).text for _ in range(2)] == ['{"ok": true}'] * 2

@@ -6,7 +6,7 @@ import openai
 import pytest
 
 from goldgate.transcripts.runs import run_from_messages
-from tests.providers import KEY, Says
+from tests.providers import KEY, Raw, Says, response_message
 
 SIGNED = {"type": "thinking", "thinking": "Hm", "signature": "c2ln"}
 ASKED = {"role": "user", "content": "Stock?"}
@@ -54,3 +54,39 @@ def test_bedrock_responses(serve, whole):
     first, last = said if whole else [each["output"]["message"] for each in said]
     result = {"toolResult": {"toolUseId": "id0", "content": [{"text": "42"}]}}
     assert_read([asked, first, {"role": "user", "content": [result]}, last], with_usage=whole)
+
+
+def responded(serve, body):
+    url = serve("openai-responses", Raw(body)).url
+    with openai.OpenAI(base_url=url, api_key=KEY) as client:
+        return client.responses.create(model="m", input=[ASKED])
+
+
+@pytest.mark.parametrize("whole", [False, True])
+def test_commentary_is_not_the_answer(serve, whole):
+    said = Says("42 units", blocks=[response_message("Perhaps 99", "commentary")])
+    response = responded(serve, said.body("openai-responses"))
+    run = run_from_messages([ASKED, *([response] if whole else response.output)])
+    assert (run.answer, run.interim_texts) == ("42 units", ["Perhaps 99"])
+
+
+@pytest.mark.parametrize(
+    ("reason", "ending"),
+    [
+        ("max_output_tokens", "MAX_TOKENS"),
+        ("content_filter", "CONTENT_FILTERED"),
+        ("max_messages", "INCOMPLETE"),
+        ("a_new_reason", "INCOMPLETE"),
+    ],
+)
+def test_an_incomplete_response_did_not_complete(serve, reason, ending):
+    response = responded(serve, Says("42", stop=reason).body("openai-responses"))
+    assert run_from_messages([ASKED, response]).termination == ending
+
+
+@pytest.mark.parametrize("status", ["failed", "cancelled", "queued"])
+@pytest.mark.parametrize("text", ["42", ""])
+def test_a_response_that_failed_is_an_error(serve, status, text):
+    response = responded(serve, Says(text).body("openai-responses") | {"status": status})
+    run = run_from_messages([ASKED, response])
+    assert (run.answer, run.error) == (None, f"the response's status is {status}")

@@ -278,3 +278,17 @@ VALUES = st.recursive(
 def test_a_damaged_message_is_read_or_refused_plainly(role, rest):
     with contextlib.suppress(ValueError):
         assert run_from_messages([user("Hi"), {"role": role, **rest}]).query.startswith("Hi")
+
+
+@pytest.mark.parametrize(
+    "result",
+    [
+        {"role": "tool", "tool_call_id": "a", "content": "No", "isError": True},
+        {"role": "user", "content": [{"type": "tool_result", "content": "No", "isError": True}]},
+        {"type": "function_call_output", "call_id": "a", "output": "No", "isError": True},
+    ],
+)
+def test_mcps_error_flag_is_read_on_a_message_or_a_block(result):
+    call = {"type": "function_call", "call_id": "a", "name": "look", "arguments": "{}"}
+    run = run_from_messages([{"role": "user", "content": "Hi"}, call, result])
+    assert run.tool_calls[0].error == "No"

@@ -108,8 +108,7 @@ class AgentLoop:
         if limits.compact_above is not None:
             self._compact(limits.compact_above)
         size = transcript.size
-        need = transcript.spent + size + transcript.allowance
-        if limits.token_budget is not None and need > limits.token_budget:
+        if limits.token_budget is not None and transcript.needed > limits.token_budget:
             return self._end(
                 Ending.TOKEN_BUDGET,
                 f"{transcript.spent:,} tokens spent, {size:,} for the prompt and "
@@ -124,8 +123,12 @@ class AgentLoop:
             self._log.note(call.name, "compaction", f"dropped {what}")
 
     async def _call_model(self) -> _Next:
+        request, budget = self._transcript.request, self._limits.token_budget
+        if budget is not None:  # Reasoning may use only what the budget has left.
+            left = min(budget - self._transcript.needed, request.max_reasoning_tokens)
+            request = replace(request, max_reasoning_tokens=left)
         with self._watch.part(("chat", len(self._model_calls))):
-            reply = await self._model.complete(self._transcript.request)
+            reply = await self._model.complete(request)
         reply = self._reply = self._identified(reply)
         self._model_calls.append(replace(reply.call, model=reply.call.model or self._model.name))
         self._transcript.add_reply(reply)

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from goldgate.core.tool_spec import ToolSpec
 from goldgate.models import Message, Reply, Request, estimate_tokens
+from goldgate.models.messages import without_thinking
 
 DROPPED = "[This result was dropped to save space.]"
 
@@ -29,6 +30,11 @@ class Transcript:
         """Tokens in the next prompt: the provider's last count, and an estimate of the change."""
         return max(estimate_tokens(self.request) + self._correction, 1)
 
+    @property
+    def needed(self) -> int:
+        """Tokens that will have been spent if the next reply uses its whole allowance."""
+        return self.spent + self.size + self.allowance
+
     def add_reply(self, reply: Reply) -> None:
         read, written = reply.call.input_tokens, reply.call.output_tokens
         if read:  # some servers report 0 where they did not count
@@ -47,4 +53,5 @@ class Transcript:
                 if self.size <= threshold:
                     return
                 self.messages[index] = replace(message, text=DROPPED)
+                self.messages[index:] = map(without_thinking, self.messages[index:])
                 yield message

@@ -20,6 +20,8 @@ _NO_SUCH_MODEL = re.compile(
     r"|on-demand throughput|end of its life",
     re.IGNORECASE,
 )
+_FILTER_CODE = re.compile(r"\b(content_filter|content_policy_violation|bio_policy)\b")
+_FILTER_MESSAGE = re.compile(r"requires moderation|your (input|prompt) was flagged", re.IGNORECASE)
 
 
 @dataclass(eq=False)
@@ -63,6 +65,11 @@ class AttemptError(Exception):
         if self.status == 404 or 300 <= self.status < 400 or _NO_SUCH_MODEL.search(said):
             return "Check the model's name, and the base_url or region."
         return None
+
+    @property
+    def is_filtered(self) -> bool:
+        """Whether a content filter refused the prompt, as Azure's and OpenRouter's do."""
+        return bool(_FILTER_CODE.search(self.code) or _FILTER_MESSAGE.search(self.message))
 
     @property
     def is_transient(self) -> bool:

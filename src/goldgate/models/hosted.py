@@ -1,6 +1,8 @@
 """What every provider's adapter shares: retries, time limits, fallbacks, cost and discretion."""
 
 import asyncio
+import json
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import replace
@@ -24,11 +26,17 @@ Body = dict[str, Any]
 
 FIRST_WAIT = 1.0
 LONGEST_WAIT = 60.0
+QUICK_RETRIES = 2
 MOST_PAUSES = 5
 PAUSED = "pause_turn"
 
 _LONGEST_ERROR = 600
-_SCHEMA_FIELDS = r"response_format|json_schema|output_?(config|format)|textFormat|structured"
+_SCHEMA_FIELDS = r"response_format|json_schema|output_?(config|format)|text\.?format|structured"
+_FILTERED = "The provider's content filter refused the prompt."
+_REASONS_BY_DEFAULT = re.compile(
+    r"(^|[/.])(o\d\b|gpt-([5-9]|oss)(?!.*chat)|claude-[a-z]+-[5-9]|gemini-(2\.5|[3-9]))"
+)
+_REASONING_FIELD = re.compile(r'"(reasoning(_effort|_?config)?|thinking)":', re.IGNORECASE)
 _STOPS: dict[str, StopReason] = {
     **dict.fromkeys(["", "stop", "end_turn", "stop_sequence", "eos", "eos_token", PAUSED], "end"),
     **dict.fromkeys(["tool_calls", "tool_use", "function_call"], "tool_calls"),
@@ -84,6 +92,14 @@ class HostedModel(ABC):
     def priced_at(self) -> str:
         return self.url
 
+    @property
+    def reasons(self) -> bool:
+        """Whether it spends output tokens on reasoning, as far as its name and `extra` show."""
+        extra = json.dumps(self.spec.extra, default=str)
+        if _REASONING_FIELD.search(extra):
+            return not re.search(r'"(\w*effort|type)": "(none|disabled)"', extra)
+        return bool(_REASONS_BY_DEFAULT.search(self.spec.model_id))
+
     @abstractmethod
     def body(self, request: Request) -> Body: ...
 
@@ -96,7 +112,8 @@ class HostedModel(ABC):
         """The reply as given, with the provider's own stop reason in its `call`."""
 
     async def complete(self, request: Request) -> Reply:
-        allowance = self.spec.max_output_tokens or request.max_output_tokens
+        reasoning = request.max_reasoning_tokens if self.reasons else 0
+        allowance = self.spec.max_output_tokens or request.max_output_tokens + reasoning
         reply = await self._with_retries(replace(request, max_output_tokens=allowance))
         pauses = 0
         while reply.call.stop_reason == PAUSED:
@@ -122,6 +139,9 @@ class HostedModel(ABC):
                 return await self._attempt(body)
             except AttemptError as error:
                 failure = error
+            if failure.is_filtered:
+                call = ModelCall(self.spec.model_id, stop_reason="content_filter")
+                return Reply(refusal=_FILTERED, call=call)
             if not self.adapt(failure, sent, body):
                 tries += 1
                 await asyncio.sleep(self._wait_after(failure, tries))
@@ -182,7 +202,10 @@ class HostedModel(ABC):
             raise ModelError(self._worded(failure, f"Tried {tries} times." if tries > 1 else ""))
         if failure.wait > LONGEST_WAIT:
             raise ModelError(self._worded(failure, f"It asks for a wait of {failure.wait:.0f} s."))
-        return jittered(backoff(tries, FIRST_WAIT, LONGEST_WAIT / 2), at_least=failure.wait)
+        least = failure.wait
+        if failure.status == 429 and not least and tries > QUICK_RETRIES:
+            least = 60 * FIRST_WAIT  # Bedrock names no wait, and its quotas refill each minute.
+        return jittered(backoff(tries, FIRST_WAIT, LONGEST_WAIT / 2), at_least=least)
 
     def _worded(self, failure: AttemptError, hint: str) -> str:
         problem = " ".join(self._secrets.mask(str(failure)).split())

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, Protocol
 
 from goldgate.models.protocol import Message, Request, ToolRequest
@@ -40,6 +41,24 @@ def provider_blocks(provider: str, message: Message) -> list[Any]:
     """The message's opaque blocks from this provider. Another's would be rejected."""
     blocks = message.provider_blocks
     return [block[provider] for block in blocks if isinstance(block, dict) and provider in block]
+
+
+def without_thinking(message: Message) -> Message:
+    """Claude signs its thinking for all that came before it, and rejects it after an edit.
+
+    Other providers' blocks stay: Gemini rejects a call that has lost its signature.
+    """
+    kept = [block for block in message.provider_blocks if not _is_thinking(block)]
+    return replace(message, provider_blocks=tuple(kept))
+
+
+def _is_thinking(block: Any) -> bool:
+    if not isinstance(block, dict):
+        return False
+    kind = block.get("anthropic", {}).get("type")
+    return kind in ("thinking", "redacted_thinking") or "reasoningContent" in block.get(
+        "bedrock", {}
+    )
 
 
 def alternating_turns(request: Request, blocks: BlockFormat) -> list[dict[str, Any]]:

@@ -15,6 +15,8 @@ Embedded = tuple[list[Vector], list[ModelCall]]
 
 CHARACTERS_PER_TOKEN = 4
 TOKENS_PER_MESSAGE = 4
+REASONING_TOKENS = 25_000
+"""What OpenAI advises leaving for a model to reason in."""
 
 
 class ModelError(TargetError):
@@ -59,6 +61,8 @@ class Request:
     """A preference. The model's own setting wins, and a model that rejects it goes without."""
     output_schema: dict[str, Any] | None = None
     """Asks that the reply's text be a JSON object of this schema. The caller validates it."""
+    max_reasoning_tokens: int = REASONING_TOKENS
+    """Added to `max_output_tokens` for a model that reasons, since one limit covers both."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -29,6 +29,7 @@ PROVIDERS = Registry(
     Provider,
     {
         "openai": "goldgate.models.openai:PROVIDER",
+        "openai-responses": "goldgate.models.openai:RESPONSES_PROVIDER",
         "anthropic": "goldgate.models.anthropic:PROVIDER",
         "bedrock": "goldgate.models.bedrock:PROVIDER",
     },

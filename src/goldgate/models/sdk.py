@@ -6,7 +6,7 @@ import os
 from abc import abstractmethod
 from collections.abc import AsyncIterator
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, urlsplit
 
 from goldgate._util.imports import import_extra
 from goldgate.core.errors import Fault, InputError, describe_exception
@@ -33,7 +33,11 @@ class SdkModel(HostedModel):
         is_usual = _origin(self._base_url) in map(_origin, (usual_url, self.official_url))
         self.key_source, self.key = self._find_key(spec, from_environment=is_usual)
         self.credentials = self.key_source
-        super().__init__(spec, self._base_url, {self.key_source: self.key})
+        # The SDKs append their paths to the whole base URL, so its query is given apart.
+        self._base_url, _, query = self._base_url.partition("?")
+        self._query = dict(parse_qsl(query, keep_blank_values=True))
+        secrets = {name: value for name, value in self._query.items() if name != "api-version"}
+        super().__init__(spec, self._base_url, {**secrets, self.key_source: self.key})
         if not self.key and self.is_official:
             hint = f"Export {self.key_source}, or give a base_url for a server that needs none."
             raise InputError(Fault(f"{spec.model} needs a key", hint))
@@ -99,6 +103,7 @@ class SdkModel(HostedModel):
                 self._clients.pop(other, None)
             client = self.new_client(
                 base_url=self._base_url,
+                default_query=self._query,
                 timeout=self.spec.timeout,
                 max_retries=0,
                 # A redirect would carry the key and the prompt to a host that nobody chose.

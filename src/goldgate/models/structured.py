@@ -37,6 +37,12 @@ def strict_schema(schema: Schema) -> Schema:
     return schema
 
 
+def named_schema(schema: Schema) -> dict[str, Any]:
+    """As both of OpenAI's APIs take it."""
+    closed = strict_schema(schema)
+    return {"name": "reply", "schema": closed, "strict": is_strict(closed)}
+
+
 def is_strict(schema: Schema) -> bool:
     """Whether OpenAI can enforce it: every object is closed and has no optional key."""
     return all(

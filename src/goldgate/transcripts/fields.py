@@ -78,6 +78,8 @@ def model_call_of(reply: Mapping[str, Any]) -> ModelCall | None:
     details = _first(usage, "prompt_tokens_details", "input_tokens_details", "input_token_details")
     if read is None and isinstance(details, Mapping):
         read = _count(details, "cached_tokens", "cache_read")
+    if written is None and isinstance(details, Mapping):
+        written = _count(details, "cache_write_tokens")
     return ModelCall(
         model=model if isinstance(model, str) else None,
         input_tokens=total,

@@ -60,6 +60,9 @@ class Message:
     ends_in_text: bool = False
     rejects_reply: bool = False
     """The framework asks the model to try again, so its last reply is not the answer."""
+    error: str | None = None
+    is_incomplete: bool = False
+    """The Responses API says so, whether or not its reason is a known one."""
 
     @property
     def is_final(self) -> bool:
@@ -78,7 +81,8 @@ def is_provider_message(value: Mapping[str, Any]) -> bool:
 def read_message(value: Any) -> Message:
     """Read a message, a Responses API item, or a provider's whole reply."""
     data = _mapping(value, "a message")
-    if "role" not in data and (data.get("choices") or data.get("output")) and "type" not in data:
+    has_reply = data.get("choices") or data.get("output") or data.get("object") == "response"
+    if has_reply and "role" not in data and "type" not in data:
         return _whole_reply(data)
     kind = str(data.get("type"))
     if kind in _SILENT_ITEMS:
@@ -114,10 +118,10 @@ def _whole_reply(data: Mapping[str, Any]) -> Message:
     if data.get("choices"):
         choice = _mapping(_listed(data["choices"])[0], "a choice")
         data, items = {**data, **choice}, [choice.get("message")]
-    elif isinstance(data["output"], Mapping):
+    elif isinstance(data.get("output"), Mapping):
         items = [data["output"].get("message")]
     else:
-        items = _listed(data["output"])
+        items = _listed(data.get("output"))
     parts = [read_message(item) for item in items]
     last_call = max((at for at, part in enumerate(parts) if part.calls), default=0)
     closing = [part.text for part in parts[last_call:] if part.text]
@@ -132,13 +136,25 @@ def _whole_reply(data: Mapping[str, Any]) -> Message:
         refused=any(part.refused for part in parts),
         stop_reason=stop_reason_of(data),
         model_call=model_call_of(data),
+        error=_response_error(data),
+        is_incomplete=data.get("status") == "incomplete",
     )
+
+
+def _response_error(data: Mapping[str, Any]) -> str | None:
+    """The Responses API reports a failure in a reply that may hold part of an answer."""
+    status, error = data.get("status"), data.get("error")
+    if status not in ("failed", "cancelled", "in_progress", "queued"):
+        return None
+    said = error.get("message") if isinstance(error, Mapping) else error
+    return f"the response's status is {status}" + (f": {said}" if said else "")
 
 
 def _call_item(kind: str, item: Mapping[str, Any]) -> Message:
     call_id = as_id(item.get("call_id") or item.get("id"))
     if kind.endswith("_output"):
-        return Message("tool", results=[ToolResult(result_value(item.get("output")), call_id)])
+        result = ToolResult(result_value(item.get("output")), call_id, failed=_failure_flag(item))
+        return Message("tool", results=[result])
     # The provider's own tools have no name or arguments, and put their input under other keys.
     given = {key: item[key] for key in ("input", "action", "queries", "code") if key in item}
     name = (
@@ -170,7 +186,8 @@ def _tool_message(data: Mapping[str, Any]) -> Message:
 
 def _failure_flag(data: Mapping[str, Any]) -> bool | None:
     """Frameworks fill in "success" by default, so only a flag that says failure is believed."""
-    failed = data.get("is_error") or data.get("error") or data.get("status") in ("error", "failed")
+    flags = (data.get(key) for key in ("is_error", "isError", "error"))
+    failed = any(flags) or data.get("status") in ("error", "failed")
     return True if failed else None
 
 
@@ -209,7 +226,8 @@ def _spoken(role: Role, data: Mapping[str, Any]) -> Message:
     if role == "user":
         message.text = text if text.strip() or not message.results else None
         return message
-    if (answer := without_reasoning(text)) != text:
+    answer = "" if data.get("phase") == "commentary" else without_reasoning(text)
+    if answer != text:
         message.interim_texts.append(text)  # prohibitions read all that was shown
         text = answer
     message.text = text if text.strip() else None
@@ -218,6 +236,7 @@ def _spoken(role: Role, data: Mapping[str, Any]) -> Message:
         message.calls = [_listed_call(call) for call in listed]
     message.calls += map(_listed_call, _listed(data.get("invalid_tool_calls")))
     message.stop_reason = stop_reason_of(data)
+    message.is_incomplete = data.get("status") in ("incomplete", "in_progress")
     message.model_call = model_call_of(data)
     return message
 

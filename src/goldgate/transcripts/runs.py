@@ -64,9 +64,13 @@ class _Turn:
         if not self.is_answered:
             return run
         last = self.replies[-1]
+        if last.error:
+            run.error = last.error
+            return run
         if last.refused or last.stop_reason == "refusal":
             run.declined = True
-        run.termination = ENDINGS.get(last.stop_reason or "", COMPLETED if last.is_final else None)
+        ending = "INCOMPLETE" if last.is_incomplete else COMPLETED if last.is_final else None
+        run.termination = ENDINGS.get(last.stop_reason or "", ending)
         if last.is_final:
             run.answer = "\n\n".join(self.replies[at].text or "" for at in answering)
         return run

@@ -80,10 +80,11 @@ class ModelJudge:
 
     def cache_key(self, submission: Submission) -> Any:
         """The model and the very request, so that editing one rubric keeps the others' entries."""
-        request = self._request(submission)
+        request = asdict(self._request(submission))
+        del request["max_reasoning_tokens"]  # It is always the same, and older keys lack it.
         checks = (submission.check, *submission.also)
         versions = [self.rubrics[check].version for check in checks if check != QUESTIONS]
-        return [self._identity, *versions, asdict(request)]
+        return [self._identity, *versions, request]
 
     async def judge(self, submission: Submission) -> Judgment:
         request = self._request(submission)

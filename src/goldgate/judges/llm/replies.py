@@ -16,6 +16,7 @@ LONGEST_REPLY = 200_000
 MOST_FALSE_STARTS = 500
 
 _THINKING = re.compile(r"\s*<(think|thinking|reasoning)>(?:.*?(</\1>)|.*)", re.DOTALL | re.I)
+_ESCAPE = re.compile(r"""(\\(?:u[0-9a-fA-F]{4}|["\\/bfnrt]))|\\('?)""")
 _OPENING = re.compile(r'\{\s*"')
 _BEGUN = re.compile(r'\{\s*"(?:reason|verdict|claims|score)"')
 _IN_WORDS = re.compile(r"^[\s*#]*(?:final )?verdict[\s*]*:[\s*]*(\w+)[ \t*.]*$", re.I | re.M)
@@ -38,6 +39,8 @@ def extract_verdict(reply: str, key: str, shown: str) -> Verdict:
         if not thinking[2]:
             raise UnreadableError("it ends before its reasoning does")
         reply = reply[thinking.end() :]
+    # Models escape apostrophes, and leave the backslashes of paths and formulas unescaped.
+    reply = _ESCAPE.sub(lambda escape: escape[1] or escape[2] or "\\\\", reply)
     data = _letters(" ".join(leaves(json.loads(shown))))
     planted = bool(_PLANTED.search(data))
     found, end, rest = [], 0, reply
