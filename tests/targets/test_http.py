@@ -9,8 +9,8 @@ from pydantic import ValidationError
 
 from goldgate.core.errors import FatalTargetError, InputError
 from goldgate.core.run import ToolCall
+from goldgate.files.sse import EventParser
 from goldgate.targets.http import HttpSpec
-from goldgate.targets.sse import EventParser
 
 SSE = {"Content-Type": "text/event-stream"}
 OK = (200, {}, "ok")
