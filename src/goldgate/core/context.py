@@ -79,6 +79,8 @@ class RunContext:
     """Where the application's spans are gathered: `tracing.capture.Capture`."""
     timelines: list[Any] | None = None
     """Set by a suite that exports. A harness adds each turn's `Timeline`, and exports nothing."""
+    replay: Any = None
+    """Whose model calls these are: `replay.capture.Owner`."""
 
     def copy(self) -> "RunContext":
         """Several times quicker than `dataclasses.replace`, and every run makes two."""
@@ -92,6 +94,7 @@ class RunContext:
             self.opening_query,
             self.capture,
             self.timelines,
+            self.replay,
         )
 
 

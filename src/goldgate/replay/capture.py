@@ -1,0 +1,135 @@
+"""Which run a model call belongs to, while a suite runs."""
+
+import functools
+import secrets
+import threading
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from typing import Any, Literal
+from weakref import WeakKeyDictionary
+
+from goldgate._util.patches import patched
+from goldgate.core.context import context_with, current_context
+from goldgate.models.settings import Price
+from goldgate.replay.calls import LiveCall, LocalReply, refusal
+from goldgate.replay.hooks import http_hooks
+from goldgate.replay.matching import Matcher
+from goldgate.replay.recording import Recording
+from goldgate.replay.requests import parse_request
+from goldgate.replay.session import Rewrite, Session, Shared, Worker, current_task
+
+Owner = Session | Literal["passthrough", "unknown"] | None
+
+_lock = threading.Lock()
+_hooks = ExitStack()
+_installed: list["Capture"] = []
+_thread_owners: WeakKeyDictionary[threading.Thread, Session] = WeakKeyDictionary()
+
+
+class Capture:
+    """The model traffic of one suite. A bad mask raises InputError."""
+
+    def __init__(
+        self,
+        *,
+        offline: bool = False,
+        masks: Iterable[str] = (),
+        prices: Mapping[str, Price] | None = None,
+    ) -> None:
+        """`prices` is by the model that a request names; others are looked up in the price list."""
+        self._shared = Shared(Matcher(masks), offline, prices or {})
+
+    @property
+    def offline(self) -> bool:
+        return self._shared.offline
+
+    @property
+    def unattributed_calls(self) -> int:
+        """Calls that could be tied to no run. They went live or, offline, were refused."""
+        return self._shared.unattributed_calls
+
+    def session(
+        self, recording: Recording | None = None, rewrite: Rewrite | None = None
+    ) -> Session:
+        """For one run. Without a recording, or with one that redaction altered, it is all live."""
+        return Session(self._shared, secrets.token_hex(16), recording, rewrite)
+
+    def open_session(self, token: str) -> Session | None:
+        return self._shared.open.get(token)
+
+    @contextmanager
+    def installed(self) -> Iterator[None]:
+        """Hook this process's HTTP libraries. Suites that overlap share the hooks.
+
+        Calls made inside the block but outside any session, as a judge's are, pass untouched.
+        """
+        with _lock:
+            if not _installed:
+                _hooks.enter_context(http_hooks(_intercept, passthrough))
+                _hooks.enter_context(patched(ThreadPoolExecutor, "submit", _submit_with_owner))
+                _hooks.enter_context(patched(threading.Thread, "start", _start_with_owner))
+            _installed.append(self)
+        try:
+            with passthrough():
+                yield
+        finally:
+            with _lock:
+                _installed.remove(self)
+                if not _installed:
+                    _hooks.close()
+
+    def unattributed_call(self) -> LocalReply | None:
+        """Count one, and give its refusal if it may not be sent."""
+        self._shared.count_unattributed()
+        problem = "this call could be tied to no run, and no model is called offline"
+        return refusal(problem) if self.offline else None
+
+
+def passthrough() -> AbstractContextManager[None]:
+    """Model calls inside the block are no part of the system under test, and pass untouched."""
+    return context_with(replay="passthrough")
+
+
+def _owner() -> tuple[Owner, Worker | None]:
+    """Also the thread or task that makes the call, where it might serve other runs too."""
+    if owner := current_context().replay:
+        return owner, current_task()
+    thread = threading.current_thread()
+    return _thread_owners.get(thread), thread
+
+
+def _intercept(
+    url: str, content: bytes, headers: Mapping[str, str]
+) -> LocalReply | LiveCall | None:
+    owner, worker = _owner()
+    if owner == "passthrough" or not (request := parse_request(url, content)):
+        return None
+    if isinstance(owner, Session) and owner.is_open:
+        return owner.handle(request, url, content, headers, worker)
+    refusals = [capture.unattributed_call() for capture in list(_installed)]
+    return next(filter(None, refusals), None)
+
+
+def _submit_with_owner(submit: Callable[..., Any]) -> Callable[..., Any]:
+    """A pool's threads serve many runs and inherit no context, so each job is told its own."""
+
+    def run(owner: Owner, job: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+        with context_with(replay=owner):
+            return job(*args, **kwargs)
+
+    @functools.wraps(submit)
+    def wrapper(pool: Any, job: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+        return submit(pool, run, _owner()[0] or "unknown", job, *args, **kwargs)
+
+    return wrapper
+
+
+def _start_with_owner(start: Callable[..., Any]) -> Callable[..., Any]:
+    @functools.wraps(start)
+    def wrapper(thread: threading.Thread) -> None:
+        if isinstance(owner := _owner()[0], Session):
+            _thread_owners[thread] = owner
+        start(thread)
+
+    return wrapper
