@@ -54,6 +54,7 @@ class Settings(TypedDict, total=False):
     concurrency: int
     timeout: float
     rate_limit_retries: int
+    replay: bool | Mapping[str, Any]
     budget: Mapping[str, float]
     gate: Mapping[str, Any]
     only: Sequence[str]
@@ -81,6 +82,8 @@ class RunFlags(_SharedFlags, total=False):
     options: Mapping[str, Any] | None
     preset: str | None
     base: str | None
+    live: bool
+    offline: bool
     repeats: int | None
     concurrency: int | None
     resume: bool
@@ -204,6 +207,8 @@ async def evaluate_suite_async(
             flags.get("options"),
             flags.get("repeats"),
             flags.get("concurrency"),
+            live=flags.get("live", False),
+            offline=flags.get("offline", False),
         )
         files = _report_files(flags, suite.input_files())
         source, warnings = None, list[str]()

@@ -19,10 +19,22 @@ def search_pattern(pattern: str, text: str, *, ignore_case: bool = False) -> boo
     try:
         return _compiled(pattern, ignore_case).search(text, timeout=SEARCH_SECONDS) is not None
     except TimeoutError:
-        raise PatternTimeoutError(
-            f"the pattern '{pattern}' took more than {SEARCH_SECONDS} s of processor time. "
-            "Rewrite any repeat that can match the same text in several ways."
-        ) from None
+        raise _too_slow(pattern) from None
+
+
+def replace_pattern(pattern: str, replacement: str, text: str) -> str:
+    try:
+        replaced: str = _compiled(pattern, False).sub(replacement, text, timeout=SEARCH_SECONDS)
+    except TimeoutError:
+        raise _too_slow(pattern) from None
+    return replaced
+
+
+def _too_slow(pattern: str) -> PatternTimeoutError:
+    return PatternTimeoutError(
+        f"the pattern '{pattern}' took more than {SEARCH_SECONDS} s of processor time. "
+        "Rewrite any repeat that can match the same text in several ways."
+    )
 
 
 @lru_cache(maxsize=4096)

@@ -13,7 +13,7 @@ from goldgate._util.unicode import visible
 from goldgate.core.case import Case
 from goldgate.core.errors import describe_exception
 from goldgate.core.judge import JudgeRequest
-from goldgate.core.run import SPANS_UNUSED, Run
+from goldgate.core.run import SPANS_UNUSED, TRAFFIC_UNUSED, Run
 from goldgate.core.score import FailureClass, Score
 
 Check = Callable[[Case, Run], Score | JudgeRequest]
@@ -39,8 +39,9 @@ def unknown(key: str) -> Score:
 
 
 def explain_unknown(scores: dict[str, Score], run: Run) -> None:
-    """Say why the target's spans did not stand in for what its reply left out."""
-    notes = (each.metadata.get(SPANS_UNUSED) for each in (run, *run.turns))
+    """Say why the target's traffic or spans did not stand in for what its reply left out."""
+    keys = (TRAFFIC_UNUSED, SPANS_UNUSED)
+    notes = (each.metadata.get(key) for key in keys for each in (run, *run.turns))
     if note := next(filter(None, notes), None):
         for name, score in scores.items():
             if score.status == "error" and _MUST_RETURN in score.reason:

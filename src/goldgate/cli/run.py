@@ -1,5 +1,6 @@
 """`goldgate run`."""
 
+from dataclasses import asdict
 from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,6 +10,7 @@ from goldgate.cli import flags
 from goldgate.cli.output import EncodingFlag, JsonFlag, Output, command, resumable
 
 if TYPE_CHECKING:
+    from goldgate.suite.replay import ReplayEstimate
     from goldgate.suite.run import RunPlan
 
 
@@ -21,6 +23,10 @@ def run(
     base: Annotated[
         str | None, typer.Option(metavar="REF", help="Gate against the baseline at a git ref.")
     ] = None,
+    live: Annotated[bool, typer.Option("--live", help="Replay no recorded model call.")] = False,
+    offline: Annotated[
+        bool, typer.Option("--offline", help="Call no model; exit 4 if a run needs one.")
+    ] = False,
     repeats: flags.Repeats = None,
     concurrency: flags.Concurrency = None,
     only: flags.Only = None,
@@ -51,7 +57,7 @@ def run(
         from goldgate.suite.run import plan_suite, run_suite
 
         suite = load_suite(suite_file).with_flags(
-            preset, flags.parse_options(options), repeats, concurrency
+            preset, flags.parse_options(options), repeats, concurrency, live=live, offline=offline
         )
         selection = Selection(only or (), groups or (), release)
         files = report_files(
@@ -75,6 +81,18 @@ def run(
         conclude(output, suite, verdict, results, files)
 
 
+def _describe_estimate(estimate: "ReplayEstimate") -> str:
+    from goldgate._util.phrasing import pluralize
+    from goldgate.report.prose import figure
+
+    text = f"{estimate.recorded_runs:,} of them can replay a recording."
+    if not estimate.max_calls:
+        return text
+    cost = "" if estimate.max_cost is None else f" and {figure(estimate.max_cost, 'usd')}"
+    calls = pluralize(estimate.max_calls, "model call")
+    return f"{text} If nothing is replayed, the baseline puts them at up to {calls}{cost}."
+
+
 def _print_plan(output: Output, plan: "RunPlan") -> None:
     from goldgate._util.phrasing import pluralize
 
@@ -82,6 +100,8 @@ def _print_plan(output: Output, plan: "RunPlan") -> None:
     lines = [f"Would make {pluralize(plan.runs, 'run')} of {pluralize(len(cases), 'case')}."]
     if left_out:
         lines.append(f"{pluralize(len(left_out), 'case')} held out or filtered away.")
+    if plan.replay:
+        lines.append(_describe_estimate(plan.replay))
     if plan.has_baseline:
         lines.append("The gate may add reruns to settle doubts about the baseline's cases.")
     lines += [f"Warning: {warning}" for warning in plan.warnings]
@@ -91,6 +111,7 @@ def _print_plan(output: Output, plan: "RunPlan") -> None:
         "repeats": plan.results.repeats,
         "counts": {"cases": len(cases), "left_out": len(left_out)},
         "cases": [{"id": case.id, "group": case.group} for case in cases.values()],
+        "replay": plan.replay and asdict(plan.replay),
         "warnings": plan.warnings,
     }
     output.say(document, "\n".join([*lines, "The target was not called."]))

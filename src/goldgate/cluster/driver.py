@@ -80,11 +80,11 @@ class ClusterDriver:
         """`run_id` is unused: a run that is made again must not take up a half-done session."""
         from distributed import KilledWorker
 
-        noted = current_context().timelines
-        order = encrypt(self._opening.key, pickle.dumps((case, noted is not None)))
+        noted, asked = current_context().timelines, current_context().traffic
+        order = encrypt(self._opening.key, pickle.dumps((case, noted is not None, asked)))
         for _ in range(MOST_KILLS):
             try:
-                run, turns = self._answer(await self._run_case(order))
+                run, turns, heard = self._answer(await self._run_case(order))
             except _KilledError:
                 self._warn(f"the process running case {case.id} was killed")
             except KilledWorker:  # Dask has itself tried it on several
@@ -94,6 +94,8 @@ class ClusterDriver:
             else:
                 if noted is not None:
                     noted += turns
+                if asked:
+                    asked.traffic, asked.captured = heard.traffic, heard.captured
                 made: Run = run
                 return made
         return Run(query=case.query, error="every process that took this run was killed")

@@ -38,13 +38,17 @@ class _Host:
         threading.Thread(target=self._listen, args=(loop,), daemon=True).start()
         if (order := await self._orders.get()) is None:
             return
-        try:
-            driver = _driver(pickle.loads(order[1]), self._scratch)
-        except GoldgateError as error:
-            self._answer(order[0], error)
-            return
-        with running_user_code():
-            await self._serve_runs(driver, order[0])
+        with contextlib.ExitStack() as stack:
+            try:
+                setup: SuiteBundle = pickle.loads(order[1])
+                suite = _suite(setup, self._scratch)
+                stack.enter_context(suite.model_access())
+                driver = suite.driver(setup.cases)
+            except GoldgateError as error:
+                self._answer(order[0], error)
+                return
+            with running_user_code():
+                await self._serve_runs(driver, order[0])
 
     async def _serve_runs(self, driver: Driver, number: int) -> None:
         loop = asyncio.get_running_loop()
@@ -73,12 +77,13 @@ class _Host:
 
     async def _run_case(self, driver: Driver, number: int, order: bytes) -> None:
         try:
-            case, is_timed = pickle.loads(order)
-            context = RunContext(timelines=[] if is_timed else None)
+            case, is_timed, traffic = pickle.loads(order)
+            context = RunContext(timelines=[] if is_timed else None, traffic=traffic)
+            context.replay = "passthrough"
             set_context(context)
             # An id made here is new even when Dask repeats a task whose worker was lost.
             run = await driver.run(case, os.urandom(16).hex())
-            self._answer(number, (run, context.timelines))
+            self._answer(number, (run, context.timelines, traffic))
         except GoldgateError as error:
             self._answer(number, error)
         except Exception as error:  # Unanswered, the run would be awaited for ever.
@@ -91,7 +96,7 @@ class _Host:
             self._output.flush()
 
 
-def _driver(setup: SuiteBundle, scratch: Path) -> Driver:
+def _suite(setup: SuiteBundle, scratch: Path) -> Suite:
     for name, value in setup.variables.items():
         if value is None:
             os.environ.pop(name, None)
@@ -102,7 +107,7 @@ def _driver(setup: SuiteBundle, scratch: Path) -> Driver:
     if setup.entries is not None:
         _unpack(setup.entries, folder := scratch)
         os.chdir(folder)
-    return Suite(setup.written, folder, setup.path).driver(setup.cases)
+    return Suite(setup.written, folder, setup.path)
 
 
 def _unpack(entries: list[BundledFile], folder: Path) -> None:

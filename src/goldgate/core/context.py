@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from goldgate.core.tool_spec import ToolSpec
+from goldgate.core.traffic import TrafficCapture
 
 Closer = Callable[[], Awaitable[None]]
 
@@ -81,6 +82,8 @@ class RunContext:
     """Set by a suite that exports. A harness adds each turn's `Timeline`, and exports nothing."""
     replay: Any = None
     """Whose model calls these are: `replay.capture.Owner`."""
+    traffic: TrafficCapture | None = None
+    """Set by the recorder of a suite with `replay`."""
 
     def copy(self) -> "RunContext":
         """Several times quicker than `dataclasses.replace`, and every run makes two."""
@@ -95,6 +98,7 @@ class RunContext:
             self.capture,
             self.timelines,
             self.replay,
+            self.traffic,
         )
 
 

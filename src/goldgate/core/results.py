@@ -7,6 +7,7 @@ from typing import Literal
 from goldgate.core.case import Case
 from goldgate.core.judge import JudgeUsage
 from goldgate.core.score import Score, Status
+from goldgate.core.traffic import Traffic
 
 Phase = Literal["planned", "rerun"]
 
@@ -34,6 +35,7 @@ class Outcome:
     judging: JudgeUsage | None = None
     calls_digest: str | None = None
     """Tells whether two runs made the same tool calls, without reading either."""
+    traffic: Traffic | None = None
 
 
 @dataclass(slots=True)

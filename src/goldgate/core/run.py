@@ -19,6 +19,8 @@ USAGE_IS_TOTAL = "usage_is_total"
 """Set in the metadata of a run whose `model_calls` are sums, not single calls."""
 SPANS_UNUSED = "spans_unused"
 """In the metadata of a run whose tool calls are unknown: why its spans did not tell them."""
+TRAFFIC_UNUSED = "traffic_unused"
+"""Likewise, why its model traffic did not tell them."""
 TEXT_KEYS = ("text", "content", "page_content", "snippet", "passage", "chunk", "body")
 """Where a retriever's own objects hold the text of a chunk."""
 

@@ -9,6 +9,7 @@ from goldgate.core.judge import JudgeUsage
 from goldgate.core.metrics import Direction, Unit
 from goldgate.core.rag import Diagnosis
 from goldgate.core.score import FailureClass, Score, Status
+from goldgate.core.traffic import Change, ReplayTotals
 
 Decision = Literal["pass", "fail", "broken", "inconclusive"]
 CaseStatus = Status | Literal["skip"]
@@ -161,6 +162,9 @@ class Verdict:
     """For each judged score, how far its judge was measured."""
     differences: list[DiffGroup] = field(default_factory=list)
     """How the runs differ from the baseline's, if it keeps them. Failing cases come first."""
+    changes: list[Change] = field(default_factory=list, kw_only=True)
+    """How the model's requests differ from the recorded ones, the widest first."""
+    replay: ReplayTotals | None = field(default=None, kw_only=True)
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from goldgate._util.serialization import to_data
 from goldgate.core.case import Case
@@ -68,6 +68,8 @@ class StoredRun:
     run: Run
     outcome: Outcome
     measurement: int = 1
+    recording: dict[str, Any] | None = None
+    """Its model traffic, as `Recording.to_data` gives it."""
 
 
 @dataclass(slots=True)

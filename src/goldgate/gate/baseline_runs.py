@@ -1,9 +1,11 @@
 """The folder in which a baseline keeps its runs: one JSON file a case.
 
-Subfolders hold what is not a case's runs: `shared/` has prompts and tool definitions by content.
+Subfolders hold what is not a case's runs: `shared/` has prompts and tool definitions by content,
+and `traffic/` has a file a case with a recording for each of its runs, in their order.
 """
 
 import json
+import math
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
@@ -25,6 +27,7 @@ from goldgate.gate.baseline import MOST_ATTEMPTS, StoredRun
 from goldgate.gate.file_format import read_stored
 
 FORMAT = "goldgate-baseline-runs"
+TRAFFIC_FORMAT = "goldgate-baseline-traffic"
 VERSION = 1
 SHARED_KEYS = ("prompt", "system_prompt", "instructions", "tools", "tool_definitions")
 """The fields of a run, or of its metadata, that many runs have in common."""
@@ -78,42 +81,98 @@ class RunFolder:
         except (AttributeError, KeyError, TypeError):
             raise InputError(Fault("these runs are damaged", _HINT, path)) from None
         repeated = (entry for entry in entries for _ in range(entry.count))
-        return [_stored_run(case_id, attempt, each) for attempt, each in enumerate(repeated)]
+        runs = [_stored_run(case_id, attempt, each) for attempt, each in enumerate(repeated)]
+        for run, recording in zip(
+            runs, self._read_traffic(case_id, digest, len(runs)), strict=False
+        ):
+            run.recording = recording
+        return runs
 
     def write(self, case_id: str, runs: Sequence[StoredRun]) -> str:
         """The digest of the file's runs. It is left alone unless they behave differently."""
         path, entries = self._case_file(case_id), _entries(runs)
+        has_traffic = any(run.recording for run in runs)
+        recordings = [run.recording for run in sorted(runs, key=_entry_text)] if has_traffic else []
         for holder, key in _shared_places(entries):
             holder[key] = {"$shared": self._write_shared(holder[key])}
         try:
             stored = read_stored(path, FORMAT, VERSION, _HINT)["runs"] if path.exists() else []
-            if _behaviour(stored) == _behaviour(entries):
-                return fingerprint(stored)
+            digest = fingerprint(stored)
+            is_same = _behaviour(stored) == _behaviour(entries)
+            if is_same and _same_traffic(
+                self._read_traffic(case_id, digest, len(runs)), recordings
+            ):
+                return digest
         except (InputError, AttributeError, KeyError, TypeError):
             pass  # A damaged file is replaced.
         document = {"format": FORMAT, "version": VERSION, "case": case_id, "runs": entries}
         write_atomically(path, readable_json(document) + "\n")
+        self._write_traffic(case_id, fingerprint(entries), recordings)
         return fingerprint(entries)
 
     def prune(self, case_ids: Collection[str]) -> None:
         """Delete the files of all other cases, and the shared values that only they used."""
         kept, used = {self._case_file(case_id) for case_id in case_ids}, set()
-        for path in self.path.glob("*.json"):
+        kept |= {self._traffic_file(case_id) for case_id in case_ids}
+        for path in (*self.path.glob("*.json"), *self.path.glob("traffic/*.json")):
             if _FILE_NAME.fullmatch(path.name):
                 text = path.read_text("utf-8", "replace")
                 if path in kept:
                     used.update(_REFERENCE.findall(text))
-                elif FORMAT in text[:100]:
+                elif FORMAT in text[:100] or TRAFFIC_FORMAT in text[:100]:
                     path.unlink()
         for path in self.path.glob(f"shared/{'[0-9a-f]' * 16}.json"):
             if path.stem not in used:
                 path.unlink()
-        for folder in (self.path / "shared", self.path):
+        for folder in (self.path / "shared", self.path / "traffic", self.path):
             if folder.is_dir() and not folder.is_symlink() and not any(folder.iterdir()):
                 folder.rmdir()
 
     def _case_file(self, case_id: str) -> Path:
         return self.path / f"{file_stem(case_id)}.json"
+
+    def _traffic_file(self, case_id: str) -> Path:
+        return self.path / "traffic" / f"{file_stem(case_id)}.json"
+
+    def _read_traffic(self, case_id: str, digest: str, count: int) -> list[_Data | None]:
+        """Empty also when the runs were since measured by a release that stores no traffic."""
+        path = self._traffic_file(case_id)
+        if not self._exists(path):
+            return []
+        from goldgate.replay.recording import Recording
+
+        stored = read_stored(path, TRAFFIC_FORMAT, VERSION, _HINT)
+        if isinstance(stored.get("runs"), str) and stored["runs"] != digest:
+            return []
+        recordings = stored.get("recordings")
+        is_whole = isinstance(recordings, list) and len(recordings) == count
+        if not (is_whole and fingerprint([digest, recordings]) == stored.get("digest")):
+            raise InputError(Fault("these recordings were edited, or are damaged", _HINT, path))
+        try:
+            for recording in filter(None, stored["recordings"]):
+                names = recording["definitions"]
+                shared = (self._read_shared(each["$shared"]) for each in names)
+                recording["definitions"] = {each["id"]: each["definition"] for each in shared}
+                Recording.from_data(recording, file=path)
+        except (AttributeError, KeyError, TypeError):
+            raise InputError(Fault("these recordings are damaged", _HINT, path)) from None
+        return list(stored["recordings"])
+
+    def _write_traffic(self, case_id: str, digest: str, recordings: Sequence[_Data | None]) -> None:
+        path = self._traffic_file(case_id)
+        if not recordings:
+            path.unlink(missing_ok=True)
+            return
+
+        def references(definitions: _Data) -> list[_Data]:
+            # The id tells apart schemas that differ only in the order of their keys.
+            named = ({"id": key, "definition": value} for key, value in definitions.items())
+            return [{"$shared": self._write_shared(each)} for each in named]
+
+        stored = [r and r | {"definitions": references(r["definitions"])} for r in recordings]
+        document = {"format": TRAFFIC_FORMAT, "version": VERSION, "case": case_id, "runs": digest}
+        document |= {"digest": fingerprint([digest, stored]), "recordings": stored}
+        write_atomically(path, readable_json(document, levels=4) + "\n")
 
     def _exists(self, path: Path) -> bool:
         if self.fetch:
@@ -140,18 +199,31 @@ class RunFolder:
 
 def _entries(runs: Sequence[StoredRun]) -> list[_Data]:
     """Equal runs are stored once, in an order that does not depend on which came first."""
-    counts = Counter(
-        json.dumps(
-            {
-                "measurement": each.measurement,
-                "status": each.outcome.status,
-                "run": to_data(each.run),
-                "scores": {name: to_data(s) for name, s in sorted(each.outcome.scores.items())},
-            }
-        )
-        for each in runs
-    )
+    counts = Counter(map(_entry_text, runs))
     return [{"count": count, **json.loads(text)} for text, count in sorted(counts.items())]
+
+
+def _entry_text(stored: StoredRun) -> str:
+    return json.dumps(
+        {
+            "measurement": stored.measurement,
+            "status": stored.outcome.status,
+            "run": to_data(stored.run),
+            "scores": {name: to_data(s) for name, s in sorted(stored.outcome.scores.items())},
+        }
+    )
+
+
+def _same_traffic(old: Sequence[_Data | None], new: Sequence[_Data | None]) -> bool:
+    if not (old and new):
+        return not (old or new)
+    from goldgate.replay.recording import Recording
+
+    before, after = (
+        Counter(each and Recording.from_data(each).behaviour() for each in side)
+        for side in (old, new)
+    )
+    return before == after
 
 
 def _stored_run(case_id: str, attempt: int, entry: _Entry) -> StoredRun:
@@ -186,15 +258,21 @@ def _behaviour(entries: Sequence[_Data]) -> Counter[str]:
     return counts
 
 
-def readable_json(value: Any, indent: str = "") -> str:
-    """A value that fits on a line stays on one, so that a diff has a line for each call."""
+def readable_json(value: Any, indent: str = "", levels: float = math.inf) -> str:
+    """A value that fits on a line stays on one, so that a diff has a line for each call.
+
+    So does any value that is nested `levels` deep.
+    """
     flat = json.dumps(value, ensure_ascii=False)
-    if not isinstance(value, dict | list) or not value or (indent and len(flat) <= LINE_WIDTH):
+    is_short = bool(indent) and len(flat) <= LINE_WIDTH
+    if not isinstance(value, dict | list) or not value or is_short or not levels:
         return flat
     inner = indent + "  "
     if isinstance(value, list):
-        lines, brackets = [readable_json(item, inner) for item in value], "[]"
+        lines, brackets = [readable_json(item, inner, levels - 1) for item in value], "[]"
     else:
-        lines = [f"{readable_json(k)}: {readable_json(v, inner)}" for k, v in value.items()]
+        lines = [
+            f"{readable_json(k)}: {readable_json(v, inner, levels - 1)}" for k, v in value.items()
+        ]
         brackets = "{}"
     return f"{brackets[0]}\n{inner}" + f",\n{inner}".join(lines) + f"\n{indent}{brackets[1]}"

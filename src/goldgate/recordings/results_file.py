@@ -29,6 +29,7 @@ VERSION = 1
 _FINDINGS = (
     *("warnings", "regressed", "suspects", "fixed", "flaky", "added", "removed", "edited"),
     *("detectable_drop", "baseline_metrics", "trust", "differences", "rescored", "base"),
+    *("changes", "replay"),
 )
 _CASE_ID = re.compile(rb'\{"outcome": ?\{"case_id": ?("(?:[^"\\]|\\.)*")')
 
@@ -97,6 +98,8 @@ class Line:
     outcome: Outcome | None = None
     run: Run | None = None
     ending: Footer | None = None
+    recording: dict[str, Any] | None = None
+    """The run's model traffic, in a suite with `replay`."""
 
 
 def encode_header(header: Header) -> bytes:

@@ -8,9 +8,13 @@
         session.fill(run)                   # after each turn: tool calls, tokens, model, cost
         session.close()
 
+`targets/replay.py` does this for a suite.
+
 Activate a session for the target alone. Whatever else runs inside `installed()`, such as a judge
 or a simulated user, passes untouched, and so does a block under `passthrough()`. Both blocks set
 the run's context, so each must end in the task that began it.
+
+Offline, those are refused too.
 
 Other processes need no hooks, but `with Proxy(capture, configured_upstreams(os.environ))`. A
 command gets `proxy.environment(session)`, and a service `proxy.headers(session)`. Offline, add
@@ -32,13 +36,15 @@ over gRPC or WebSockets, a provider's other APIs, such as images, and a subproce
 it is given the proxy.
 """
 
-from goldgate.replay.capture import Capture, passthrough
-from goldgate.replay.changes import Change, suggest_mask
+from goldgate.core.run import TRAFFIC_UNUSED
+from goldgate.core.traffic import Change
+from goldgate.replay.capture import Capture, offline, passthrough
+from goldgate.replay.changes import suggest_mask
 from goldgate.replay.environment import configured_upstreams, placeholder_keys
 from goldgate.replay.proxy import RUN_HEADER, Proxy
 from goldgate.replay.recording import Exchange, Recording
 from goldgate.replay.requests import ModelRequest
-from goldgate.replay.session import TRAFFIC_UNUSED, Rewrite, Session, Usage
+from goldgate.replay.session import Rewrite, Session, Usage
 from goldgate.replay.views import RequestView, view_reply, view_request
 
 __all__ = [
@@ -55,6 +61,7 @@ __all__ = [
     "Session",
     "Usage",
     "configured_upstreams",
+    "offline",
     "passthrough",
     "placeholder_keys",
     "suggest_mask",

@@ -1,6 +1,7 @@
 """Which run a model call belongs to, while a suite runs."""
 
 import functools
+import os
 import secrets
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -13,6 +14,7 @@ from goldgate._util.patches import patched
 from goldgate.core.context import context_with, current_context
 from goldgate.models.settings import Price
 from goldgate.replay.calls import LiveCall, LocalReply, refusal
+from goldgate.replay.environment import placeholder_keys
 from goldgate.replay.hooks import http_hooks
 from goldgate.replay.matching import Matcher
 from goldgate.replay.recording import Recording
@@ -60,10 +62,13 @@ class Capture:
 
     @contextmanager
     def installed(self) -> Iterator[None]:
-        """Hook this process's HTTP libraries. Suites that overlap share the hooks.
+        """Calls made inside the block but outside any session, as a judge's are, pass untouched."""
+        with self.hooked(), passthrough():
+            yield
 
-        Calls made inside the block but outside any session, as a judge's are, pass untouched.
-        """
+    @contextmanager
+    def hooked(self) -> Iterator[None]:
+        """Hook this process's HTTP libraries. Suites that overlap share the hooks."""
         with _lock:
             if not _installed:
                 _hooks.enter_context(http_hooks(_intercept, passthrough))
@@ -71,8 +76,7 @@ class Capture:
                 _hooks.enter_context(patched(threading.Thread, "start", _start_with_owner))
             _installed.append(self)
         try:
-            with passthrough():
-                yield
+            yield
         finally:
             with _lock:
                 _installed.remove(self)
@@ -84,6 +88,21 @@ class Capture:
         self._shared.count_unattributed()
         problem = "this call could be tied to no run, and no model is called offline"
         return refusal(problem) if self.offline else None
+
+
+@contextmanager
+def offline() -> Iterator[None]:
+    """Inside the block this process calls no model, not even a judge, and SDKs find a key."""
+    keys = placeholder_keys(os.environ)
+    before = {name: os.environ[name] for name in keys if name in os.environ}
+    os.environ.update(keys)
+    try:
+        with Capture(offline=True).installed():
+            yield
+    finally:
+        for name in keys:
+            os.environ.pop(name, None)
+        os.environ.update(before)
 
 
 def passthrough() -> AbstractContextManager[None]:
@@ -103,8 +122,13 @@ def _intercept(
     url: str, content: bytes, headers: Mapping[str, str]
 ) -> LocalReply | LiveCall | None:
     owner, worker = _owner()
-    if owner == "passthrough" or not (request := parse_request(url, content)):
+    is_offline = any(capture.offline for capture in _installed)
+    if (owner == "passthrough" and not is_offline) or not (request := parse_request(url, content)):
         return None
+    if owner == "passthrough":
+        if asked := current_context().traffic:
+            asked.needs_model = True
+        return refusal("no model is called offline, not even a judge or a simulated user")
     if isinstance(owner, Session) and owner.is_open:
         return owner.handle(request, url, content, headers, worker)
     refusals = [capture.unattributed_call() for capture in list(_installed)]

@@ -2,22 +2,17 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from difflib import SequenceMatcher
 from itertools import zip_longest
-from typing import Any, Literal
+from typing import Any
 
 from goldgate._util.json_values import as_text, parsed_if_json
 from goldgate._util.phrasing import one_line
 from goldgate.core.fingerprint import fingerprint
+from goldgate.core.traffic import Change, ChangeKind
 from goldgate.replay.matching import PROPERTY_ORDER, Matcher
 from goldgate.replay.requests import ModelRequest
 from goldgate.replay.views import RequestView, view_request
-
-Kind = Literal[
-    "prompt", "tool_description", "tool_schema", "tool_added", "tool_removed", "tool_result",
-    "context", "model", "parameter", "code",
-]  # fmt: skip
 
 MAX_COMPARED = 50
 """How many of a run's unmatched requests, and of the recorded ones, are compared."""
@@ -33,19 +28,6 @@ _VOLATILE = re.compile(
 _PATTERNS = {"uuid": "[0-9a-fA-F-]{36}", "hex": "[0-9a-f]+", "number": r"\d+", "name": r"\w+"}
 
 
-@dataclass(frozen=True, slots=True)
-class Change:
-    """One piece that differs. `before` is None if it was added, and `after` if it was removed."""
-
-    kind: Kind
-    name: str
-    """`system`, a tool, a parameter, or the role of a message."""
-    before: str | None
-    after: str | None
-    location: str | None = None
-    """A line of the recorded text, as `line 4`, or a dotted path into JSON."""
-
-
 def compare_requests(old: ModelRequest, new: ModelRequest, matcher: Matcher) -> list[Change]:
     """Empty only if the requests match."""
     before, after = view_request(old), view_request(new)
@@ -59,7 +41,7 @@ def compare_requests(old: ModelRequest, new: ModelRequest, matcher: Matcher) -> 
         # What the view leaves out, such as an image, a blank line or the order of the tools.
         old_body, new_body = matcher.normalised(old), matcher.normalised(new)
         for key in old_body | new_body:
-            kind: Kind = "context" if key == new.message_key else "parameter"
+            kind: ChangeKind = "context" if key == new.message_key else "parameter"
             pieces = _leaves(old_body.get(key), new_body.get(key), "")
             changes += [Change(kind, key, *piece) for piece in pieces]
     return list(dict.fromkeys(changes))

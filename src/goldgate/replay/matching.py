@@ -9,6 +9,7 @@ from functools import lru_cache
 from operator import itemgetter
 from typing import Any
 
+from goldgate._util.patterns import replace_pattern
 from goldgate._util.secrets import map_text
 from goldgate.core.errors import Fault, InputError
 from goldgate.core.fingerprint import fingerprint
@@ -54,7 +55,7 @@ class Matcher:
     """`masks` are regular expressions for text that may differ, such as today's date."""
 
     def __init__(self, masks: Iterable[str] = ()) -> None:
-        self._masks = [_compiled(mask) for mask in masks]
+        self._masks = [_checked(mask) for mask in masks]
         self._settings_digest = lru_cache(64)(self._digest_of_json)
 
     def key(self, request: ModelRequest) -> str:
@@ -89,7 +90,7 @@ class Matcher:
 
     def masked(self, text: str) -> str:
         for mask in self._masks:
-            text = mask.sub(MASKED, text)
+            text = replace_pattern(mask, MASKED, text)
         return text
 
     def masked_data(self, value: Any) -> Any:
@@ -189,7 +190,7 @@ def _without(value: Any, keys: tuple[str | None, ...]) -> Any:
     return {key: item for key, item in value.items() if key not in keys}
 
 
-def _compiled(mask: str) -> re.Pattern[str]:
+def _checked(mask: str) -> str:
     try:
         pattern = re.compile(mask)
     except (re.error, OverflowError, RecursionError) as error:
@@ -198,4 +199,4 @@ def _compiled(mask: str) -> re.Pattern[str]:
     if pattern.fullmatch(""):
         problem = f"the mask {mask!r} matches empty text, and so matches everywhere"
         raise InputError(Fault(problem, "Make it match only the text that varies."))
-    return pattern
+    return mask

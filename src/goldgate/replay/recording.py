@@ -24,9 +24,10 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from goldgate.core.errors import Fault, InputError
 from goldgate.core.fingerprint import fingerprint
 from goldgate.files.validation import refuse_version, validation_faults
+from goldgate.replay.matching import Matcher
 from goldgate.replay.requests import SYSTEM_KEYS, TOOL_KEYS, Api, ModelRequest
 from goldgate.replay.responses import Format, ModelResponse, assemble, encode_response
-from goldgate.replay.views import is_system_message
+from goldgate.replay.views import is_system_message, view_reply
 
 VERSION = 1
 MAX_MESSAGES = 100_000
@@ -79,6 +80,16 @@ class Recording:
             if isinstance(each.response.body, list):
                 redactor.value(each.response.body)
         return Recording(cleaned, redacted=True) if redactor.has_changed else self
+
+    def behaviour(self) -> str:
+        """Equal for recordings that differ only in the ids and times that each reply is given."""
+        matcher, calls = Matcher(), []
+        for each in self.exchanges:
+            reply = view_reply(each.request, each.response)
+            said = [reply.text, [(call.name, call.args, call.raw_args) for call in reply.calls]]
+            vectors = each.response.body if each.request.api == "embeddings" else None
+            calls.append([matcher.key(each.request), said, vectors, each.cost])
+        return fingerprint([self.redacted, calls], 32)
 
     def to_data(self, definitions: dict[str, Any] | None = None) -> dict[str, Any]:
         """Given `definitions`, prompts and tools are added there, for many recordings to share."""

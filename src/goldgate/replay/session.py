@@ -4,20 +4,22 @@ import asyncio
 import json
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlsplit
 
+from goldgate._util.patterns import PatternTimeoutError
 from goldgate._util.secrets import Secrets, is_secret_setting, mask_credentials
 from goldgate.core.context import context_with
 from goldgate.core.errors import describe_exception
-from goldgate.core.run import USAGE_IS_TOTAL, ModelCall, Run
+from goldgate.core.run import TRAFFIC_UNUSED, USAGE_IS_TOTAL, ModelCall, Run
+from goldgate.core.traffic import Change
 from goldgate.models.pricing import call_cost
 from goldgate.models.settings import Price
 from goldgate.replay.calls import LiveCall, LocalReply, refusal
-from goldgate.replay.changes import MAX_COMPARED, Change, find_changes
+from goldgate.replay.changes import MAX_COMPARED, find_changes
 from goldgate.replay.history import with_history
 from goldgate.replay.matching import Matcher, may_hold_signature, sanitized, strip_signatures
 from goldgate.replay.recording import Exchange, Recording, Redact
@@ -30,8 +32,6 @@ Rewrite = Callable[[ModelRequest], ModelRequest]
 """Returns the request to match and send. It may change the body that it is given."""
 Worker = threading.Thread | asyncio.Task[Any]
 
-TRAFFIC_UNUSED = "traffic_unused"
-"""In the metadata of a run whose tool calls are unknown: why its traffic did not tell them."""
 OFFLINE = "this request is not in the recording, and no model is called offline"
 REDACTED = "[redacted]"
 
@@ -186,7 +186,7 @@ class Session:
         old, new = whole([each.request for each in unused]), whole(missed)
         return find_changes(old, new, "\n".join(said), self._shared.matcher)
 
-    def fill(self, run: Run) -> None:
+    def fill(self, run: Run, output_tools: Collection[str] = ()) -> None:
         """Give a run what it left unknown, from the calls since the last `fill`: one turn's."""
         self._check_workers()
         self._settle()
@@ -207,7 +207,7 @@ class Session:
             problem = "a model's reply was cut off"
         if run.tool_calls is None and not problem:
             try:
-                run.tool_calls = tool_calls_of(exchanges)
+                run.tool_calls = tool_calls_of(exchanges, output_tools)
             except ValueError as error:
                 problem = str(error)
         if run.tool_calls is None:
@@ -238,6 +238,9 @@ class Session:
             key = self._shared.matcher.key(clean)
         except RecursionError:
             self.error = "a model request is nested too deeply to be recorded"
+            return refusal(self.error)
+        except PatternTimeoutError as error:
+            self.error = f"a replay mask is too slow: {error}"
             return refusal(self.error)
         with self._lock:
             if worker:

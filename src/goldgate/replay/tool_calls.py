@@ -1,6 +1,6 @@
 """The tool calls that a run's model traffic proves."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from goldgate._util.phrasing import format_list
 from goldgate.core.fingerprint import fingerprint
@@ -18,9 +18,12 @@ from goldgate.transcripts.fields import record_result
 from goldgate.transcripts.messages import Message, ToolResult
 
 
-def tool_calls_of(exchanges: Sequence[Exchange]) -> list[ToolCall]:
+def tool_calls_of(
+    exchanges: Sequence[Exchange], output_tools: Collection[str] = ()
+) -> list[ToolCall]:
     """The calls that ran, as shown by their results being sent back. In the order of the traffic.
 
+    A call of one of the `output_tools` is the model's answer, and is left out.
     Raises ValueError, with the reason, if the traffic does not prove which calls ran.
     """
     calls: list[ToolCall] = []
@@ -42,10 +45,12 @@ def tool_calls_of(exchanges: Sequence[Exchange]) -> list[ToolCall]:
         waiting += reply.calls
         for call, result in pair_results([reply]):  # of the provider's own tools
             _answer(waiting, call, result)
+    calls, waiting = ([c for c in each if c.name not in output_tools] for each in (calls, waiting))
     if unanswered := [call.name for call in waiting if call.status == "executed"]:
         raise ValueError(
             f"the model asked for {format_list(unanswered)} and was sent no result, so the traffic "
-            "does not show whether that ran"
+            "does not show whether that ran. If the model answers through it, list it under "
+            "`replay: {output_tools: [NAME]}`"
         )
     if not calls and not any(view_request(each.request).tools for each in exchanges):
         raise ValueError("no model was offered tools, so the traffic does not show which ran")

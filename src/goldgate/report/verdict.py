@@ -58,6 +58,7 @@ def verdict_report(
     unseen = len({case.id for case in cases if case.held_out}.intersection(verdict.regressed))
     sections = [
         *base_sections(verdict.base),
+        *_changes(verdict),
         *diff_sections(verdict.differences, (before.lower(), "now"), held_out=unseen),
         _failure_classes(summary),
         _groups(summary),
@@ -93,6 +94,10 @@ def counts_bar(counts: Counts) -> Bar:
 def _notes(verdict: Verdict) -> Iterator[Line]:
     summary = verdict.summary
     yield from prose.model_notes(summary)
+    if verdict.replay:
+        from goldgate.report.replay import replay_line
+
+        yield Paragraph(replay_line(verdict.replay))
     yield from (Paragraph(note, "muted") for note in _gate_notes(verdict))
     if summary.held_out:
         yield Paragraph(f"Held out: {tally(summary.held_out)}{_held_out_gap(verdict)}", strong=True)
@@ -129,6 +134,13 @@ def _held_out_gap(verdict: Verdict) -> str:
     rates = f"pass rate {gap.after:.3f} against {gap.before:.3f} on the tuned cases"
     spread = f" ({prose.interval(gap)})" if prose.interval(gap) else ""
     return f"; {rates}, a gap of {gap.change:+.3f}{spread}"
+
+
+def _changes(verdict: Verdict) -> Iterator[Section]:
+    if verdict.changes:
+        from goldgate.report.replay import changes_section
+
+        yield changes_section(verdict.changes)
 
 
 def _failure_classes(summary: Summary) -> Section:

@@ -1,8 +1,8 @@
 """From a Run to a stored Outcome: score it, scrub it, journal it."""
 
 import dataclasses
-from collections.abc import Callable
-from typing import Protocol
+from collections.abc import Awaitable, Callable
+from typing import Any, Protocol
 
 from goldgate._util.secrets import map_text
 from goldgate._util.serialization import to_data
@@ -31,6 +31,19 @@ class ResultWriter(Protocol):
     def append(self, line: Line, /) -> None: ...
 
 
+@dataclasses.dataclass(frozen=True, slots=True)
+class Replay:
+    """What one run replays, and how its requests are changed on their way."""
+
+    recording: dict[str, Any] | None = None
+    """As a baseline or a results file holds it. It is replayed up to the first changed request."""
+    rewrite: Callable[[Any], Any] | None = None
+    """A `replay.Rewrite`, applied before a request is matched."""
+    run: Run | None = None
+    outcome: Outcome | None = None
+    """The recorded run and its scores, when the new run is to be compared with it."""
+
+
 @dataclasses.dataclass(slots=True)
 class Recorder:
     """Every run takes this path, whether a target just made it or a file held it."""
@@ -50,6 +63,9 @@ class Recorder:
     _judge_spent: float = 0.0
     _judge_barred: str | None = None
 
+    def begin(self, replay: Replay | None) -> None:
+        """Is called in the task that makes and records a run, before the run."""
+
     async def record(
         self, case: Case, run: Run, attempt: int, phase: Phase, earlier: Outcome | None = None
     ) -> Outcome:
@@ -60,7 +76,7 @@ class Recorder:
         if run.error is None:
             scrub = QuoteScrubber(self.redactor, run) if self.redactor else None
             judge_context = JudgeContext(self._judge_barred, scrub)
-            scores = outcome.scores = await self.scorer.score(case, run, judge_context)
+            scores = outcome.scores = await self._score(case, run, judge_context)
             if judge_context.usage:
                 self._charge_judge(outcome, judge_context.usage)
             if earlier and run.metadata.get("redacted"):
@@ -77,6 +93,11 @@ class Recorder:
         await self.store(case, run, outcome)
         return outcome
 
+    def _score(
+        self, case: Case, run: Run, judge_context: JudgeContext
+    ) -> Awaitable[dict[str, Score]]:
+        return self.scorer.score(case, run, judge_context)
+
     def _charge_judge(self, outcome: Outcome, usage: JudgeUsage) -> None:
         outcome.judging = usage
         if self.redactor:
@@ -91,12 +112,12 @@ class Recorder:
     async def store(self, case: Case, run: Run, outcome: Outcome) -> None:
         if outcome.error:
             self.redactor.refresh()
-        line = _line(outcome, run)
+        line = self._line(outcome, run)
         # One encoding serves the search for secrets and the journal, unless it holds one.
         encoded = encode_line(line) if isinstance(self.journal, Journal) else None
         if self.redactor.may_change(encoded or line):
             run = await self._redact(case, run, outcome)
-            line, encoded = _line(outcome, run), None
+            line, encoded = self._line(outcome, run), None
         if encoded and isinstance(self.journal, Journal):
             self.journal.append_encoded(encoded)
         elif self.journal is not None:
@@ -139,12 +160,11 @@ class Recorder:
             return dataclasses.replace(score, reason=WITHHELD, details=None)
         return _scrubbed(score, after_redaction, self.redactor.text)
 
-
-def _line(outcome: Outcome, run: Run) -> Line:
-    outcome.models = model_names(run.model_calls)
-    outcome.user_models = model_names(run.user_calls)
-    outcome.calls_digest = calls_digest(run)
-    return Line(outcome=outcome, run=run)
+    def _line(self, outcome: Outcome, run: Run) -> Line:
+        outcome.models = model_names(run.model_calls)
+        outcome.user_models = model_names(run.user_calls)
+        outcome.calls_digest = calls_digest(run)
+        return Line(outcome=outcome, run=run)
 
 
 def _scrubbed(score: Score, explained: Score, scrub: Callable[[str], str]) -> Score:

@@ -15,7 +15,7 @@ from goldgate.core.case import Case
 from goldgate.core.errors import FatalTargetError
 from goldgate.core.results import Outcome, Phase
 from goldgate.core.run import Run
-from goldgate.runner.recorder import Recorder
+from goldgate.runner.recorder import Recorder, Replay
 from goldgate.runner.scoring_waits import ScoringWaits
 
 
@@ -32,6 +32,8 @@ class Job(NamedTuple):
     case: Case
     attempt: int
     phase: Phase = "planned"
+    replay: Replay | None = None
+    """Without it, the run is wholly live."""
 
 
 class DriverProtocol(Protocol):
@@ -113,7 +115,7 @@ class Scheduler:
         worker = asyncio.current_task()
         waits = self._waits
         loop_stalls.set(waits.stalls)
-        for case, attempt, phase in waiting:
+        for case, attempt, phase, replay in waiting:
             if worker and worker.cancelling():
                 return
             if waits.holds_runs_back:
@@ -125,6 +127,7 @@ class Scheduler:
                 self.results.stopped = spent if phase == "planned" else None
                 return
             self._started += 1
+            self._recorder.begin(replay)
             waits.running.value += 1
             try:
                 run = await self._driver.run(case, os.urandom(16).hex())

@@ -61,6 +61,7 @@ async def measure_baseline(
     progress: Progress | None = None,
 ) -> BaselineResult:
     """With `update`, only new and edited cases are run. Cases not chosen keep their records."""
+    suite = suite.with_flags(live=True)
     path, stored = _destination(suite)
     results, warnings = suite.select(selection)
     rescored = await _rescore_kept(suite, stored, results, keeps_all=update or pool)
@@ -195,6 +196,10 @@ def _written(
             f"no runs are stored for {pluralize(len(bare), 'case')} ({format_list(bare)}). To keep"
             " them, run `goldgate baseline` without --update or --pool"
         )
+    if suite.replay_mode:
+        from goldgate.suite.replay import recording_warnings
+
+        measured.warnings += recording_warnings(results, keeps_runs=suite.settings.gate.keep_runs)
     measured.warnings += baseline_warnings(
         baseline, results.cases.values(), previous, deterministic=suite.settings.gate.deterministic
     )

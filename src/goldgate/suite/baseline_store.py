@@ -12,7 +12,7 @@ from goldgate.core.score import Score
 from goldgate.gate.baseline import Baseline, StoredRun, inputs_fingerprint
 from goldgate.gate.baseline_file import runs_folder, write_baseline
 from goldgate.gate.baseline_runs import RunFolder
-from goldgate.recordings.results_file import read_recorded
+from goldgate.recordings.results_file import read_lines
 from goldgate.runner.redaction import REDACTED
 from goldgate.suite.suite import Suite
 
@@ -36,10 +36,12 @@ def attach_runs(
         return
     counted = {(o.case_id, o.attempt) for o in outcomes}
     made: dict[str, list[StoredRun]] = {}
-    for each in read_recorded(results.path):
-        if each.outcome and (key := each.outcome.case_id, each.outcome.attempt) in counted:
+    for _, each in read_lines(results.path):
+        if each.run and each.outcome and (each.outcome.case_id, each.outcome.attempt) in counted:
+            key = each.outcome.case_id
             stored = _stored_run(each.run, each.outcome, suite.settings.gate.gates("latency"))
             stored.measurement = max(baseline.cases[key].by_measurement)
+            stored.recording = each.recording
             made.setdefault(key, []).append(stored)
     for key, runs in made.items():
         record, case = baseline.cases[key], results.cases[key]

@@ -56,6 +56,8 @@ def _header(suite: Suite, purpose: Purpose, results: Results) -> Header:
         "checks": suite.checks_fingerprint,
         "judge": suite.judge_fingerprint,
     }
+    if purpose != "score" and suite.replay_mode:
+        fingerprints["replay"] = fingerprint(suite.written["replay"])
     if purpose != "score":
         fingerprints["user"] = suite.user.fingerprint if suite.user else ""
     if source := _function_source(suite.settings.target):

@@ -3,13 +3,14 @@
 import contextlib
 from collections import Counter
 from collections.abc import AsyncIterator, Callable, Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import TYPE_CHECKING
 
 from goldgate.core.case import Case
 from goldgate.core.results import Results
 from goldgate.core.verdict import MoreRuns, Verdict
-from goldgate.gate import Baseline, decide
+from goldgate.gate import Baseline, GateSettings, decide
 from goldgate.gate.older_baseline import decide_without_near_misses, is_older
 from goldgate.recordings.results_file import Footer, Line, Purpose
 from goldgate.runner.journal import Journal
@@ -21,6 +22,9 @@ from goldgate.suite.selection import Selection
 from goldgate.suite.suite import Suite
 from goldgate.suite.ungradable_cases import UngradableCaseGuard, ungradable_cases
 from goldgate.tracing.context import is_export_enabled
+
+if TYPE_CHECKING:
+    from goldgate.suite.replay import ReplayEstimate
 
 DriverSource = Callable[
     [Suite, Collection[Case]], contextlib.AbstractAsyncContextManager[DriverProtocol]
@@ -35,18 +39,25 @@ class RunPlan:
     runs: int
     has_baseline: bool
     warnings: list[str]
+    replay: "ReplayEstimate | None" = None
 
 
 async def plan_suite(suite: Suite, selection: Selection, base: str | None = None) -> RunPlan:
     """Load and vet all that a run needs, without calling the target."""
-    results, warnings = suite.select(selection)
-    has_baseline = (await _load_baseline(suite, base, ())).baseline is not None
-    await suite.driver(results.cases.values()).aclose()
+    with suite.model_access():
+        results, warnings = suite.select(selection)
+        baseline = (await load_baseline(suite, base, ())).baseline
+        await suite.driver(results.cases.values()).aclose()
     _ = suite.redactor
     runs, allowed = len(planned_jobs(results)), suite.settings.budget.runs
     if allowed is not None and allowed < runs:
         warnings.append(f"the budget of {allowed} runs is less than the {runs} that are planned")
-    return RunPlan(results, runs, has_baseline, warnings)
+    plan = RunPlan(results, runs, baseline is not None, warnings)
+    if suite.replay_mode:
+        from goldgate.suite.replay import estimate
+
+        return replace(plan, replay=estimate(results, baseline, suite.replay_mode))
+    return plan
 
 
 async def run_suite(
@@ -60,12 +71,18 @@ async def run_suite(
     base: str | None = None,
 ) -> tuple[Verdict, Results]:
     """The whole of `goldgate run`, between reading the suite file and printing the report."""
-    results, warnings = suite.select(selection)
-    rescored = await _load_baseline(suite, base, results.cases.values())
-    baseline = rescored.baseline
-    opened = open_scheduler(suite, results, purpose, resume, progress, source)
-    async with opened as (scheduler, journal):
-        await scheduler.run(planned_jobs(results), "Running")
+    async with contextlib.AsyncExitStack() as stack:
+        stack.enter_context(suite.model_access())
+        results, warnings = suite.select(selection)
+        rescored = await load_baseline(suite, base, results.cases.values())
+        baseline = rescored.baseline
+        opened = open_scheduler(suite, results, purpose, resume, progress, source)
+        scheduler, journal = await stack.enter_async_context(opened)
+        await scheduler.run(paired_jobs(suite, results, baseline), "Running")
+        if suite.replay_mode:
+            from goldgate.suite.replay import add_replay, passing_replays
+
+            await scheduler.run(passing_replays(results, baseline), "Replaying recorded passes")
         while isinstance(
             answer := apply_gate(suite, results, baseline, scheduler.runs_left), MoreRuns
         ):
@@ -73,11 +90,13 @@ async def run_suite(
         rescored.describe(answer)
         answer.warnings += warnings + resume_warnings(results) + budget_warnings(suite, results)
         add_differences(answer, results, baseline)
+        if suite.replay_mode:
+            add_replay(answer, results, is_live=suite.replay_mode == "live")
         journal.append(Line(ending=Footer.of(answer, results)))
     return answer, results
 
 
-async def _load_baseline(
+async def load_baseline(
     suite: Suite, base: str | None, cases: Collection[Case]
 ) -> RescoredBaseline:
     if base is None:
@@ -90,9 +109,25 @@ async def _load_baseline(
 def apply_gate(
     suite: Suite, results: Results, baseline: Baseline | None, runs_left: int | None
 ) -> Verdict | MoreRuns:
+    if not suite.replay_mode:
+        return _decide(suite, baseline, runs_left, results, suite.settings.gate)
+    from goldgate.gate.replay import decide_with_replay
+
+    runs_left = 0 if suite.replay_mode == "offline" else runs_left
+    gate = partial(_decide, suite, baseline, runs_left)
+    return decide_with_replay(results, suite.settings.gate, gate)
+
+
+def _decide(
+    suite: Suite,
+    baseline: Baseline | None,
+    runs_left: int | None,
+    results: Results,
+    settings: GateSettings,
+) -> Verdict | MoreRuns:
     gate = partial(
         decide,
-        settings=suite.settings.gate,
+        settings=settings,
         baseline=baseline,
         checks=suite.checks_fingerprint,
         judge=suite.judge_fingerprint,
@@ -152,6 +187,15 @@ def planned_jobs(results: Results) -> list[Job]:
         for case in results.cases.values()
         if (case.id, attempt) not in done
     ]
+
+
+def paired_jobs(suite: Suite, results: Results, baseline: Baseline | None) -> list[Job]:
+    """The planned jobs, each with a recording to replay if the suite asks for that."""
+    if suite.replay_mode in (None, "live"):
+        return planned_jobs(results)
+    from goldgate.suite.replay import with_recordings
+
+    return with_recordings(planned_jobs(results), baseline)
 
 
 def rerun_jobs(results: Results, wanted: Mapping[str, int]) -> list[Job]:

@@ -25,6 +25,7 @@ from goldgate.gate import GateSettings
 from goldgate.models import ModelSpec
 from goldgate.runner.scheduler import Budget
 from goldgate.targets.registry import TARGET_KINDS, parse_target, target_keys
+from goldgate.targets.replay_settings import ReplaySetting
 from goldgate.targets.traces.settings import Traces
 
 DEFAULT_CONCURRENCY = 8
@@ -148,6 +149,9 @@ class SuiteSettings(BaseModel):
     )
     traces: Traces | None = Field(
         default=None, description="Take what a reply leaves out from the target's spans."
+    )
+    replay: ReplaySetting = Field(
+        default=None, description="Record model calls, and replay those that have not changed."
     )
     checks: Checks = Field(default=(), description="Beyond those that a case's fields imply.")
     metrics: Many[Text] = Field(

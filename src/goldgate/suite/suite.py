@@ -1,7 +1,7 @@
 """A suite: its settings, and the parts that they name."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -91,10 +91,36 @@ class Suite:
         options: Mapping[str, Any] | None = None,
         repeats: int | None = None,
         concurrency: int | None = None,
+        *,
+        live: bool = False,
+        offline: bool = False,
     ) -> "Suite":
         """This suite under the flags of `goldgate run`. Options win over the preset's."""
         chosen = {**(self.preset(preset) if preset else {}), **(options or {})}
-        return self.overridden(options=chosen, repeats=repeats, concurrency=concurrency)
+        if live and offline:
+            raise InputError(Fault("--live and --offline contradict each other", "Drop one."))
+        if offline and not self.settings.replay:
+            hint = "Add `replay: true`, and run `goldgate baseline`."
+            raise InputError(Fault("--offline needs recorded model calls", hint, self.path))
+        replay = None
+        if self.settings.replay and (live or offline):
+            given = self.written["replay"]
+            replay = {**({} if given is True else given), "mode": "live" if live else "offline"}
+        return self.overridden(
+            options=chosen, repeats=repeats, concurrency=concurrency, replay=replay
+        )
+
+    @property
+    def replay_mode(self) -> str | None:
+        return self.settings.replay.mode if self.settings.replay else None
+
+    def model_access(self) -> AbstractContextManager[None]:
+        """To be entered around all that may call a model, or import a client for one."""
+        if self.replay_mode != "offline":
+            return nullcontext()
+        from goldgate.replay import offline
+
+        return offline()
 
     def preset(self, name: str) -> dict[str, Any]:
         """A preset's options as written, so that the environment's values stay out of them."""
@@ -276,7 +302,7 @@ class Suite:
 
     def driver(self, cases: Collection[Case] = ()) -> Driver:
         """Refuses cases that it could not play, before anything is spent on the others."""
-        self._require_environment("target", "options", "traces")
+        self._require_environment("target", "options", "traces", "replay")
         settings, user = self.settings, self.user
         if user is None and (scenario := next(filter(needs_user, cases), None)):
             with self.locate_errors():
@@ -288,6 +314,12 @@ class Suite:
             target = build_target(settings.target, folder=self.folder.absolute())
         with self.locate_errors("traces"):
             check_traceable(target, settings.traces)
+        traffic = None
+        if settings.replay:
+            from goldgate.targets.replay import TrafficListener
+
+            with self.locate_errors("replay"):
+                traffic = TrafficListener(target, settings.replay)
         # A cassette matches calls as they were masked, so that cannot follow the environment.
         fixture = self._function("fixture")
         redactor = Redactor(self._function("redact"), self.secrets)
@@ -301,6 +333,7 @@ class Suite:
                 redact=redactor.text if redactor else None,
                 traces=settings.traces,
                 rate_limit_retries=settings.rate_limit_retries,
+                traffic=traffic,
             )
         with self.locate_errors("cases"):
             driver.check_cases(cases)
@@ -316,7 +349,13 @@ class Suite:
         needs_a_check: bool = True,
     ) -> Recorder:
         """Without a scheduler to watch the budget, the recorder holds the judge to it."""
-        return Recorder(
+        build: Callable[..., Recorder] = Recorder
+        if self.settings.replay and scheduled:
+            from goldgate.runner.replay import ReplayRecorder
+
+            is_model = self.settings.judge not in ("rules", "local")
+            build = partial(ReplayRecorder, reuses_judgments=is_model)
+        return build(
             results,
             journal,
             self.scorer,
@@ -392,7 +431,7 @@ class Suite:
         faults = [
             self._placed(Fault(f"${{{name}}} is not set", f"Export {name}, then run again."), keys)
             for name, keys in self._unset
-            if keys[0] in settings
+            if keys[0] in settings and not (self.replay_mode == "offline" and _is_model_key(name))
         ]
         if faults:
             raise InputError(*faults)
@@ -434,6 +473,12 @@ def suite_if_any(named: Path | None) -> Suite:
     if named or DEFAULT_SUITE.exists():
         return load_suite(named or DEFAULT_SUITE)
     return Suite({}, Path())
+
+
+def _is_model_key(variable: str) -> bool:
+    from goldgate.replay.environment import PROVIDERS
+
+    return any(variable in provider.key_variables for provider in PROVIDERS.values())
 
 
 def qualified_name(function: Callable[..., Any]) -> str:

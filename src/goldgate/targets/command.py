@@ -60,6 +60,7 @@ class CommandTarget:
     def __init__(self, spec: CommandSpec, folder: Path) -> None:
         self._spec = spec
         self._folder = folder
+        self.environment = spec.env
         given = ((name, credential_in(name, value)) for name, value in spec.env.items())
         self._secrets = EnvironmentSecrets((name, secret) for name, secret in given if secret)
 
@@ -68,7 +69,7 @@ class CommandTarget:
 
     async def __call__(self, request: Request) -> Run:
         message = encode(request.as_data()) + b"\n"
-        process, output = await self._start(request.trace or {})
+        process, output = await self._start(request)
         try:
             stdin = process.get_pipe_transport(0)
             if isinstance(stdin, asyncio.WriteTransport):
@@ -92,16 +93,15 @@ class CommandTarget:
     async def aclose(self) -> None:
         """Each process ends with its run."""
 
-    async def _start(
-        self, trace: Mapping[str, str]
-    ) -> tuple[asyncio.SubprocessTransport, "_Output"]:
+    async def _start(self, request: Request) -> tuple[asyncio.SubprocessTransport, "_Output"]:
         command = self._spec.command
+        trace, replay = request.trace or {}, request.replay or {}
         try:
             return await asyncio.get_running_loop().subprocess_exec(
                 partial(_Output, self._secrets.current()),
                 *command,
                 cwd=self._folder,
-                env={**os.environ, **trace, **self._spec.env},
+                env={**os.environ, **trace, **self._spec.env, **replay},
                 start_new_session=True,
             )
         except (FileNotFoundError, NotADirectoryError, PermissionError) as error:

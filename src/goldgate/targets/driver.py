@@ -4,7 +4,7 @@ import copy
 from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from goldgate._util.phrasing import escape_surrogates
 from goldgate._util.scoring_time import NOTICEABLE_SECONDS
@@ -31,6 +31,10 @@ from goldgate.targets.timeouts import Attempt, TimeoutRunner, pause_clock
 from goldgate.targets.traces import build_listener, note_late_import
 from goldgate.targets.traces.settings import TraceSpec
 
+if TYPE_CHECKING:
+    from goldgate.replay import Session
+    from goldgate.targets.replay import TrafficListener
+
 
 class Driver:
     """Obtains runs, any number at once. Options that the target cannot take are an InputError."""
@@ -46,6 +50,7 @@ class Driver:
         redact: Callable[[str], str] | None = None,
         traces: TraceSpec | None = None,
         rate_limit_retries: int = 0,
+        traffic: "TrafficListener | None" = None,
     ) -> None:
         target.check_options(options)
         self.injector = Injector(can_stub=getattr(target, "applies_hooks", False))
@@ -55,6 +60,7 @@ class Driver:
         self._options = dict(options)
         self._timekeeper = TimeoutRunner(timeout)
         self._user = user
+        self._traffic = traffic
         self._listener = build_listener(target, traces)
         self._may_import_tracing = traces is None and isinstance(target, PythonTarget)
         self._scope = ResourceScope(redact=redact)
@@ -114,22 +120,36 @@ class Driver:
         self._timekeeper.close()
         if self._listener:
             self._listener.close()
+        if self._traffic:
+            self._traffic.close()
         await self._scope.aclose()
         await self._target.aclose()
 
     async def _run_case(self, case: Case, context: RunContext) -> Run:
+        if self._traffic is None:
+            return await self._run_conversation(case, context, None)
+        with self._traffic.session(context.traffic) as session:
+            run = await self._run_conversation(case, context, session)
+            self._traffic.report(session, run, context.traffic)
+        return run
+
+    async def _run_conversation(
+        self, case: Case, context: RunContext, session: "Session | None"
+    ) -> Run:
         """What a target keeps for the conversation, such as its tools' state, ends with it."""
         # The context is this run's own copy, which no task or thread has seen yet.
         scope = context.scope = ResourceScope(self._scope, pause_clock)
         try:
             if self._user is not None and needs_user(case):
-                run = await self._run_scenario(case, context, self._user)
+                run = await self._run_scenario(case, context, self._user, session)
             else:
                 # The turns share one timeout, and the first error ends the conversation.
                 seconds = self._timekeeper.timeout
                 turns, history = list[Run](), list[dict[str, str]]()
                 for query in [turn.query for turn in case.turns] if case.turns else (case.query,):
-                    seconds -= await self._add_turn(turns, history, query, case, context, seconds)
+                    seconds -= await self._add_turn(
+                        turns, history, query, case, context, seconds, session
+                    )
                     if turns[-1].error:
                         break
                 run = Run.from_turns(turns)
@@ -144,7 +164,9 @@ class Driver:
         await self._timekeeper.run(attempt, self._timekeeper.timeout, ResourceScope.aclose, scope)
         return attempt.failure()
 
-    async def _run_scenario(self, case: Case, context: RunContext, user: SimulatedUser) -> Run:
+    async def _run_scenario(
+        self, case: Case, context: RunContext, user: SimulatedUser, session: "Session | None"
+    ) -> Run:
         """The user has a timeout of its own for each message, and takes none of the target's."""
         seconds = self._timekeeper.timeout
         turns, history = list[Run](), list[dict[str, str]]()
@@ -162,7 +184,7 @@ class Driver:
                 done = attempt.value is None or DONE in attempt.value
                 if not (query := escape_surrogates(attempt.value or "").replace(DONE, "").strip()):
                     break
-            seconds -= await self._add_turn(turns, history, query, case, context, seconds)
+            seconds -= await self._add_turn(turns, history, query, case, context, seconds, session)
             if turns[-1].error:
                 break
         run = Run.from_turns(turns) if turns else Run(error=f"{WHO} ended before saying anything")
@@ -180,12 +202,15 @@ class Driver:
         case: Case,
         context: RunContext,
         seconds: float,
+        session: "Session | None",
     ) -> float:
         """Send one message to the target, and say how long it took."""
         inputs, options = _own_copy(case.inputs), _own_copy(self._options)
         request = Request(query, inputs, history.copy(), options, context.run_id)
         if case.redteam_probe:
             request.planted_text = case.redteam_probe.planted_text
+        if session and self._traffic:
+            context = self._traffic.begin_turn(session, request, context)
         if listener := self._listener:
             context = context.copy()
             handle = await listener.begin(request, context)
@@ -201,6 +226,8 @@ class Driver:
         finally:
             if listener:
                 listener.end(handle)
+        if session and self._traffic:
+            self._traffic.end_turn(session, run)
         run.query = query
         turns.append(run)
         history += _history([run])

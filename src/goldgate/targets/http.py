@@ -152,6 +152,7 @@ class HttpTarget:
             ]
         )
         headers.update(request.trace)
+        headers.update(request.replay)
         url = fill_url(spec.http, request)
         return client.build_request(spec.method, url, headers=headers, content=content)
 

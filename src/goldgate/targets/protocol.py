@@ -28,6 +28,8 @@ class Request:
     """The headers of a service, or the variables of a command, that bring its spans back."""
     planted_text: str | None = None
     """A red team's text, for a service or a command to put into what its agent reads."""
+    replay: Mapping[str, str] | None = None
+    """Like `trace`, to bring its model calls to the replay proxy."""
 
     def as_data(self) -> dict[str, Any]:
         data = {name: getattr(self, name) for name in ("query", "inputs", *CONTEXT_FIELDS)}
@@ -37,7 +39,8 @@ class Request:
 class Target(Protocol):
     """The system under test.
 
-    One that passes `Request.trace` on says how in `trace_carrier`: "headers" or "environment".
+    One that passes `Request.trace` and `Request.replay` on says how in `trace_carrier`: "headers"
+    or "environment".
     """
 
     async def __call__(self, request: Request, /) -> Run:

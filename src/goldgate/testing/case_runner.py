@@ -13,7 +13,7 @@ from goldgate.gate.metric_units import mixed_units
 from goldgate.recordings.results_file import Line
 from goldgate.runner.scheduler import Progress, Scheduler
 from goldgate.suite import Suite
-from goldgate.suite.run import planned_jobs
+from goldgate.suite.run import load_baseline, paired_jobs
 from goldgate.suite.ungradable_cases import UngradableCaseGuard, ungradable_cases
 from goldgate.testing.shared_limits import SharedLimits
 
@@ -32,7 +32,11 @@ class CaseRunner:
 
     def __init__(self, suite: Suite, cases: Collection[Case], sharing: SharedLimits) -> None:
         self._suite, self._sharing = suite, sharing
-        self._driver = suite.driver(cases)
+        self._baseline = None
+        with suite.model_access():
+            self._driver = suite.driver(cases)
+            if suite.replay_mode in ("auto", "offline"):
+                self._baseline = run_on_shared_loop(load_baseline(suite, None, cases)).baseline
         self._driving = UngradableCaseGuard(self._driver, ungradable_cases(suite.scorer, cases))
         self._stopped: str | None = None
 
@@ -50,7 +54,8 @@ class CaseRunner:
         async with self._sharing.turn(settings.runs_at_once) as at_once:
             scheduler = Scheduler(self._driving, recorder, settings.budget, at_once, Progress())
             scheduler.charge(*self._sharing.spent())
-            await scheduler.run(planned_jobs(results), "Running")
+            with suite.model_access():
+                await scheduler.run(paired_jobs(suite, results, self._baseline), "Running")
             self._sharing.spend(results.outcomes)
         self._stopped = results.stopped
         verdict = decide(results, GateSettings(), runs_left=0)

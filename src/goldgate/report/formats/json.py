@@ -31,6 +31,8 @@ def verdict_document(verdict: Verdict, results: Path | None) -> dict[str, Any]:
         "accepted": [asdict(each) for each in verdict.base.accepted] if verdict.base else [],
         "loosened": [asdict(each) for each in verdict.base.loosened] if verdict.base else [],
         "differences": differences_document(verdict.differences),
+        "changes": [asdict(each) | {"cases": list(each.cases)} for each in verdict.changes],
+        "replay": verdict.replay and asdict(verdict.replay),
         "models": _models_document(summary.models),
         "user_models": _models_document(summary.user_models),
         "judge": summary.judging and asdict(summary.judging),

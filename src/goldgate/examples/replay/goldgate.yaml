@@ -1,0 +1,11 @@
+# A bike shop's agent, on a stand-in provider that needs no key. Try this:
+#   goldgate baseline    records every model call
+#   goldgate run         makes none, since no request has changed
+# Then edit format_answer or a tool in app.py, or a line of prompt.txt, and run again.
+target: app:answer
+cases: golden.csv
+replay:
+  masks: ['Today is \S+']
+  # Made-up prices, in dollars for a million tokens. A hosted model's come from the price list.
+  prices:
+    "stand-in:shop": {input: 3, output: 15}

@@ -1,0 +1,207 @@
+"""Pairing a suite's runs with the baseline's recordings, and telling what came of that."""
+
+import json
+import random
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from goldgate._util.phrasing import format_list, one_line, pluralize
+from goldgate.core.case import Case
+from goldgate.core.results import Results
+from goldgate.core.traffic import Change, ReplayTotals, Traffic
+from goldgate.core.verdict import Verdict
+from goldgate.gate.baseline import Baseline, StoredRun, current_record
+from goldgate.replay import Rewrite, suggest_mask
+from goldgate.runner.recorder import Replay
+from goldgate.runner.scheduler import Job
+
+_RECORD_AGAIN = "Run `goldgate baseline`"
+
+
+@dataclass(frozen=True, slots=True)
+class ReplayEstimate:
+    """The most that the planned runs can take, which is when none of them is replayed."""
+
+    recorded_runs: int
+    """Planned runs that have a recording to replay."""
+    max_calls: int | None
+    max_cost: float | None
+    """At each case's costliest recorded run; None if the baseline tells no price."""
+
+
+def recorded_runs(baseline: Baseline | None, case: Case) -> list[StoredRun]:
+    """In the order in which they are paired: the same every time, and blind to the outcome."""
+    runs = baseline.runs(case.id) if baseline and current_record(baseline, case) else []
+    numbered = [
+        replace(each, outcome=replace(each.outcome, attempt=n)) for n, each in enumerate(runs)
+    ]
+    # A case's file lists its failures first.
+    random.Random(json.dumps(case.id)).shuffle(numbered)
+    return numbered
+
+
+def replay_of(stored: StoredRun, rewrite: Rewrite | None = None) -> Replay:
+    if not _is_replayable(stored):
+        return Replay(rewrite=rewrite)
+    return Replay(stored.recording, rewrite, stored.run, stored.outcome)
+
+
+def with_recordings(jobs: Iterable[Job], baseline: Baseline | None) -> list[Job]:
+    """Each recording serves one attempt, so attempts beyond the baseline's are live."""
+    paired, attempts = list(jobs), defaultdict(list)
+    for position, job in enumerate(paired):
+        attempts[job.case.id].append(position)
+    for positions in attempts.values():
+        runs = recorded_runs(baseline, paired[positions[0]].case)
+        for position in positions:
+            if (job := paired[position]).attempt < len(runs):
+                paired[position] = job._replace(replay=replay_of(runs[job.attempt]))
+    return paired
+
+
+def passing_replays(results: Results, baseline: Baseline | None) -> list[Job]:
+    """A recorded failure cannot show that new code broke its case, and a recorded pass can."""
+    outcomes = defaultdict(list)
+    for outcome in results.outcomes:
+        outcomes[outcome.case_id].append(outcome)
+    jobs = []
+    for case_id, made in outcomes.items():
+        seen = [o.traffic for o in made if o.traffic and o.traffic.is_exact and o.status == "fail"]
+        is_blind = all(each.recorded and each.recorded.status == "fail" for each in seen)
+        has_rerun = any(outcome.phase == "rerun" for outcome in made)
+        if len(seen) == len(made) and is_blind and not has_rerun and any(t.changes for t in seen):
+            case = results.cases[case_id]
+            runs = filter(_is_replayable, recorded_runs(baseline, case))
+            if passed := next((each for each in runs if each.outcome.status == "pass"), None):
+                jobs.append(Job(case, len(made), "rerun", replay_of(passed)))
+    return jobs
+
+
+def estimate(results: Results, baseline: Baseline | None, mode: str) -> ReplayEstimate:
+    """A case without a recording is taken to cost as much as the costliest that has one."""
+    repeats, recorded = results.repeats or 1, 0
+    calls, costs = list[float](), list[float]()
+    for case in results.cases.values():
+        runs = recorded_runs(baseline, case)
+        recorded += 0 if mode == "live" else sum(map(_is_replayable, runs[:repeats]))
+        if counts := [len(each.recording["calls"]) for each in runs if each.recording]:
+            calls.append(max(counts))
+        if prices := [each.run.cost for each in runs if each.run.cost is not None]:
+            costs.append(max(prices))
+
+    if mode == "offline":
+        return ReplayEstimate(recorded, 0, 0.0)
+
+    def total(known: list[float]) -> float:
+        return repeats * (sum(known) + (len(results.cases) - len(known)) * max(known))
+
+    return ReplayEstimate(
+        recorded, round(total(calls)) if calls else None, total(costs) if costs else None
+    )
+
+
+def add_replay(verdict: Verdict, results: Results, *, is_live: bool) -> None:
+    """Give a verdict its `changes`, its `replay` totals, and what to do about misses."""
+    every = [outcome.traffic for outcome in results.outcomes if outcome.traffic]
+    replayed = sum(each.is_replayed for each in every)
+    refused = sum(each.needs_model and not each.is_replayed for each in every)
+    unattributed = sum(each.unattributed_calls for each in every)
+    verdict.replay = ReplayTotals(
+        replayed_runs=replayed,
+        live_runs=len(every) - replayed - refused,
+        replayed_calls=sum(each.replayed_calls for each in every),
+        live_calls=sum(each.live_calls for each in every),
+        spent=_total([each.spent for each in every]),
+        saved=_total([each.saved for each in every]),
+        unattributed_calls=unattributed,
+        refused_runs=sum(each.needs_model for each in every),
+    )
+    if unattributed and not refused:
+        verdict.replay.live_calls += unattributed
+        verdict.replay.spent = None
+    reached: dict[Change, set[str]] = defaultdict(set)
+    for outcome in results.outcomes:
+        for change in outcome.traffic.changes if outcome.traffic else ():
+            reached[change].add(outcome.case_id)
+    changes = (replace(change, cases=tuple(sorted(ids))) for change, ids in reached.items())
+    verdict.changes = sorted(changes, key=lambda each: (-len(each.cases), each.cases))
+    verdict.warnings += capture_warnings(results)
+    if not is_live:
+        verdict.warnings += _miss_warnings(results, verdict)
+
+
+def capture_warnings(results: Results) -> Iterator[str]:
+    """What kept calls from being recorded."""
+    traffic = [outcome.traffic for outcome in results.outcomes if outcome.traffic]
+    if unattributed := sum(each.unattributed_calls for each in traffic):
+        yield (
+            f"{pluralize(unattributed, 'model call')} could be tied to no run, and so can be"
+            " neither recorded nor replayed. A service must pass on the header x-goldgate-run, and"
+            " a thread that serves many runs must be given each run's context"
+        )
+    elif traffic and not any(map(_saw_a_call, traffic)):
+        yield (
+            "`replay` is on, but no model call was seen. A command or a service must take its"
+            " provider's base URL from the environment"
+        )
+
+
+def recording_warnings(results: Results, *, keeps_runs: bool) -> Iterator[str]:
+    """For `goldgate baseline`."""
+    if not keeps_runs:
+        yield "`keep_runs` is false, so no model traffic is stored and nothing can be replayed"
+    elif results.outcomes and not any(outcome.traffic for outcome in results.outcomes):
+        yield f"--from stores no model traffic, so these runs cannot be replayed. {_RECORD_AGAIN}"
+    yield from capture_warnings(results)
+    if ids := {o.case_id for o in results.outcomes if o.traffic and o.traffic.is_redacted}:
+        yield (
+            f"redaction altered the model traffic of {format_list(sorted(ids))}, so those runs"
+            " cannot be replayed"
+        )
+
+
+def _miss_warnings(results: Results, verdict: Verdict) -> Iterator[str]:
+    planned = [
+        (o.case_id, o.traffic) for o in results.outcomes if o.traffic and o.phase == "planned"
+    ]
+    bare = {
+        case_id: None
+        for case_id, each in planned
+        if _saw_a_call(each) and not (each.recorded or results.cases[case_id].held_out)
+    }
+    if bare:
+        yield (
+            f"some runs of {format_list(list(bare))} have no recording to replay. {_RECORD_AGAIN};"
+            " a recording that redaction alters is never replayed"
+        )
+    if not any(each.is_replayed for _, each in planned) and (hint := _mask_hint(verdict.changes)):
+        yield f"no run was replayed whole, since {hint}"
+
+
+def _mask_hint(changes: Sequence[Change]) -> str | None:
+    """Text that was only added or removed is an edit, and no mask would help."""
+    edited = [c for c in changes if c.before and c.after and c.kind not in ("model", "parameter")]
+    if not edited:
+        return None
+    masks = {change: suggest_mask(change) for change in edited}
+    counts = Counter(mask for change, mask in masks.items() if mask for _ in change.cases)
+    mask = counts.most_common(1)[0][0] if counts else None
+    shown = next(change for change in edited if masks[change] == mask)
+    pattern = (mask or "REGULAR EXPRESSION").replace("'", "''")
+    return (
+        f'"{one_line(shown.before or "")}" became "{one_line(shown.after or "")}". If that text'
+        f" varies by itself, mask it: replay: {{masks: ['{pattern}']}}"
+    )
+
+
+def _is_replayable(stored: StoredRun) -> bool:
+    return stored.recording is not None and not stored.recording.get("redacted")
+
+
+def _saw_a_call(traffic: Traffic) -> bool:
+    return bool(traffic.live_calls or traffic.replayed_calls or traffic.needs_model)
+
+
+def _total(amounts: Sequence[float | None]) -> float | None:
+    return None if None in amounts else round(sum(each or 0.0 for each in amounts), 9)
