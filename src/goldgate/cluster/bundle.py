@@ -18,7 +18,7 @@ MOST_BYTES = 100 * 2**20
 MOST_FILES = 20_000
 
 _DRIVER_SETTINGS = (
-    *("target", "options", "fixture", "user", "traces"),
+    *("target", "options", "fixture", "user", "traces", "replay"),
     *("timeout", "rate_limit_retries", "redact"),
 )
 """Those that `Suite.driver` reads."""

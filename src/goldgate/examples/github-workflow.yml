@@ -3,6 +3,9 @@ name: Goldgate
 on:
   pull_request:
   workflow_dispatch:
+  # A weekly run that replays nothing, since only that shows a change at the model's provider.
+  schedule:
+    - cron: "17 5 * * 1"
 
 permissions:
   contents: read
@@ -42,7 +45,8 @@ jobs:
         env:
           # A pull request is checked out as a merge, whose first parent is the target branch.
           BASE: ${{ github.event_name == 'pull_request' && 'HEAD^1' || '' }}
-        run: goldgate run ${BASE:+--base "$BASE"} --html "$RUNNER_TEMP/goldgate/report.html" --junit "$RUNNER_TEMP/goldgate/junit.xml" --markdown "$RUNNER_TEMP/goldgate/summary.md"
+          LIVE: ${{ github.event_name == 'schedule' && 'yes' || '' }}
+        run: goldgate run ${BASE:+--base "$BASE"} ${LIVE:+--live} --html "$RUNNER_TEMP/goldgate/report.html" --junit "$RUNNER_TEMP/goldgate/junit.xml" --markdown "$RUNNER_TEMP/goldgate/summary.md"
       - name: Keep the reports
         if: ${{ !cancelled() }}
         uses: actions/upload-artifact@v6

@@ -53,7 +53,8 @@ def check_case_metrics(
         pair, seen = jump.pair, len(jump.values)
         size = pair.before.metrics[jump.name].size
         level = settings.false_blocks * CASE_METRICS_SHARE / len(pairs)
-        needed = 1 if settings.deterministic else streak_needed(size, size, level) or 1
+        is_certain = settings.deterministic or pair.is_exact
+        needed = 1 if is_certain else streak_needed(size, size, level) or 1
         if seen >= needed:
             regressed.setdefault(pair.id, str(jump))
         else:

@@ -35,6 +35,7 @@ def check_cases(
             worse = pair.planned > 1 and fisher_p_value(pair.table()) <= level
         else:
             needed = streak_needed(passed, before, level)
+            needed = needed and needed + _replayed_failures(pair)
             worse = needed is not None and attempts >= needed
             if needed and not worse:
                 questions.append(_suspect(pair, needed))
@@ -47,6 +48,12 @@ def check_cases(
     ]
     findings.failures += limit_reasons(reasons, "cases regressed")
     return [pair.id for pair in regressed], questions
+
+
+def _replayed_failures(pair: PairedCase) -> int:
+    """A run that starts as a recorded failure did is no new evidence of failure."""
+    replayed = (run.traffic for run in pair.runs if run.traffic and run.traffic.replayed_calls)
+    return sum(bool(each.recorded and each.recorded.status == "fail") for each in replayed)
 
 
 def _fails_at_first(tally: CaseOutcomes) -> bool:

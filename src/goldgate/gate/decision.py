@@ -100,7 +100,8 @@ def decide(
     if left:
         questions += check_unmeasured(pairing.unmeasured + pairing.added + pairing.edited)
     named = len(inquiry.regressed)
-    if request := request_reruns(questions, reruns, named, 0 if breached else left, findings):
+    allowed = 0 if breached or inquiry.is_certain else left
+    if request := request_reruns(questions, reruns, named, allowed, findings):
         # In the order of the planned runs, which is how a burst of failures is recognised.
         return replace(
             request, runs={k: request.runs[k] for k in results.cases if k in request.runs}

@@ -24,6 +24,8 @@ class PairedCase:
     runs: list[Outcome]
     planned: int
     """How many of `runs` were planned."""
+    is_exact: bool = False
+    """Its runs replayed those of `before`, so no test asks for more of them."""
 
     def first(self, size: int) -> list[Outcome]:
         """The planned runs, and as many reruns as it takes to make `size`."""

@@ -9,6 +9,7 @@ from goldgate.gate.baseline import Baseline
 from goldgate.gate.case_metrics import check_case_metrics
 from goldgate.gate.case_tests import check_cases, check_new_cases
 from goldgate.gate.comparability import check_metrics_compared
+from goldgate.gate.exact_runs import against_recording, check_exact_cases, check_exact_metrics
 from goldgate.gate.findings import Findings
 from goldgate.gate.metric_changes import describe_possible_rise, metric_change, pairs_by_metric
 from goldgate.gate.outcomes import CaseOutcomes
@@ -30,6 +31,8 @@ class BaselineComparison:
     """The pairs that can block: all but the known failures."""
     regressed: list[str]
     questions: list[PendingTest]
+    is_certain: bool = False
+    """Replayed runs prove a regression, so no rerun is worth its price."""
 
 
 def compare_with_baseline(
@@ -42,16 +45,24 @@ def compare_with_baseline(
         for tally in pairing.unmeasured
         if not tally.case.known_failure
     ]
-    regressed, questions = check_cases(gated + recovered, settings, findings)
-    jumped, jumping = check_case_metrics(gated, settings, findings)
-    regressed = list(dict.fromkeys(regressed + jumped))
+    earlier_failures = len(findings.failures)
+    proven = check_exact_cases(gated, findings)
+    compared = list(map(against_recording, gated))
+    if any(pair.is_exact for pair in compared) and not settings.deterministic:
+        check_exact_metrics(compared, settings, findings)
+    is_certain = len(findings.failures) > earlier_failures
+    settled = set(proven)
+    sampled = [pair for pair in compared if not (pair.is_exact or pair.id in settled)]
+    regressed, questions = check_cases(sampled + recovered, settings, findings)
+    jumped, jumping = check_case_metrics(compared, settings, findings)
+    regressed = list(dict.fromkeys(proven + regressed + jumped))
     named = {*regressed, *(each.case_id for each in questions)}
     questions += [each for each in jumping if each.case_id not in named]
     questions += check_new_cases(pairing.added, "not in the baseline", settings, findings)
     questions += check_new_cases(pairing.edited, "edited", settings, findings)
-    questions += run_sequential_tests(gated, settings, findings)
+    questions += run_sequential_tests(compared, settings, findings)
     check_metrics_compared(gated, settings, findings)
-    return BaselineComparison(pairing, gated, regressed, questions)
+    return BaselineComparison(pairing, gated, regressed, questions, is_certain)
 
 
 def check_any_pass(tallies: Sequence[CaseOutcomes], baseline: Baseline, findings: Findings) -> None:
@@ -69,7 +80,8 @@ def check_any_pass(tallies: Sequence[CaseOutcomes], baseline: Baseline, findings
 def warn_of_possible_rises(
     pairs: Sequence[PairedCase], settings: GateSettings, findings: Findings
 ) -> None:
-    for name, having in pairs_by_metric(pairs, settings).items():
+    sampled = [pair for pair in pairs if not against_recording(pair).is_exact]
+    for name, having in pairs_by_metric(sampled, settings).items():
         amount = having[0].before.kinds.get(name)
         if settings.direction_of(name, amount) == "lower":
             sample = first_runs(having, min(len(pair.runs) for pair in having))

@@ -19,7 +19,11 @@ def first_runs(pairs: Sequence[PairedCase], size: int = 0) -> Sample:
 
 
 def first_reruns(pairs: Sequence[PairedCase], size: int) -> Sample:
-    return [(pair, pair.runs[pair.planned : pair.planned + size]) for pair in pairs]
+    """An exact pair has none, and its planned runs stand."""
+    return [
+        (pair, pair.runs if pair.is_exact else pair.runs[pair.planned : pair.planned + size])
+        for pair in pairs
+    ]
 
 
 def pass_tables(sample: Sample) -> list[Table]:

@@ -58,6 +58,11 @@ class SequentialTest:
     pursued: float
     siblings: int = 1
 
+    @property
+    def sampled(self) -> list[PairedCase]:
+        """The pairs that reruns can tell more about."""
+        return [pair for pair in self.pairs if not pair.is_exact]
+
 
 def analysis_schedule(
     before: int, planned: int, level: float, pursued: float
@@ -79,12 +84,15 @@ def run_sequential_tests(
         reasons = [str(shift) for shift in shifts if shift and shift.excess > 0]
         findings.failures += limit_reasons(reasons, "metrics worsened")
         return []
-    if not pairs:
+    sampled = [pair for pair in pairs if not pair.is_exact]
+    if not sampled:
         return []
-    sizes = median_run_counts(pairs)
-    tests = _pass_rate_tests(pairs, settings)
-    tests += _metric_tests(metrics, settings, invocation_variance(pairs))
-    burst = find_burst(pairs)
+    sizes, share = median_run_counts(sampled), len(sampled) / len(pairs)
+    tests = _pass_rate_tests(sampled, settings, "" if share == 1 else " in the live cases")
+    # Exact pairs stay in a metric's mean, since its margin is on the whole suite's.
+    metrics = {k: each for k, each in metrics.items() if not all(p.is_exact for p in each)}
+    tests += _metric_tests(metrics, settings, invocation_variance(sampled) * share * share)
+    burst = find_burst(sampled)
     answers = [_run_test(test, sizes, burst, settings, findings) for test in tests]
     reasons = [answer for answer in answers if isinstance(answer, str)]
     findings.failures += limit_reasons(reasons, "groups and metrics worsened")
@@ -103,7 +111,9 @@ def _run_test(
     before, planned = sizes
     looks = analysis_schedule(before, planned, test.level, test.pursued)
     for number, (size, look) in enumerate(looks):
-        needs = [(p.tally, size - len(p.runs)) for p in test.pairs if number and len(p.runs) < size]
+        needs = [
+            (p.tally, size - len(p.runs)) for p in test.sampled if number and len(p.runs) < size
+        ]
         if needs:
             alarming = evidence.z >= normal_critical_value(settings.false_blocks / test.siblings)
             return PendingTest(test.subject, text, needs, alarming, is_decisive=is_decisive)
@@ -136,7 +146,7 @@ def _confirm(
     """A bad minute can sink the planned runs, so the reruns must show the change by themselves."""
     sizes = [size for size in CONFIRMING_SIZES if size >= made]
     for size in sizes:
-        owed = ((pair.tally, pair.planned + size - len(pair.runs)) for pair in test.pairs)
+        owed = ((pair.tally, pair.planned + size - len(pair.runs)) for pair in test.sampled)
         if needs := [(tally, count) for tally, count in owed if count > 0]:
             return PendingTest(test.subject, text, needs, True, is_decisive=size == sizes[0])
         fresh = test.weigh(without(burst, first_reruns(test.pairs, size)))
@@ -146,8 +156,10 @@ def _confirm(
     return None
 
 
-def _pass_rate_tests(pairs: Sequence[PairedCase], settings: GateSettings) -> list[SequentialTest]:
-    weigh = partial(_pass_rate_evidence, "pass_rate", invocation_variance(pairs))
+def _pass_rate_tests(
+    pairs: Sequence[PairedCase], settings: GateSettings, scope: str
+) -> list[SequentialTest]:
+    weigh = partial(_pass_rate_evidence, f"pass_rate{scope}", invocation_variance(pairs))
     level = settings.false_blocks * SUITE_SHARE
     tests = [SequentialTest("the pass rate", pairs, weigh, level, SUITE_PURSUED)]
     groups: dict[str, list[PairedCase]] = {}
@@ -159,7 +171,7 @@ def _pass_rate_tests(pairs: Sequence[PairedCase], settings: GateSettings) -> lis
     for name, members in groups.items():
         subject = f"group {one_line(name)}"
         shared = invocation_variance(members)
-        weigh = partial(_pass_rate_evidence, f"the pass rate of {subject}", shared)
+        weigh = partial(_pass_rate_evidence, f"the pass rate of {subject}{scope}", shared)
         tests.append(SequentialTest(subject, members, weigh, level, GROUP_PURSUED, len(groups)))
     return tests
 
@@ -210,5 +222,5 @@ def _metric_evidence(
 
 
 def _over(sample: Sample) -> str:
-    pair, runs = sample[0]
+    pair, runs = next((each for each in sample if not each[0].is_exact), sample[0])
     return f" over {len(runs)} runs a case" if len(runs) > pair.planned else ""

@@ -1,6 +1,5 @@
 """Pairing a suite's runs with the baseline's recordings, and telling what came of that."""
 
-import json
 import random
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -8,6 +7,7 @@ from dataclasses import dataclass, replace
 
 from goldgate._util.phrasing import format_list, one_line, pluralize
 from goldgate.core.case import Case
+from goldgate.core.fingerprint import fingerprint
 from goldgate.core.results import Results
 from goldgate.core.traffic import Change, ReplayTotals, Traffic
 from goldgate.core.verdict import Verdict
@@ -32,12 +32,14 @@ class ReplayEstimate:
 
 def recorded_runs(baseline: Baseline | None, case: Case) -> list[StoredRun]:
     """In the order in which they are paired: the same every time, and blind to the outcome."""
-    runs = baseline.runs(case.id) if baseline and current_record(baseline, case) else []
+    if baseline is None or not (record := current_record(baseline, case)):
+        return []
+    runs = baseline.runs(case.id)
     numbered = [
         replace(each, outcome=replace(each.outcome, attempt=n)) for n, each in enumerate(runs)
     ]
     # A case's file lists its failures first.
-    random.Random(json.dumps(case.id)).shuffle(numbered)
+    random.Random(fingerprint([case.id, record.runs])).shuffle(numbered)
     return numbered
 
 
@@ -166,13 +168,13 @@ def _miss_warnings(results: Results, verdict: Verdict) -> Iterator[str]:
         (o.case_id, o.traffic) for o in results.outcomes if o.traffic and o.phase == "planned"
     ]
     bare = {
-        case_id: None
+        case_id
         for case_id, each in planned
         if _saw_a_call(each) and not (each.recorded or results.cases[case_id].held_out)
     }
     if bare:
         yield (
-            f"some runs of {format_list(list(bare))} have no recording to replay. {_RECORD_AGAIN};"
+            f"some runs of {format_list(sorted(bare))} have no recording to replay. {_RECORD_AGAIN};"
             " a recording that redaction alters is never replayed"
         )
     if not any(each.is_replayed for _, each in planned) and (hint := _mask_hint(verdict.changes)):

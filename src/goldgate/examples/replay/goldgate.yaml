@@ -1,8 +1,8 @@
 # A bike shop's agent, on a stand-in provider that needs no key. Try this:
 #   goldgate baseline    records every model call
 #   goldgate run         makes none, since no request has changed
-# Then edit format_answer or a tool in app.py, or a line of prompt.txt, and run again.
-target: app:answer
+# Then edit format_answer or a tool in shop/agent.py, or a line of shop/prompt.txt, and run again.
+target: shop.agent:answer
 cases: golden.csv
 replay:
   masks: ['Today is \S+']

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 import httpx
-from stand_in import start_provider
+
+from .stand_in import start_provider
 
 MODEL = "stand-in:shop"
 MAX_STEPS = 5
@@ -40,7 +41,7 @@ def get_policy(topic: str) -> dict[str, Any]:
     return {"policy": POLICIES.get(topic, "none")}
 
 
-TOOLS: dict[str, tuple[Callable[[str], dict[str, Any]], str]] = {
+TOOLS: dict[str, tuple[Callable[..., dict[str, Any]], str]] = {
     "get_stock": (get_stock, "item"),
     "get_order": (get_order, "order"),
     "get_policy": (get_policy, "topic"),

@@ -1,0 +1,1 @@
+"""A bike shop's agent, and a stand-in for its model provider."""
