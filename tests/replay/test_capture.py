@@ -134,8 +134,8 @@ def test_passthrough_hides_a_call_from_its_run(model, agent):
         with passthrough():
             return agent(query)
 
-    [outcome] = run_all(target, ["Hi"], offline=True)
-    assert (len(model.requests), outcome.session.needed_calls) == (1, 0)
+    [outcome] = run_all(target, ["Hi"])
+    assert (len(model.requests), outcome.session.live.calls) == (1, 0)
 
 
 def test_the_judge_and_the_simulated_user_pass_untouched(model, agent):

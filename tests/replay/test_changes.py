@@ -21,12 +21,16 @@ BODY = {
 }
 
 
+def described(change):
+    return astuple(change)[:5]
+
+
 def chat(body):
     return ModelRequest("chat", "chat/completions", "m", copy.deepcopy(body))
 
 
 def compared(old, new, masks=()):
-    return [astuple(change) for change in compare_requests(old, new, Matcher(masks))]
+    return [described(change) for change in compare_requests(old, new, Matcher(masks))]
 
 
 @pytest.mark.parametrize("api", AGENTS)
@@ -40,7 +44,7 @@ def test_several_edits_are_each_named_in_every_protocol(api):
         [changed] = run_all(agent, ONE, baseline)
     assert (view.model, view.system, view.messages[0].text) == ("model-1", PROMPT, ONE[0])
     assert view.tools["get_stock"].parameters == SCHEMA
-    assert list(map(astuple, changed.session.changes())) == [
+    assert list(map(described, changed.session.changes())) == [
         ("model", "model", "model-1", "model-2", None),
         ("prompt", "system", "Never guess.", None, "line 2"),
         ("prompt", "system", "Be brief.", "Be very brief.", "line 3"),

@@ -174,8 +174,8 @@ def _miss_warnings(results: Results, verdict: Verdict) -> Iterator[str]:
     }
     if bare:
         yield (
-            f"some runs of {format_list(sorted(bare))} have no recording to replay. {_RECORD_AGAIN};"
-            " a recording that redaction alters is never replayed"
+            f"some runs of {format_list(sorted(bare))} have no recording to replay. "
+            f"{_RECORD_AGAIN}; a recording that redaction alters is never replayed"
         )
     if not any(each.is_replayed for _, each in planned) and (hint := _mask_hint(verdict.changes)):
         yield f"no run was replayed whole, since {hint}"
