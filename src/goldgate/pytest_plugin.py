@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from fnmatch import fnmatch
 from pathlib import Path
+from typing import Literal
 
 import pytest
 
@@ -13,11 +14,8 @@ _IS_SUPPORTED = hasattr(getattr(pytest, "Config", None), "ArgsSource")
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
-    parser.addini(
-        "goldgate_suites",
-        "Goldgate suite files whose cases are tests",
-        type="paths" if _IS_SUPPORTED else "args",
-    )
+    kind: Literal["paths", "args"] = "paths" if _IS_SUPPORTED else "args"
+    parser.addini("goldgate_suites", "Goldgate suite files whose cases are tests", type=kind)
     parser.getgroup("goldgate").addoption(
         "--goldgate-release", action="store_true", help="Include Goldgate's held-out cases."
     )
