@@ -63,7 +63,7 @@ def find_changes(
     for number, request in enumerate(missed):
         view = view_request(request)
         alike = [each for each in recorded if _is_embedding(each[0]) == _is_embedding(request)]
-        closest = max(alike, key=lambda each: _similarity(each[1], view), default=None)
+        closest = max(alike, key=lambda each: similarity(each[1], view), default=None)
         if number == 0 and closest:
             changes += compare_requests(closest[0], request, matcher)
         elif number == 0:
@@ -133,7 +133,7 @@ def _words(view: RequestView) -> set[str]:
     return set(_said(view, "user").split())
 
 
-def _similarity(old: RequestView, new: RequestView) -> float:
+def similarity(old: RequestView, new: RequestView) -> float:
     is_same_step = len(old.messages) == len(new.messages)
     return 2 * _shared_settings(old, new) + _overlap(_words(old), _words(new)) + is_same_step / 2
 
@@ -202,14 +202,14 @@ def _lines(old: str, new: str, matcher: Matcher) -> Iterator[_Piece]:
     for tag, start, end, new_start, new_end in SequenceMatcher(None, before, after).get_opcodes():
         if tag == "equal":
             continue
-        for gone, come in _paired(sides[0][start:end], sides[1][new_start:new_end]):
+        for gone, come in paired_lines(sides[0][start:end], sides[1][new_start:new_end]):
             yield gone and gone[1], come and come[1], f"line {gone[0]}" if gone else None
 
 
 _Line = tuple[int, str]
 
 
-def _paired(old: list[_Line], new: list[_Line]) -> Iterator[tuple[_Line | None, _Line | None]]:
+def paired_lines(old: list[_Line], new: list[_Line]) -> Iterator[tuple[_Line | None, _Line | None]]:
     """Where one line was reworded and its neighbour removed, each is named for what it was."""
     if len(old) == len(new) or len(old) * len(new) > MAX_COMPARED**2:
         yield from zip_longest(old, new)

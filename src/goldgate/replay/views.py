@@ -12,10 +12,10 @@ from goldgate.replay.responses import ModelResponse, assemble
 from goldgate.transcripts.fields import model_call_of
 from goldgate.transcripts.messages import Message, ToolResult, read_message
 
-_INPUT_KEYS = ("input", "prompt", "inputText", "texts", "content", "requests", "instances")
-_PARAMETER_GROUPS = ("generationConfig", "inferenceConfig", "toolConfig")
-_TOOL_WRAPPERS = ("function", "custom", "toolSpec", "functionDeclarations", "function_declarations")
-_SCHEMA_KEYS = (
+INPUT_KEYS = ("input", "prompt", "inputText", "texts", "content", "requests", "instances")
+PARAMETER_GROUPS = ("generationConfig", "inferenceConfig", "toolConfig")
+TOOL_WRAPPERS = ("function", "custom", "toolSpec", "functionDeclarations", "function_declarations")
+SCHEMA_KEYS = (
     "parameters", "input_schema", "inputSchema", "parametersJsonSchema", "parameters_json_schema",
 )  # fmt: skip
 _MISSHAPEN = (TypeError, AttributeError, LookupError)
@@ -42,15 +42,15 @@ def view_request(request: ModelRequest) -> RequestView:
     if key := request.message_key:
         messages = [read_leniently(each) for each in body.pop(key) if not is_system_message(each)]
     else:
-        given = next((body.pop(key) for key in _INPUT_KEYS if key in body), "")
+        given = next((body.pop(key) for key in INPUT_KEYS if key in body), "")
         lines = map(as_text, given if isinstance(given, list) else [given])
         messages = [Message("user", "\n".join(lines))]
-    for group in _PARAMETER_GROUPS:
+    for group in PARAMETER_GROUPS:
         if isinstance(body.get(group), dict):
             body |= body.pop(group)
     lists = [body.pop(key) for key in ("tools", "functions") if isinstance(body.get(key), list)]
     listed = [tool for each in lists for tool in each]
-    tools = {spec.name: spec for tool in listed for spec in _tool_specs(tool)}
+    tools = {spec.name: spec for tool in listed for spec in tool_specs(tool)}
     return RequestView(request.model, body, "\n".join(filter(None, system)), tools, messages)
 
 
@@ -119,14 +119,14 @@ def _text_of(prompt: Any) -> str:
     return read_leniently(message | {"role": "user"}).text or ""
 
 
-def _tool_specs(tool: Any) -> Iterator[ToolSpec]:
+def tool_specs(tool: Any) -> Iterator[ToolSpec]:
     if not isinstance(tool, dict):
         return
-    inner = next(filter(None, map(tool.get, _TOOL_WRAPPERS)), tool)
+    inner = next(filter(None, map(tool.get, TOOL_WRAPPERS)), tool)
     for each in inner if isinstance(inner, list) else [inner]:
         if not isinstance(each, dict):
             continue
-        schema = next((each[key] for key in _SCHEMA_KEYS if key in each), None)
+        schema = next((each[key] for key in SCHEMA_KEYS if key in each), None)
         if isinstance(schema, dict) and list(schema) == ["json"]:
             schema = schema["json"]
         # A provider's own tool has settings in place of a schema, and may have no name.

@@ -1,0 +1,200 @@
+"""Putting chosen parts of a request back as they were recorded."""
+
+import json
+import re
+from collections.abc import Callable, Collection, Hashable, Sequence
+from copy import deepcopy
+from difflib import SequenceMatcher
+from typing import Any
+
+from goldgate._util.json_values import parsed_if_json
+from goldgate.core.fingerprint import fingerprint
+from goldgate.core.run import ToolCall
+from goldgate.core.traffic import Change, ChangeKind
+from goldgate.replay import edits
+from goldgate.replay.changes import paired_lines, similarity
+from goldgate.replay.matching import Matcher
+from goldgate.replay.requests import ModelRequest
+from goldgate.replay.views import RequestView, view_request
+from goldgate.transcripts.messages import ToolResult
+
+_MISSING = object()
+_LINE = re.compile(r"line \d+")
+
+
+def change_key(change: Change) -> Hashable:
+    """Equal for changes that are undone together, as one would make no sense without the other."""
+    kind, name, location = change.kind, change.name, change.location or ""
+    if kind in ("prompt", "context", "tool_description"):
+        # What a line now says may differ from run to run, as a date does.
+        return kind, name, change.before, change.after if change.before is None else None
+    if kind == "model":
+        return kind, change.before, change.after
+    if kind == "tool_result" and not _LINE.fullmatch(location):
+        return kind, name, tuple(key for key in location.split(".") if key and not key.isdigit())
+    if kind == "tool_schema" and location.endswith(".description"):
+        return kind, name, location
+    return kind, name, ()
+
+
+class Undo:
+    """A `Rewrite` that undoes these changes, and leaves all else as the agent sent it."""
+
+    def __init__(
+        self, changes: Collection[Change], recorded: Sequence[ModelRequest], matcher: Matcher
+    ) -> None:
+        self._keys = {change_key(change) for change in changes}
+        self._recorded = [(request, view_request(request)) for request in recorded]
+        self._matcher = matcher
+        self._results = {
+            _call_key(call): result.value
+            for _, view in reversed(self._recorded)
+            for call, result in view.tool_results()
+            if call
+        }
+
+    def __call__(self, request: ModelRequest) -> ModelRequest:
+        alike = [each for each in self._recorded if each[0].api == request.api]
+        if not (alike and self._keys):
+            return request
+        new = view_request(request)
+        recorded, old = max(alike, key=lambda each: similarity(each[1], new))
+        if self._undoes("model", "model", old.model, new.model):
+            request = edits.set_model(request, old.model)
+        for name in old.parameters | new.parameters:
+            if self._undoes("parameter", name):
+                group = edits.parameter_group(recorded, name)
+                request = edits.set_parameter(request, name, old.parameters.get(name), group)
+        request = self._text(request, recorded, "prompt", "system")
+        request = self._text(request, recorded, "context", "user")
+        request = self._text(request, recorded, "context", "assistant")
+        request = self._tools(request, recorded, old, new)
+        return edits.map_tool_results(request, self._result)
+
+    def _undoes(
+        self,
+        kind: ChangeKind,
+        name: str,
+        before: str | None = None,
+        after: str | None = None,
+        location: str | None = None,
+    ) -> bool:
+        return change_key(Change(kind, name, before, after, location)) in self._keys
+
+    def _text(
+        self, request: ModelRequest, recorded: ModelRequest, kind: ChangeKind, role: edits.Role
+    ) -> ModelRequest:
+        old, new = (edits.text_blocks(each, role) for each in (recorded, request))
+        text = self._lines(kind, role, "\n".join(old), "\n".join(new))
+        if text == "\n".join(new):
+            return request
+        is_whole = text == "\n".join(old) and len(old) == len(new)
+        return edits.set_text(request, role, old if is_whole else text)
+
+    def _tools(
+        self, request: ModelRequest, recorded: ModelRequest, old: RequestView, new: RequestView
+    ) -> ModelRequest:
+        for name in old.tools:
+            if name not in new.tools and self._undoes("tool_removed", name):
+                request = edits.copy_tool(request, name, recorded)
+        for name, after in new.tools.items():
+            if (before := old.tools.get(name)) is None:
+                if self._undoes("tool_added", name):
+                    request = edits.remove_tool(request, name)
+                continue
+            text = self._lines("tool_description", name, before.description, after.description)
+            if text != after.description:
+                request = edits.set_tool_description(request, name, text)
+            schema = self._json("tool_schema", name, before.parameters, after.parameters)
+            if json.dumps(schema) != json.dumps(after.parameters):
+                request = edits.set_tool_schema(request, name, schema)
+        if self._undoes("parameter", "tools") or self._undoes("parameter", "toolConfig"):
+            request = edits.sort_tools(request, list(old.tools))
+            if view_request(request).tools == old.tools:  # They may differ in `strict` alone.
+                group = edits.parameter_group(recorded, "tools")
+                tools = (recorded.body[group] if group else recorded.body).get("tools")
+                request = edits.set_parameter(request, "tools", tools, group)
+        return request
+
+    def _result(self, call: ToolCall | None, result: ToolResult) -> Any:
+        """Only a call that the baseline made too has a result to go back to."""
+        before = self._results.get(_call_key(call), _MISSING) if call else _MISSING
+        if call is None or before is _MISSING:
+            return result.value
+        old, new = parsed_if_json(before), parsed_if_json(result.value)
+        if not all(isinstance(value, dict | list) for value in (old, new)):
+            return before if self._undoes("tool_result", call.name) else result.value
+        value = self._json("tool_result", call.name, old, new)
+        return result.value if value == new else before if value == old else value
+
+    def _lines(self, kind: ChangeKind, name: str, old: str, new: str) -> str:
+        return _undone_lines(old, new, self._matcher, lambda *both: self._undoes(kind, name, *both))
+
+    def _json(self, kind: ChangeKind, name: str, old: Any, new: Any) -> Any:
+        return _undone_json(old, new, "", lambda path: self._undoes(kind, name, location=path))
+
+
+class RecordedRequests:
+    """A `Rewrite` for one run, which sends each recorded request in place of the agent's own."""
+
+    def __init__(self, recorded: Sequence[ModelRequest]) -> None:
+        self._unused = list(recorded)
+
+    def __call__(self, request: ModelRequest) -> ModelRequest:
+        view = view_request(request)
+        alike = [each for each in self._unused if each.endpoint == request.endpoint]
+        if not alike:
+            return request
+        closest = max(alike, key=lambda each: similarity(view_request(each), view))
+        self._unused.remove(closest)
+        return deepcopy(closest)
+
+
+def _call_key(call: ToolCall) -> str:
+    return fingerprint([call.name, call.args, call.raw_args])
+
+
+def _undone_lines(
+    old: str, new: str, matcher: Matcher, undoes: Callable[[str | None, str | None], bool]
+) -> str:
+    """Lines are paired as `changes` pairs them, so that each is found under the same name."""
+    sides = [
+        [(number, line) for number, line in enumerate(text.split("\n")) if line.strip()]
+        for text in (old, new)
+    ]
+    before, after = ([matcher.masked(line) for _, line in side] for side in sides)
+    # What stands in place of each new line. The extra place is the start of the text.
+    places = {-1: [], **{number: [line] for number, line in enumerate(new.split("\n"))}}
+    undone, is_any_kept = False, False
+    for tag, start, end, new_start, new_end in SequenceMatcher(None, before, after).get_opcodes():
+        if tag == "equal":
+            continue
+        above = sides[1][new_start - 1][0] if new_start else -1
+        for gone, come in paired_lines(sides[0][start:end], sides[1][new_start:new_end]):
+            above = come[0] if come else above
+            if not undoes(gone and gone[1], come and come[1]):
+                is_any_kept = True
+                continue
+            undone = True
+            if come:
+                places[above].pop(0)
+            if gone:
+                places[above].append(gone[1])
+    if not undone:
+        return new
+    return "\n".join(line for lines in places.values() for line in lines) if is_any_kept else old
+
+
+def _undone_json(old: Any, new: Any, path: str, undoes: Callable[[str], bool]) -> Any:
+    if isinstance(old, dict) and isinstance(new, dict):
+        items = {
+            key: _undone_json(
+                old.get(key, _MISSING), new.get(key, _MISSING), f"{path}.{key}", undoes
+            )
+            for key in (old | new if undoes(path[1:]) else new | old)
+        }
+        return {key: item for key, item in items.items() if item is not _MISSING}
+    if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        pairs = enumerate(zip(old, new, strict=True))
+        return [_undone_json(*pair, f"{path}.{at}", undoes) for at, pair in pairs]
+    return old if undoes(path[1:]) else new
