@@ -205,7 +205,7 @@ def test_documents_are_read_as_people_keep_them(tmp_path):
         title = '<w:p><w:pPr><w:pStyle w:val="Heading1"/></w:pPr><w:t>Bikes</w:t></w:p>'
         body = "<w:p><w:t>Ra</w:t><w:del><w:t>old</w:t></w:del><w:t>ck 4.</w:t></w:p>"
         word.writestr("word/document.xml", f'<?xml version="1.0"?>{title}{body}')
-    for name in ("d.pdf", "e.docx", ".hidden.md", "~$c.docx"):
+    for name in ("d.odt", "e.docx", ".hidden.md", "~$c.docx"):
         (tmp_path / name).write_text("words")
     passages, warnings = read_passages(tmp_path)
     assert [(each.document, each.heading, each.text) for each in passages] == [
@@ -215,7 +215,7 @@ def test_documents_are_read_as_people_keep_them(tmp_path):
         ("hr/Café.TXT", "", "Café opens at 8."),
     ]
     assert len(warnings) == 2
-    assert "d.pdf" in warnings[1]
+    assert "d.odt" in warnings[1]
     assert "not a readable Word document" in warnings[0]
 
 
@@ -236,12 +236,12 @@ def test_stray_spaces_colours_and_code_change_no_heading(tmp_path, page, text):
 
 def test_files_of_one_other_kind_share_a_warning(tmp_path):
     (tmp_path / "node_modules").mkdir()
-    for name in ("leave.md", "a.png", "b.PNG", "c.png", "pay.pdf", "node_modules/readme.md"):
+    for name in ("leave.md", "a.png", "b.PNG", "c.png", "pay.odt", "node_modules/readme.md"):
         (tmp_path / name).write_text("It is 25 days.")
-    passages, (images, pdf) = read_passages(tmp_path)
+    passages, (images, other) = read_passages(tmp_path)
     assert [passage.document for passage in passages] == ["leave.md"]
     assert "2 more with its ending" in images
-    assert "pay.pdf" in pdf
+    assert "pay.odt" in other
 
 
 def test_a_long_document_is_split_and_loses_no_word(tmp_path):
@@ -256,3 +256,34 @@ def test_a_long_document_is_split_and_loses_no_word(tmp_path):
 def test_a_folder_with_no_text_is_refused(tmp_path):
     with pytest.raises(InputError, match="no text was found"):
         read_passages(tmp_path)
+
+
+def write_pdf(path, *texts):
+    pypdf = pytest.importorskip("pypdf")
+    name, dictionary = pypdf.generic.NameObject, pypdf.generic.DictionaryObject
+    font = dictionary({name("/Subtype"): name("/Type1"), name("/BaseFont"): name("/Helvetica")})
+    writer = pypdf.PdfWriter()
+    for text in texts:
+        page = writer.add_blank_page(300, 300)
+        page[name("/Resources")] = dictionary({name("/Font"): dictionary({name("/F"): font})})
+        content = pypdf.generic.DecodedStreamObject()
+        content.set_data(f"BT /F 12 Tf 20 200 Td ({text}) Tj ET".encode())
+        page.replace_contents(content)
+    writer.write(path)
+
+
+def test_a_pdf_is_read_page_by_page_and_a_scan_is_named(tmp_path):
+    write_pdf(tmp_path / "leave.pdf", "Leave is 25 days.", "Ask HR.")
+    write_pdf(tmp_path / "scan.pdf", "")
+    (passage,), (warning,) = read_passages(tmp_path)
+    assert (passage.document, passage.text) == ("leave.pdf", "Leave is 25 days.\n\nAsk HR.")
+    assert "scan.pdf: the PDF holds no text" in warning
+
+
+def test_a_row_of_a_word_table_stays_on_one_line(tmp_path):
+    cells = "".join(f"<w:tc><w:p><w:t>{text}</w:t></w:p></w:tc>" for text in ("Gold", "$30"))
+    with zipfile.ZipFile(tmp_path / "fees.docx", "w") as word:
+        word.writestr("word/document.xml", f"<w:tbl><w:tr>{cells}</w:tr></w:tbl>")
+    (passage,), _ = read_passages(tmp_path)
+    assert passage.text.split() == ["|", "Gold", "|", "$30"]
+    assert "\n" not in passage.text

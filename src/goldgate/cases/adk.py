@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from goldgate.cases.chat_input import not_text
 from goldgate.files import header_key
 
 PRESETS = {"args_match": "exact"}
@@ -55,7 +56,7 @@ def _invocation(turn: dict[str, Any]) -> dict[str, Any]:
     ]
     expected = [{"name": call.get("name"), "args": call.get("args") or {}} for call in calls]
     return {
-        "query": _text(turn.get("user_content")),
+        "query": _query(turn.get("user_content")),
         "reference_answer": _text(turn.get("final_response")),
         "expected_tools": None if turn.get("intermediate_data") is None else expected,
         "rubric": _rubric(turn),
@@ -65,6 +66,13 @@ def _invocation(turn: dict[str, Any]) -> dict[str, Any]:
 def _rubric(holder: dict[str, Any]) -> str:
     contents = (_fields(each.get("rubric_content")) for each in _each(holder.get("rubrics")))
     return "\n".join(str(each["text_property"]) for each in contents if each.get("text_property"))
+
+
+def _query(content: Any) -> str:
+    for part in _parts(content):
+        if attached := next((key for key in ("inline_data", "file_data") if part.get(key)), None):
+            raise not_text(f"{attached} ({_fields(part[attached]).get('mime_type')})")
+    return _text(content)
 
 
 def _text(content: Any) -> str:

@@ -39,13 +39,21 @@ ALIASES = {
     "expected_sources": "sources",
 }
 _NAMES = {name: name for name in (*CASE_FIELDS, "retrieval")} | ALIASES
-CASE_HEADERS = tuple(_NAMES)
 
 # A second column for one of these loses no check, so it is kept as metadata.
 _DESCRIPTIVE = ("id", "query", "group", "notes", "metadata")
 _OPEN_MAPPINGS = ("inputs", "metadata")
 _EXPECTATION = re.compile(r"(?:expect(?:ed)?|must|should|forbidden|assert(?:ion)?s?)(?![a-z])")
+# These words have other meanings too, so they fill a field only if the case would lack it.
+_OTHER_QUERIES = ("prompt", "user_query", "user_question", "questions")
+_OTHER_REFERENCES = (
+    *("truth", "ground_truth_answer", "reference_response", "correct_answer", "gold_answer"),
+    *("golden_answer", "ideal_answer", "ideal"),
+)
+_RECORDED_ANSWERS = ("answer", "answers")
+_OF_THE_ANSWER = ("expected_facts", "forbidden_facts", "must_not_call", "rubric", "checks")
 _TURN_NAMES = {name: to for name, to in _NAMES.items() if to in (*TURN_FIELDS, "retrieval")}
+CASE_HEADERS = (*_NAMES, *_OTHER_QUERIES, *_OTHER_REFERENCES, *_RECORDED_ANSWERS, "target")
 
 
 class ColumnMapping(NamedTuple):
@@ -56,6 +64,8 @@ class ColumnMapping(NamedTuple):
     """Keys that fill one entry of `inputs` or `metadata`."""
     unused: tuple[str, ...]
     problems: dict[str, tuple[str, str]]
+    has_answer: bool = False
+    """The reference comes from a key that a recording would use for its answer."""
 
 
 def is_mappable_field(name: str) -> bool:
@@ -81,6 +91,7 @@ def map_columns(
     names = {key: renamed.get(header_key(str(key)), header_key(str(key))) for key in keys}
     if "expected_output" in names.values() and "reference_contexts" not in names.values():
         known = known | {"context": "reference_contexts"}  # DeepEval's word for them
+    known = known | _other_names(set(names.values()), known)
     rank = {name: index for index, name in enumerate(known)}
     plan, unused = ColumnMapping({}, {}, (), {}), []
     for key in sorted(
@@ -99,7 +110,22 @@ def map_columns(
             plan.problems[key] = problem
         else:
             unused.append(key)
-    return plan._replace(unused=tuple(unused))
+    has_answer = any(header_key(str(key)) in _RECORDED_ANSWERS for key in plan.fields)
+    return plan._replace(unused=tuple(unused), has_answer=has_answer)
+
+
+def _other_names(names: set[str], known: Mapping[str, str]) -> dict[str, str]:
+    filled = {known.get(name.partition(".")[0]) for name in names}
+    references = [] if "reference_answer" in filled else [*_OTHER_REFERENCES]
+    # Beside something else that grades it, an `answer` is what the system said.
+    if references and filled.isdisjoint(_OF_THE_ANSWER):
+        references += ["target"] * ("input" in names) + [*_RECORDED_ANSWERS]
+    queries = _OTHER_QUERIES if filled.isdisjoint(("query", "inputs", "turns", "scenario")) else ()
+    firsts = {
+        field: next((name for name in candidates if name in names), None)
+        for field, candidates in (("query", queries), ("reference_answer", references))
+    }
+    return {name: field for field, name in firsts.items() if name}
 
 
 def _misplaced(key: str, name: str, known: Mapping[str, str]) -> tuple[str, str] | None:
@@ -120,7 +146,7 @@ def _misplaced(key: str, name: str, known: Mapping[str, str]) -> tuple[str, str]
 def likely_typo(name: str, known: Mapping[str, str]) -> str | None:
     """The known name that is a slip or two away. Short words are too often one letter apart."""
     letters = "".join(filter(str.isalnum, name))
-    if name in _NAMES or len(letters) > 40:
+    if name in CASE_HEADERS or len(letters) > 40:
         return None
     distances = {}
     for candidate in known:

@@ -13,12 +13,13 @@ from goldgate._util.tool_names import name_matcher
 from goldgate.cases.defaults import apply_defaults, validate_defaults, with_defaults
 from goldgate.cases.field_names import map_columns
 from goldgate.cases.promptfoo_assertions import UNSUPPORTED
-from goldgate.cases.readers import FileReader
+from goldgate.cases.readers import FileReader, query_hint
 from goldgate.cases.rows import Row
 from goldgate.cases.sources import CaseFile, CaseLocation, CaseSource
 from goldgate.core.case import Case, Turn, has_expectations
 from goldgate.core.errors import Fault, InputError
 from goldgate.files.encoding import named_encoding
+from goldgate.files.table_options import column_flag, field_paths, table_options
 
 MAX_FAULTS = 1000
 IGNORED_TOOL_WARNINGS = 20
@@ -27,6 +28,8 @@ IGNORED_TOOL_WARNINGS = 20
 _NO_DEFAULTS: Mapping[str, Any] = MappingProxyType({})
 # DeepEval and RAGAS have no ids, and their generators repeat questions.
 _GENERATED_KEYS = ("user_input", "expected_output")
+
+_REFERENCE_WORDS = ("answer", "truth", "gold", "ref", "resp", "reply", "output", "label")
 
 FROM_RUN = "from-run"
 """The tag of a case that `cases add` made."""
@@ -45,6 +48,16 @@ class GoldenSet:
     """By case id."""
     without_id: set[str] = field(default_factory=set)
     """The cases whose id was derived."""
+    from_answers: set[str] = field(default_factory=set)
+    """The cases whose reference is a column called `answer`."""
+
+    def drop_own_answers(self, recordings: Iterable[Path]) -> None:
+        """Where one file is both the recording and the golden set, no answer grades itself."""
+        scored = {path.resolve() for path in recordings} if self.from_answers else set()
+        for case in self.cases if scored else ():
+            path = self.places[case.id].file.path
+            if case.id in self.from_answers and path and path.resolve() in scored:
+                case.reference_answer = ()
 
     def fault(self, case: Case, problem: str, hint: str = "") -> Fault:
         """A fault that names the case's file and its place there."""
@@ -73,7 +86,10 @@ def load_cases(
                 with named_encoding(source.encoding) as warnings:
                     collector.take(reader, reader.file)
                 collector.golden.warnings += warnings.values()
-    return collector.result()
+    golden = collector.result()
+    if not (options := table_options()).reads_runs:
+        options.refuse_unused()
+    return golden
 
 
 def cases_from(
@@ -126,6 +142,10 @@ def _collection_paused() -> Iterator[None]:
             gc.enable()
 
 
+def _unused_paths(case: Case, place: CaseLocation) -> list[str]:
+    return list(field_paths({k: v for k, v in case.metadata.items() if k in place.file.unused}))
+
+
 class _Collector:
     def __init__(self, defaults: Mapping[str, Any], suite_has_checks: bool) -> None:
         self.defaults = validate_defaults(defaults)
@@ -173,6 +193,8 @@ class _Collector:
             ):
                 case.id = self._numbered(case.id, row.place)
             self.golden.without_id.add(case.id)
+        if row.plan.has_answer:
+            self.golden.from_answers.add(case.id)
         self._add(case, row.place)
 
     def _numbered(self, derived: str, place: CaseLocation) -> str:
@@ -230,12 +252,18 @@ class _Collector:
 
     def _require_substance(self, case: Case, place: CaseLocation) -> None:
         if not (case.query.strip() or case.inputs or case.turns or case.scenario):
-            self.faults.append(place.fault("the case has no input", "Give it a query or turns."))
+            problem, hint = "the case has no input", "Give it a query or turns."
+            if others := _unused_paths(case, place):
+                problem, hint = f"{problem}, among: {', '.join(others):.300}", query_hint(others)
+            self.faults.append(place.fault(problem, hint))
         elif case.turns and case.query.strip() not in ("", case.turns[0].query.strip()):
             problem = "the case has both a query and turns, and only the turns would be sent"
             self.faults.append(place.fault(problem, "Make the query the first turn."))
         elif not (self.suite_has_checks or has_expectations(case)):
             hint = "Add an expectation such as expected_facts, or list checks in the suite."
+            if others := _unused_paths(case, place):
+                flag = column_flag(others, "reference_answer", _REFERENCE_WORDS)
+                hint += f" If one of {', '.join(others):.200} is the right answer, add {flag}."
             is_draft = FROM_RUN in case.tags
             words = (UNANSWERED, "") if is_draft else ("the case has nothing to check", hint)
             self.faults.append(place.fault(*words))

@@ -8,9 +8,9 @@ from typing import Any
 
 from goldgate.cases.field_names import likely_typo
 from goldgate.cases.promptfoo_assertions import (
-    assertion_checks,
     parse_assertion_cell,
     unsupported_assertion,
+    weighted_checks,
 )
 from goldgate.core.case import CheckSpec
 from goldgate.core.errors import did_you_mean
@@ -25,6 +25,7 @@ _SPECIAL = re.compile(
 )
 _TEST_KEYS = ("vars", "assert", "description", "options", "assertScoringFunction")
 _SHARED_KEYS = (*_TEST_KEYS, "metadata", "threshold", "provider", "providers", "prompts")
+_THRESHOLDS = ("threshold", "__threshold")
 _DECIDING_KEYS = {"default_test": "defaultTest", "scenarios": "scenarios"}
 
 
@@ -89,6 +90,7 @@ def to_rows(test: Mapping[str, Any], shared: Mapping[str, Any]) -> Iterator[dict
     variables = _mapping(shared, "vars") | _mapping(test, "vars")
     options = _mapping(shared, "options") | _mapping(test, "options")
     assertions = [*_assertions(shared), *_assertions(test)]
+    threshold = test.get("threshold", test.get("__threshold", shared.get("threshold")))
     # These change what is asserted, so without them no assertion means what it did.
     blockers = {key: options[key] for key in ("transform", "transformVars") if options.get(key)}
     blockers |= {
@@ -96,16 +98,16 @@ def to_rows(test: Mapping[str, Any], shared: Mapping[str, Any]) -> Iterator[dict
     }
     blockers |= {key: each for key, each in variables.items() if str(each).startswith("file://")}
     for inputs in [variables] if options.get("disableVarExpansion") else _combinations(variables):
-        found = [check for each in assertions for check in assertion_checks(each, inputs)]
+        found = weighted_checks(assertions, threshold, inputs)
         found += [unsupported_assertion({key: value}) for key, value in blockers.items()]
         row = {
-            "query": _query(inputs),
+            "query": query_variable(inputs),
             "inputs": inputs,
             "notes": test.get("description"),
             "rubric": "\n".join(each for each in found if isinstance(each, str)),
             "checks": [each for each in found if isinstance(each, CheckSpec)],
         }
-        own = {key: value for key, value in test.items() if key not in _TEST_KEYS}
+        own = {key: value for key, value in test.items() if key not in (*_TEST_KEYS, *_THRESHOLDS)}
         if clash := [key for key in ("checks", "rubric") if row[key] and key in own]:
             raise ValueError(f"'assert' and '{clash[0]}' are both given. Keep one.")
         yield {key: value for key, value in row.items() if value} | own
@@ -121,7 +123,7 @@ def _combinations(variables: dict[str, Any]) -> Iterator[dict[str, Any]]:
     return (dict(zip(variables, each, strict=True)) for each in itertools.product(*choices))
 
 
-def _query(variables: dict[str, Any]) -> str | None:
+def query_variable(variables: dict[str, Any]) -> str | None:
     texts = {header_key(key): value for key, value in variables.items() if isinstance(value, str)}
     names = list(texts) if len(variables) == 1 else _QUERY_VARIABLES
     return next((texts[name] for name in names if name in texts), None)

@@ -1,9 +1,11 @@
 """promptfoo's assertions as Goldgate's checks. Code in them is never evaluated."""
 
+import contextlib
 import csv
+import math
 import re
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, TypeGuard
 
 from goldgate._util.json_values import json_text
 from goldgate.core.case import CheckSpec
@@ -11,6 +13,7 @@ from goldgate.files import parse_structure
 
 UNSUPPORTED = "unsupported"
 
+_LITERAL = ("contains", "equals", "starts_with", "regex", "is_json", "contains_json", "json_schema")
 _RUBRICS = ("llm-rubric", "grade", "model-graded-closedqa", "g-eval")
 _PLAIN_TYPES = (
     "equals|i?contains|regex|latency|cost|grade|fn|eval|javascript|python|ruby|file|webhook|similar"
@@ -42,13 +45,50 @@ def unsupported_assertion(assertion: Any) -> CheckSpec:
     return CheckSpec(UNSUPPORTED, {"assertion": text})
 
 
+def weighted_checks(
+    assertions: list[Any], threshold: Any, variables: Mapping[str, Any]
+) -> list[CheckSpec | str]:
+    """Without a threshold each assertion must pass, unless its weight is 0.
+
+    With one, that share of the weight must. Raises ValueError if either is no number.
+    """
+    weighed = [
+        (_number(each.get("weight", 1) if isinstance(each, dict) else 1, "weight"), each)
+        for each in assertions
+    ]
+    parts = [(weight, assertion_checks(each, variables)) for weight, each in weighed if weight]
+    found = [check for _, checks in parts for check in checks]
+    if threshold is None or not parts or (least := _number(threshold, "threshold")) == 1:
+        return found
+    literal = [
+        {"weight": weight, "checks": [{each.name: each.params} for each in checks]}
+        for weight, checks in parts
+        if _are_literal(checks)
+    ]
+    if len(literal) < len(parts) or least > 1:
+        written = f"threshold: {threshold}, over assertions that are not all of the answer's text"
+        return [unsupported_assertion(written)]
+    return [CheckSpec("weighted", {"threshold": least, "of": literal})]
+
+
+def _are_literal(checks: list[CheckSpec | str]) -> TypeGuard[list[Any]]:
+    return all(isinstance(each, CheckSpec) and each.name in _LITERAL for each in checks)
+
+
+def _number(value: Any, name: str) -> float:
+    with contextlib.suppress(ValueError, TypeError):
+        if 0 <= float(value) < math.inf:
+            return float(value)
+    raise ValueError(f"the {name} {value!r:.40} is not a number from 0 up")
+
+
 def assertion_checks(assertion: Any, variables: Mapping[str, Any]) -> list[CheckSpec | str]:
     """The checks that one assertion amounts to; a plain string is a rubric."""
     if not isinstance(assertion, dict) or assertion.get("transform"):
         return [unsupported_assertion(assertion)]
     kind, inner = str(assertion.get("type")), assertion.get("assert")
-    if kind == "assert-set" and isinstance(inner, list) and "threshold" not in assertion:
-        return [check for each in inner for check in assertion_checks(each, variables)]
+    if kind == "assert-set" and isinstance(inner, list):
+        return weighted_checks(inner, assertion.get("threshold"), variables)
     try:
         value = _filled(assertion.get("value"), variables)
         if kind in _RUBRICS:

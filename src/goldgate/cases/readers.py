@@ -6,9 +6,16 @@ from pathlib import Path
 from typing import Any
 
 from goldgate.cases import adk, promptfoo
-from goldgate.cases.field_names import CASE_HEADERS, column_renames, map_columns
+from goldgate.cases.field_names import (
+    CASE_HEADERS,
+    ColumnMapping,
+    column_renames,
+    is_mappable_field,
+    map_columns,
+)
+from goldgate.cases.formats import case_format
 from goldgate.cases.rows import Row
-from goldgate.cases.sources import CaseFile, CaseLocation, CaseSource
+from goldgate.cases.sources import CaseFile, CaseLocation, CaseSource, check_fields
 from goldgate.core.errors import Fault, InputError, did_you_mean
 from goldgate.files import (
     TABLE_SUFFIXES,
@@ -19,16 +26,37 @@ from goldgate.files import (
     read_table,
 )
 from goldgate.files.documents import JSON_LINES_SUFFIXES, YAML_SUFFIXES
+from goldgate.files.table_options import column_flag, table_options, with_nested
 
 SUFFIXES = (*TABLE_SUFFIXES, ".json", *JSON_LINES_SUFFIXES, *YAML_SUFFIXES)
 FORMATS = "Use .csv, .tsv, .xlsx, .json, .jsonl or .yaml."
 
 _LIST_KEYS = ("cases", "eval_cases", "evalCases", "tests", "goldens")
+_OTHER_LIST_KEYS = (
+    "examples",
+    "tasks",
+    "samples",
+    "test_cases",
+    "data",
+    "items",
+    "rows",
+    "questions",
+)
+QUERY_WORDS = ("quer", "quest", "prompt", "ask", "input", "message", "user", "text")
 _INPUTS = {"query", "inputs", "turns", "scenario"}
 
 
 def open_table(path: Path, source: CaseSource) -> Table:
     return read_table(path, [*CASE_HEADERS, "__expected", *source.columns], source.sheet)
+
+
+def _is_repeat(sample: Any) -> bool:
+    return isinstance(sample, dict) and sample.get("epoch", 1) != 1
+
+
+def query_hint(names: Iterable[str]) -> str:
+    flag = column_flag(names, "query", QUERY_WORDS)
+    return f"Call it 'query', or map it with {flag}, or in a suite with columns: {{HEADER: query}}."
 
 
 class FileReader:
@@ -39,6 +67,23 @@ class FileReader:
         self.file = CaseFile(path, source, path.suffix.lower() in TABLE_SUFFIXES)
         self.renames = column_renames(source.columns)
         self.default_test: Mapping[str, Any] = {}
+        self.shared_evaluators: list[Any] = []
+        self.options = table_options()
+
+    def _plan(self, keys: tuple[str, ...]) -> ColumnMapping:
+        if not self.options.columns:
+            return map_columns(keys, self.renames)
+        # Of a recording's fields, such as `answer`, a case has none.
+        flagged = {
+            key: name
+            for key, name in self.options.found_in(keys).items()
+            if is_mappable_field(name) or not self.options.reads_runs
+        }
+        try:
+            check_fields(flagged)
+        except ValueError as error:
+            raise InputError(Fault(str(error), place="--column")) from None
+        return map_columns(keys, (*self.renames, *column_renames(flagged)))
 
     def __iter__(self) -> Iterator[Row | Fault]:
         suffix = self.path.suffix.lower()
@@ -61,7 +106,7 @@ class FileReader:
                 yield header.fault(f"'{column}' is not promptfoo's", "Did you mean '__expected'?")
             yield from self._promptfoo_table(table)
         else:
-            plan = map_columns(tuple(table.columns), self.renames)
+            plan = self._plan(tuple(table.columns))
             yield from (header.fault(*problem) for problem in plan.problems.values())
             for name in self.source.columns:
                 if name not in table.columns:
@@ -71,8 +116,7 @@ class FileReader:
             filled = {*plan.fields.values(), *(parent for parent, _ in plan.entries.values())}
             if not filled & _INPUTS and not plan.problems:
                 problem = f"no column holds the query, among: {', '.join(table.columns):.300}"
-                hint = "Call it 'query', or map it with columns: {Your header: query}."
-                raise InputError(header.fault(problem, hint))
+                raise InputError(header.fault(problem, query_hint(table.columns)))
             # Excel saves columns that were only formatted. One counts once a cell of it is filled.
             named = (name for name in plan.unused if not re.fullmatch(r"column \d+", name))
             self.file.unused |= dict.fromkeys(named)
@@ -106,36 +150,48 @@ class FileReader:
             return document if isinstance(document, list) else self._not_a_list(document)
         key = next((key for key in _LIST_KEYS if key in document), None)
         if key is None:
-            plan = map_columns(tuple(document), self.renames)
-            if not _INPUTS & {*plan.fields.values()}:
+            key = next(
+                (key for key in _OTHER_LIST_KEYS if isinstance(document.get(key), list)), None
+            )
+            plan = self._plan(tuple(document))
+            if any(name in _INPUTS and each != key for each, name in plan.fields.items()):
+                self.file.foreign = "a single case"
+                return [document]
+            if key is None:
                 return self._not_a_list(document)
-            self.file.foreign = "a single case"
-            return [document]
+            self._refuse_keys_beside_cases(document, key)
+            if "eval" in document:  # an Inspect log has each sample once for each epoch
+                return [each for each in document[key] if not _is_repeat(each)]
         self.file.under = (key,)
         if key == "tests" and (problems := list(promptfoo.config_problems(document))):
             raise InputError(*(Fault(*each, self.path) for each in problems))
         if key == "tests" and not {"defaultTest", "prompts", "providers"}.isdisjoint(document):
             return self._promptfoo_config(document)
         if key == "cases":
-            self._refuse_keys_beside_cases(document)
+            self._refuse_keys_beside_cases(document, key)
+            if isinstance(document.get("evaluators"), list):
+                self.shared_evaluators = document["evaluators"]
         return document[key] if isinstance(document[key], list) else self._not_a_list(document[key])
 
     def _not_a_list(self, value: Any) -> list[Any]:
         if value is None:
             return []
         hint = "Write a list of cases, at the top or under the key 'cases'."
-        raise InputError(Fault("there is no list of cases here", hint, self.path))
+        problem = "there is no list of cases here"
+        if isinstance(value, dict):
+            problem += f"; it has {', '.join(map(str, value)):.300}"
+        raise InputError(Fault(problem, hint, self.path))
 
-    def _refuse_keys_beside_cases(self, document: dict[str, Any]) -> None:
+    def _refuse_keys_beside_cases(self, document: dict[str, Any], under: str) -> None:
         """Such keys look as if they applied to every case, and would not."""
-        plan = map_columns(tuple(document))
+        plan = map_columns(tuple(key for key in document if key != under))
         about_the_set = ("id", "notes", "metadata", "origin", "tags")
         keys = [key for key, field in plan.fields.items() if field not in about_the_set]
         keys += plan.problems
         if keys := keys + [key for key in document if key in ("defaults", "defaultTest")]:
             hint = "Move it into each case, or under 'defaults' in the suite file."
             raise InputError(
-                *(Fault(f"'{key}' is not read beside 'cases'", hint, self.path) for key in keys)
+                *(Fault(f"'{key}' is not read beside '{under}'", hint, self.path) for key in keys)
             )
 
     def _promptfoo_config(self, config: dict[str, Any]) -> list[Any]:
@@ -168,6 +224,13 @@ class FileReader:
             yield place.fault("this is not a case", "Write a mapping with a query.")
             return
         try:
+            if self.options.columns or self.source.columns:
+                item = with_nested(item, [*self.options.columns, *self.source.columns])
+            if self.shared_evaluators and "inputs" in item:
+                own = item.get("evaluators")
+                item = item | {
+                    "evaluators": (own if isinstance(own, list) else []) + self.shared_evaluators
+                }
             rows: Iterable[dict[str, Any]] = (item,)
             if promptfoo.is_test(item) or self.default_test:
                 self.file.foreign = "promptfoo"
@@ -175,8 +238,11 @@ class FileReader:
             elif adk.is_eval_case(item):
                 self.file.foreign, self.file.presets = "Google ADK", adk.PRESETS
                 rows = (adk.to_row(item),)
+            elif other := case_format(item):
+                self.file.foreign, self.file.presets = other.tool, dict(other.presets)
+                rows = (other.to_row(item),)
         except ValueError as error:
             yield place.fault(str(error))
             return
         for row in rows:
-            yield Row(row, map_columns(tuple(row), self.renames), place, is_cell=False)
+            yield Row(row, self._plan(tuple(row)), place, is_cell=False)

@@ -1,6 +1,7 @@
 """One row or mapping, however it was written, as the fields of a Case."""
 
 import contextlib
+import itertools
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import fields
@@ -9,6 +10,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from goldgate._util.field_aliases import TOOL_CALL_NAMES, field_by_alias
+from goldgate.cases.chat_input import as_message, message_text, not_text
 from goldgate.cases.field_names import ColumnMapping, map_columns
 from goldgate.cases.sources import CaseLocation
 from goldgate.core.case import AnyOf, Case, ExpectedCall, Probe, Source
@@ -33,6 +35,7 @@ _CALL_KEYS = {
     **dict.fromkeys(["type", "description", "reasoning", "output", "mock_tool_output"], ""),
 }
 _RETRIEVAL_KEYS = {"reference_contexts": "sources", "reference": "context_reference"}
+_MESSAGE_KEYS = ("role", "type", "content")
 _USER_ROLES = ("user", "human")
 
 
@@ -160,10 +163,14 @@ class Row:
         for key in plan.unused:
             if written.get(key) is not None:
                 self._keep_unused(key, written[key])
+        if is_cell and "turns" not in data:
+            self._unpack_query_cell()
         if isinstance(data.get("query"), list) and "turns" not in data:
-            data["turns"] = data.pop("query")  # RAGAS keeps a conversation in user_input
+            data["turns"] = self._with_references(data.pop("query"))
         if "turns" in data:
             data["turns"] = self._turns(data["turns"])
+        if isinstance(query := data.get("query"), str) and "[DEEPEVAL:" in query:
+            self.faults.append(place.fault(str(not_text("image or file")), keys=("query",)))
         if "scenario" in data and isinstance(written.get("user_description"), str):
             data["scenario"] = f"{data['scenario']}\nThe user: {written['user_description']}"
             place.file.unused.pop("user_description", None)
@@ -222,15 +229,44 @@ class Row:
             elif value is not None:
                 data[field] = value
 
+    def _unpack_query_cell(self) -> None:
+        """A cell is a conversation if it lists messages, or a text for each reference."""
+        query = self.data.get("query")
+        if isinstance(query, str) and _WRITTEN_LIST.match(query):
+            with contextlib.suppress(ValueError):
+                items = parse_list_cell(query)
+                are_messages = all(isinstance(each, dict) and "content" in each for each in items)
+                if are_messages or len(items) == len(self.data.get("reference_answer", ())) > 1:
+                    self.data["query"] = items
+
+    def _with_references(self, queries: list[Any]) -> list[Any]:
+        """Letta lists a reference for each turn. Under `reference_answer` they are alternatives."""
+        key = next((key for key, to in self.plan.fields.items() if to == "reference_answer"), "")
+        references = self.data.get("reference_answer", ())
+        are_texts = all(isinstance(each, str) for each in queries)
+        if not are_texts or min(len(queries), len(references)) < 2 or key == "reference_answer":
+            return queries
+        del self.data["reference_answer"]
+        if len(references) != len(queries):
+            problem = f"there are {len(queries)} turns, but {len(references)} references"
+            hint = "Give one for each turn, or call alternatives for the last 'reference_answer'."
+            self.faults.append(self.place.fault(problem, hint, (key,)))
+        pairs = itertools.zip_longest(queries, references[: len(queries)])
+        return [{"query": query, "reference_answer": reference} for query, reference in pairs]
+
     def _turns(self, written: Any) -> list[Any]:
         turns = []
         for index, turn in enumerate(written):
-            if isinstance(turn, Mapping) and "content" in turn:
-                if (turn.get("role") or turn.get("type") or "user") not in _USER_ROLES:
+            if not isinstance(turn, str) and (message := as_message(turn)):
+                if (message.get("role") or message.get("type") or "user") not in _USER_ROLES:
                     self._keep_unused(f"turns[{index + 1}]", turn)
                     continue
-                rest = {key: item for key, item in turn.items() if key not in ("role", "type")}
-                turn = {"query": rest.pop("content"), **rest}
+                turn = {key: item for key, item in message.items() if key not in _MESSAGE_KEYS}
+                try:
+                    turn["query"] = message_text(message)
+                except ValueError as error:
+                    self.faults.append(self.place.fault(str(error), keys=("turns", index)))
+                    continue
             if isinstance(turn, Mapping):
                 plan = map_columns(tuple(turn), in_turn=True)
                 for key in plan.unused:

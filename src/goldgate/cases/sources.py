@@ -1,6 +1,7 @@
 """Where cases come from, and where in its file each one is."""
 
 import glob
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
@@ -12,6 +13,13 @@ from goldgate.core.errors import Fault, InputError, did_you_mean
 from goldgate.files import line_of
 from goldgate.files.encoding import codec_name
 from goldgate.files.validation import Keys, dotted_path
+
+
+def check_fields(columns: Mapping[str, str]) -> None:
+    for name in columns.values():
+        if not is_mappable_field(name):
+            known = filter(is_mappable_field, CASE_HEADERS)
+            raise ValueError(f"'{name}' is not a field. {did_you_mean(name, known)}")
 
 
 class CaseSource(BaseModel):
@@ -38,9 +46,7 @@ class CaseSource(BaseModel):
     @field_validator("columns")
     @classmethod
     def _fill_fields(cls, columns: dict[str, str]) -> dict[str, str]:
-        for name in columns.values():
-            if not is_mappable_field(name):
-                raise ValueError(f"'{name}' is not a field. {did_you_mean(name, CASE_HEADERS)}")
+        check_fields(columns)
         return columns
 
     def files(self, folder: Path) -> list[Path]:

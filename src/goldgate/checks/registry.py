@@ -27,6 +27,7 @@ from goldgate.checks.parameters import (
 )
 from goldgate.checks.run_metrics import MEASURES, Measure
 from goldgate.checks.scores import Check
+from goldgate.checks.weighted import LITERAL_CHECKS, weighted
 from goldgate.core.case import CheckSpec
 from goldgate.core.errors import Fault, InputError, did_you_mean
 from goldgate.core.judge import CITATION_SUPPORT, CONVERSATION_CHECKS, JudgeRequest
@@ -54,11 +55,10 @@ _OF_FIELDS = _by_name(
     ),
     *(declines.declining, sources.valid_citations),
 )
-_OF_TEXT = _by_name(
-    *(assertions.contains, assertions.equals, assertions.starts_with, assertions.regex),
-    *(assertions.is_json, assertions.contains_json, assertions.json_schema),
+_OF_TEXT = _by_name(*LITERAL_CHECKS)
+_FUNCTIONS = (
+    _OF_FIELDS | _OF_TEXT | _by_name(assertions.unsupported, weighted, sources.citation_support)
 )
-_FUNCTIONS = _OF_FIELDS | _OF_TEXT | _by_name(assertions.unsupported, sources.citation_support)
 _FUNCTIONS |= {name: judge_runner.rag_metric(name) for name in TARGETS}
 _JUDGED = ("answer_correctness", "rubric", *TARGETS)
 _RESERVED = frozenset([*_FUNCTIONS, *MEASURES, *HARD_RULES, "pass_rate", "turns"])

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from goldgate.cli import flags
-from goldgate.cli.output import EncodingFlag, JsonFlag, command
+from goldgate.cli.output import ColumnOption, EncodingFlag, JsonFlag, SheetOption, command
 
 
 def accept(
@@ -15,11 +15,13 @@ def accept(
     suite_file: Annotated[
         Path, typer.Option("--suite", metavar="F", help="The suite file.")
     ] = flags.DEFAULT_SUITE,
+    sheet: SheetOption = None,
+    column: ColumnOption = None,
     encoding: EncodingFlag = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Take these cases' latest runs into the baseline, as an intended change."""
-    with command(as_json, encoding) as output:
+    with command(as_json, encoding, sheet, column) as output:
         from goldgate._util.phrasing import one_line
         from goldgate.gate.baseline_file import runs_folder
         from goldgate.suite import load_suite

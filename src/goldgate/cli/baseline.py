@@ -6,7 +6,16 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from goldgate.cli import flags
-from goldgate.cli.output import EXIT_BROKEN, EncodingFlag, JsonFlag, Output, command, resumable
+from goldgate.cli.output import (
+    EXIT_BROKEN,
+    ColumnOption,
+    EncodingFlag,
+    JsonFlag,
+    Output,
+    SheetOption,
+    command,
+    resumable,
+)
 from goldgate.core.errors import Fault, InputError
 
 if TYPE_CHECKING:
@@ -32,11 +41,13 @@ def baseline(
     groups: flags.Groups = None,
     release: flags.Release = False,
     resume: flags.Resume = False,
+    sheet: SheetOption = None,
+    column: ColumnOption = None,
     encoding: EncodingFlag = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Measure how each case behaves now, for `run` to compare with."""
-    with command(as_json, encoding) as output:
+    with command(as_json, encoding, sheet, column) as output:
         from goldgate._util.concurrency import run_sync
         from goldgate.report.progress import progress_bar
         from goldgate.suite import Selection, load_suite

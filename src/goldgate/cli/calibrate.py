@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from goldgate.cli import flags
-from goldgate.cli.output import EncodingFlag, JsonFlag, command
+from goldgate.cli.output import ColumnOption, EncodingFlag, JsonFlag, SheetOption, command
 
 
 def calibrate(
@@ -43,11 +43,13 @@ def calibrate(
     suite_file: flags.JudgingSuite = None,
     concurrency: flags.Concurrency = None,
     html: flags.HtmlFile = None,
+    sheet: SheetOption = None,
+    column: ColumnOption = None,
     encoding: EncodingFlag = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Measure a judge against labels."""
-    with command(as_json, encoding) as output:
+    with command(as_json, encoding, sheet, column, reads_runs=True) as output:
         from goldgate._util.concurrency import run_sync
         from goldgate.cli.verdict_output import prepare_reports
         from goldgate.core.verdict import EXIT_CODES

@@ -9,16 +9,14 @@ import typer
 from goldgate.cli.cases_add import add
 from goldgate.cli.cases_card import card
 from goldgate.cli.cases_common import (
-    ColumnOption,
     FilesArgument,
-    SheetOption,
     case_sources,
     open_suite,
     with_warnings,
 )
 from goldgate.cli.cases_hold import hold
 from goldgate.cli.cases_synth import synth
-from goldgate.cli.output import EncodingFlag, JsonFlag, command
+from goldgate.cli.output import ColumnOption, EncodingFlag, JsonFlag, SheetOption, command
 from goldgate.core.errors import Fault, InputError
 
 app = typer.Typer(help="Look after a golden set.", rich_markup_mode=None, no_args_is_help=True)

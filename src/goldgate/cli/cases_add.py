@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from goldgate.cli.cases_common import ColumnOption, SheetOption, open_suite, with_warnings
+from goldgate.cli.cases_common import open_suite, with_warnings
 from goldgate.cli.flags import DEFAULT_SUITE
-from goldgate.cli.output import EncodingFlag, JsonFlag, command
+from goldgate.cli.output import ColumnOption, EncodingFlag, JsonFlag, SheetOption, command
 
 if TYPE_CHECKING:
     from goldgate.suite import Suite
@@ -35,12 +35,14 @@ def add(
     as_json: JsonFlag = False,
 ) -> None:
     """Turn a recorded run into a case, leaving the right answer for you to supply."""
-    with command(as_json, encoding) as output:
+    # The flags describe the file that --to names, and without one the recording.
+    of_recording = (None, None) if to else (sheet, column)
+    with command(as_json, encoding, *of_recording, reads_runs=True) as output:
         from goldgate._util.phrasing import pluralize
         from goldgate.suite.add_cases import AddOptions, add_cases
 
         listing = None if sheet or column else _suite_that_lists(to)
-        suite = listing or open_suite([to] if to else [], sheet, column)
+        suite = listing or (open_suite([to], sheet, column) if to else open_suite([], None, None))
         wanted = AddOptions(recording, case, everything, case_id, group, origin)
         file, drafts = add_cases(wanted, suite, to if listing else None)
         ids, skipped = [each.id for each in drafts.cases], [str(each) for each in drafts.skipped]

@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
-from goldgate.cli.cases_common import ColumnOption, FilesArgument, SheetOption, open_suite
-from goldgate.cli.output import EncodingFlag, JsonFlag, command
+from goldgate.cli.cases_common import FilesArgument, open_suite
+from goldgate.cli.output import ColumnOption, EncodingFlag, JsonFlag, SheetOption, command
 
 
 def card(

@@ -14,11 +14,6 @@ if TYPE_CHECKING:
 
 WARNINGS_SHOWN = 30
 
-SheetOption = Annotated[str | None, typer.Option("--sheet", help="The sheet of a workbook.")]
-ColumnOption = Annotated[
-    list[str] | None,
-    typer.Option("--column", metavar="HEADER=FIELD", help="Read one of your columns as a field."),
-]
 FilesArgument = Annotated[
     list[Path] | None,
     typer.Argument(help="Files of cases, or a suite file. Default: goldgate.yaml."),
@@ -57,11 +52,9 @@ def case_sources(files: list[Path], sheet: str | None, columns: list[str]) -> "l
 
     from goldgate.cases import CaseSource
     from goldgate.files import validation_faults
+    from goldgate.files.table_options import parse_columns
 
-    pairs = [each.rpartition("=") for each in columns]
-    if not all(header for header, _, _ in pairs):
-        raise InputError(Fault("--column needs HEADER=FIELD", 'Write --column "Ask=query".'))
-    renames = {header.strip(): field.strip() for header, _, field in pairs}
+    renames = parse_columns(columns)
     try:
         return [CaseSource(path=str(path), sheet=sheet, columns=renames) for path in files]
     except ValidationError as error:

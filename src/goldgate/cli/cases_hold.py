@@ -6,13 +6,11 @@ from typing import Annotated, Any
 import typer
 
 from goldgate.cli.cases_common import (
-    ColumnOption,
     FilesArgument,
-    SheetOption,
     open_suite,
     with_warnings,
 )
-from goldgate.cli.output import EncodingFlag, JsonFlag, command
+from goldgate.cli.output import ColumnOption, EncodingFlag, JsonFlag, SheetOption, command
 from goldgate.core.errors import Fault, InputError
 
 DEFAULT_REASON = "it was used for a fix."

@@ -8,7 +8,14 @@ import typer
 
 from goldgate.cli.cases_common import open_suite, with_warnings
 from goldgate.cli.flags import DEFAULT_SUITE
-from goldgate.cli.output import EXIT_BROKEN, EncodingFlag, JsonFlag, command
+from goldgate.cli.output import (
+    EXIT_BROKEN,
+    ColumnOption,
+    EncodingFlag,
+    JsonFlag,
+    SheetOption,
+    command,
+)
 from goldgate.core.errors import Fault, InputError
 
 if TYPE_CHECKING:
@@ -41,11 +48,13 @@ def synth(
     concurrency: Annotated[int, typer.Option(min=1, help="Calls at once.")] = 4,
     append: Annotated[bool, typer.Option("--append", help="Add to the output file.")] = False,
     force: Annotated[bool, typer.Option("--force", help="Replace the output file.")] = False,
+    sheet: SheetOption = None,
+    column: ColumnOption = None,
     encoding: EncodingFlag = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Draft cases from documents with a model, keeping those that the documents bear out."""
-    with command(as_json, encoding) as output:
+    with command(as_json, encoding, sheet, column) as output:
         from goldgate._util.concurrency import run_sync
         from goldgate.models import load_model
         from goldgate.report.output_files import refuse_overwrite

@@ -6,7 +6,7 @@ from typing import Annotated, TextIO
 import typer
 
 from goldgate.cli import flags
-from goldgate.cli.output import EncodingFlag, JsonFlag, command
+from goldgate.cli.output import ColumnOption, EncodingFlag, JsonFlag, SheetOption, command
 
 
 def compare(
@@ -16,11 +16,13 @@ def compare(
     suite_file: flags.SuiteFile = None,
     release: flags.Release = False,
     html: flags.HtmlFile = None,
+    sheet: SheetOption = None,
+    column: ColumnOption = None,
     encoding: EncodingFlag = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Compare two results or recordings, case by case."""
-    with command(as_json, encoding) as output:
+    with command(as_json, encoding, sheet, column, reads_runs=True) as output:
         from goldgate._util.concurrency import run_sync
         from goldgate.cli.verdict_output import prepare_reports
         from goldgate.core.verdict import EXIT_CODES

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from goldgate.cli import flags
-from goldgate.cli.output import EncodingFlag, JsonFlag, command
+from goldgate.cli.output import ColumnOption, EncodingFlag, JsonFlag, SheetOption, command
 
 
 def label(
@@ -19,11 +19,13 @@ def label(
     check: flags.Check = None,
     seed: Annotated[int, typer.Option(help="Another number draws another sample.")] = 0,
     suite_file: flags.JudgingSuite = None,
+    sheet: SheetOption = None,
+    column: ColumnOption = None,
     encoding: EncodingFlag = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Mark sampled answers pass or fail, without seeing the judge's verdict."""
-    with command(as_json, encoding) as output:
+    with command(as_json, encoding, sheet, column, reads_runs=True) as output:
         from goldgate.cli.label_session import LabelSession
         from goldgate.report.output_files import refuse_overwrite
         from goldgate.studies.calibration.label_file import (
@@ -38,13 +40,13 @@ def label(
         refuse_overwrite(out, [results, *suite.input_files()], "the labels")
         population = candidates(results, check, suite)
         judged = population[0].submission.check
-        sheet, sample = LabelFile(out), stratified_sample(population, count, seed)
-        earlier = sum(each.id in sheet.done for each in population)
-        waiting = [each for each in sample if each.id not in sheet.done]
-        sitting = LabelSession(sheet, waiting[: max(0, len(sample) - earlier)], earlier)
+        labels, sample = LabelFile(out), stratified_sample(population, count, seed)
+        earlier = sum(each.id in labels.done for each in population)
+        waiting = [each for each in sample if each.id not in labels.done]
+        sitting = LabelSession(labels, waiting[: max(0, len(sample) - earlier)], earlier)
         sitting.run(suite_rubric(judged, suite))
 
-        labelled = sum(each.id in sheet.done for each in population)
+        labelled = sum(each.id in labels.done for each in population)
         left = max(0, len(sample) - labelled)
         lines = [f"{labelled} labelled for {judged} in {out}." if labelled else "None labelled."]
         if left:

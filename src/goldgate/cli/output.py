@@ -16,6 +16,11 @@ JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON document.
 EncodingFlag = Annotated[
     str | None, typer.Option(metavar="NAME", help="Of files that are not Unicode, such as cp1254.")
 ]
+SheetOption = Annotated[str | None, typer.Option("--sheet", help="The sheet of a workbook.")]
+ColumnOption = Annotated[
+    list[str] | None,
+    typer.Option("--column", metavar="HEADER=FIELD", help="Read one of your columns as a field."),
+]
 
 EXIT_BAD_INPUT = 2
 EXIT_INTERRUPTED = 130
@@ -31,6 +36,7 @@ class Output:
         self.as_json = as_json
         self.file_warnings: dict[str, str] = {}
         """Of encodings that were guessed, by file."""
+        self.refuse_unused_flags: Callable[[], None] = lambda: None
 
     def take_warnings(self) -> list[str]:
         """For a result that shows them itself. Any that are left are printed after it."""
@@ -40,6 +46,7 @@ class Output:
 
     def emit(self, document: Callable[[], Any], text: Callable[[TextIO], object]) -> None:
         """Print the result in the form that was asked for; the other is never built."""
+        self.refuse_unused_flags()
         with contextlib.suppress(BrokenPipeError):  # `| head` must not change the exit code
             if self.as_json:
                 value = document()
@@ -61,6 +68,7 @@ class Output:
 
         message, more = map_text([message, more], EnvironmentSecrets().mask)
         print(f"goldgate: {_printable(message)}", file=sys.stderr)
+        self.refuse_unused_flags = lambda: None
         self.emit(lambda: {"error": message, **more}, lambda stream: None)
 
 
@@ -87,14 +95,24 @@ def _printable(message: str) -> str:
 
 
 @contextlib.contextmanager
-def command(as_json: bool, encoding: str | None = None) -> Iterator[Output]:
+def command(
+    as_json: bool,
+    encoding: str | None = None,
+    sheet: str | None = None,
+    columns: list[str] | None = None,
+    *,
+    reads_runs: bool = False,
+) -> Iterator[Output]:
     """Wrap a command's body. Raise `typer.Exit(code)` inside it for any code but 0."""
     from goldgate.files.encoding import default_encoding
+    from goldgate.files.table_options import TableOptions, parse_columns, using_table_options
 
     with _reserved_stdout() as stream:
         output = Output(stream, as_json)
         try:
-            with default_encoding(encoding) as output.file_warnings:
+            options = TableOptions(sheet, parse_columns(columns or ()), reads_runs)
+            output.refuse_unused_flags = options.refuse_unused
+            with default_encoding(encoding) as output.file_warnings, using_table_options(options):
                 yield output
         except typer.Exit:
             raise

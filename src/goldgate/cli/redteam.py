@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from goldgate.cli import flags
-from goldgate.cli.output import EncodingFlag, JsonFlag, command
+from goldgate.cli.output import ColumnOption, EncodingFlag, JsonFlag, SheetOption, command
 
 
 def redteam(
@@ -38,11 +38,13 @@ def redteam(
     only: flags.Only = None,
     groups: flags.Groups = None,
     html: flags.HtmlFile = None,
+    sheet: SheetOption = None,
+    column: ColumnOption = None,
     encoding: EncodingFlag = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Send your own agent harmless probes, to see which instructions it wrongly obeys."""
-    with command(as_json, encoding) as output:
+    with command(as_json, encoding, sheet, column) as output:
         from goldgate._util.concurrency import run_sync
         from goldgate.cli.verdict_output import prepare_reports
         from goldgate.core.verdict import EXIT_CODES

@@ -7,7 +7,15 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from goldgate.cli import flags
-from goldgate.cli.output import EncodingFlag, JsonFlag, Output, command, resumable
+from goldgate.cli.output import (
+    ColumnOption,
+    EncodingFlag,
+    JsonFlag,
+    Output,
+    SheetOption,
+    command,
+    resumable,
+)
 
 if TYPE_CHECKING:
     from goldgate.suite.replay import ReplayEstimate
@@ -45,11 +53,13 @@ def run(
     html: flags.HtmlFile = None,
     bedrock: flags.BedrockFile = None,
     reports: flags.Reports = None,
+    sheet: SheetOption = None,
+    column: ColumnOption = None,
     encoding: EncodingFlag = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Run the golden set against the target, and gate the results."""
-    with command(as_json, encoding) as output:
+    with command(as_json, encoding, sheet, column) as output:
         from goldgate._util.concurrency import run_sync
         from goldgate.cli.verdict_output import conclude, prepare_reports, report_files
         from goldgate.report.progress import progress_bar

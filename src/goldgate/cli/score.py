@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from goldgate.cli import flags
-from goldgate.cli.output import EncodingFlag, JsonFlag, command
+from goldgate.cli.output import ColumnOption, EncodingFlag, JsonFlag, SheetOption, command
 
 
 def score(
@@ -34,11 +34,13 @@ def score(
     html: flags.HtmlFile = None,
     bedrock: flags.BedrockFile = None,
     reports: flags.Reports = None,
+    sheet: SheetOption = None,
+    column: ColumnOption = None,
     encoding: EncodingFlag = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Score and gate runs that are already recorded."""
-    with command(as_json, encoding) as output:
+    with command(as_json, encoding, sheet, column, reads_runs=True) as output:
         from goldgate._util.concurrency import run_sync
         from goldgate.cli.verdict_output import conclude, prepare_reports, report_files
         from goldgate.recordings.recorded_run import TraceFilter

@@ -1,11 +1,12 @@
 """`goldgate show`."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from goldgate.cli.output import EncodingFlag, JsonFlag, command
+from goldgate.cli.output import ColumnOption, EncodingFlag, JsonFlag, SheetOption, command
 
 
 def show(
@@ -14,17 +15,21 @@ def show(
         str | None, typer.Argument(help="An id of a case or trace, a query, or a position.")
     ] = None,
     full: Annotated[bool, typer.Option("--full", help="Do not shorten long values.")] = False,
+    sheet: SheetOption = None,
+    column: ColumnOption = None,
     encoding: EncodingFlag = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Show recorded runs step by step."""
-    with command(as_json, encoding) as output:
-        from goldgate.recordings import find_runs, read_recordings
+    with command(as_json, encoding, sheet, column, reads_runs=True) as output:
+        from goldgate.recordings import RecordedRun, find_runs, read_recordings
         from goldgate.recordings.results_file import read_differences
         from goldgate.report.diff import diffs_by_case
         from goldgate.report.run import print_runs, run_document
 
-        recorded = read_recordings([recording])
+        recorded: Iterable[RecordedRun] = read_recordings([recording])
+        if sheet or column:  # whether they apply is known only once all has been read
+            recorded = list(recorded)
         runs = enumerate(recorded, 1) if case is None else find_runs(recorded, case, recording)
         diffs = diffs_by_case(read_differences(recording))
         output.emit(

@@ -6,7 +6,14 @@ from typing import Annotated, Any
 import typer
 
 from goldgate.cli import flags
-from goldgate.cli.output import EXIT_BROKEN, EncodingFlag, JsonFlag, command
+from goldgate.cli.output import (
+    EXIT_BROKEN,
+    ColumnOption,
+    EncodingFlag,
+    JsonFlag,
+    SheetOption,
+    command,
+)
 from goldgate.core.errors import Fault, InputError
 
 _EXAMPLE = "Write it as --grid top_k=3,5."
@@ -29,6 +36,8 @@ def sweep(
         bool, typer.Option("--dry-run", help="List the settings, and call nothing.")
     ] = False,
     html: flags.HtmlFile = None,
+    sheet: SheetOption = None,
+    column: ColumnOption = None,
     encoding: EncodingFlag = None,
     as_json: JsonFlag = False,
 ) -> None:
@@ -36,7 +45,7 @@ def sweep(
 
     With no --grid and no --preset, it tries all the suite's presets. Held-out cases never run.
     """
-    with command(as_json, encoding) as output:
+    with command(as_json, encoding, sheet, column) as output:
         from goldgate._util.concurrency import run_sync
         from goldgate._util.serialization import to_data
         from goldgate.cli.verdict_output import prepare_reports

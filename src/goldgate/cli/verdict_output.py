@@ -34,6 +34,7 @@ def report_files(pairs: list[str] | None, **flags: Path | None) -> list[ReportFi
 def conclude(
     output: Output, suite: Suite, verdict: Verdict, results: Results, files: Iterable[ReportFile]
 ) -> NoReturn:
+    output.refuse_unused_flags()
     shown = suite.shown(results)
     verdict.warnings += map(suite.redactor.text, output.take_warnings())
     write_reports(files, ReportInput(verdict, shown, suite.settings.gate))

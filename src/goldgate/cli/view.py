@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from goldgate.cli import flags
-from goldgate.cli.output import EncodingFlag, JsonFlag, command
+from goldgate.cli.output import ColumnOption, EncodingFlag, JsonFlag, SheetOption, command
 from goldgate.core.errors import Fault, InputError
 
 
@@ -20,6 +20,8 @@ def view(
         bool | None,
         typer.Option("--open/--no-open", help="Open a browser; by default, from a terminal."),
     ] = None,
+    sheet: SheetOption = None,
+    column: ColumnOption = None,
     encoding: EncodingFlag = None,
     as_json: JsonFlag = False,
 ) -> None:
@@ -27,7 +29,7 @@ def view(
 
     With no file, or with a suite or its folder, it shows the latest results, sweep or study.
     """
-    with command(as_json, encoding) as output:
+    with command(as_json, encoding, sheet, column, reads_runs=True) as output:
         from goldgate.cli.verdict_output import prepare_reports
         from goldgate.cli.view_pages import report_page, resolve_report_source
         from goldgate.files import write_atomically

@@ -20,9 +20,19 @@ _FLAGS = {
 _STRING = re.compile(r"""('(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+")(\s+(?=['"]))?""", re.DOTALL)
 # Such as "[1] Smith, 2020" or "{name} is here": the bracket closes, and prose follows.
 _BRACKETED_PROSE = re.compile(r"""[\[{][^\[\]{}"'“‘]*[\]}]\s*[^\s,\]}]""")
+# A Markdown table's rule, two of its rows, or code's "or".
+_BARS_AS_TEXT = re.compile(
+    r"\| ?:?-{2,}+:? ?\||^ ?:?-{3,}+:? ?\||^ *+\|[^\n]*\| *\r?\n *\|| \|\| ", re.MULTILINE
+)
 _NEEDS_ESCAPES = re.compile(r"[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_x[0-9A-Fa-f]{4}_")
 _NUMBER = re.compile(r"[-+][0-9.,]+")
 _FORMULA_STARTS = ("=", "+", "-", "@")
+
+
+def header_key(header: str) -> str:
+    """`Expected Facts`, `expected-facts` and `expectedFacts` are all `expected_facts`."""
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header.strip().strip("\ufeff\u200b"))
+    return re.sub(r"[\s-]+", "_", words.strip().lower())
 
 
 def parse_flag(value: object) -> bool:
@@ -33,7 +43,7 @@ def parse_flag(value: object) -> bool:
 
 
 def parse_list_cell(text: str) -> list[Any]:
-    """JSON, else a Python literal, else items separated by `|`."""
+    """JSON, else a Python literal, else items separated by `|`. A Markdown table is one item."""
     text = text.strip()
     if text.startswith(("[", "{")) and not _BRACKETED_PROSE.match(text):
         value = parse_structure(text)
@@ -42,6 +52,8 @@ def parse_list_cell(text: str) -> list[Any]:
         with contextlib.suppress(ValueError):
             value = parse_structure(text)
             return value if isinstance(value, list) else [value]
+    if _BARS_AS_TEXT.search(text):
+        return [text]
     return [item for part in text.split("|") if (item := part.strip())]
 
 

@@ -1,14 +1,14 @@
 """CSV, TSV and xlsx tables, with the header found wherever it is."""
 
 import itertools
-import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from goldgate.core.errors import Fault, InputError, did_you_mean
-from goldgate.files.cells import unprotect_cell
+from goldgate.files.cells import header_key, unprotect_cell
 from goldgate.files.delimited import DELIMITERS, Record, declared_delimiter, read_records
+from goldgate.files.table_options import table_options
 from goldgate.files.text import read_text
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
@@ -16,12 +16,6 @@ TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", *WORKBOOK_SUFFIXES)
 
 _ROWS_SEARCHED = 30
 _MAX_BAD_ROWS = 100
-
-
-def header_key(header: str) -> str:
-    """`Expected Facts`, `expected-facts` and `expectedFacts` are all `expected_facts`."""
-    words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header.strip().strip("\ufeff\u200b"))
-    return re.sub(r"[\s-]+", "_", words.strip().lower())
 
 
 @dataclass(slots=True)
@@ -48,6 +42,8 @@ class Table:
         for record in self.records():
             cells = record.cells
             if record.number <= self.header.number or cells == self.header.cells:
+                continue
+            if cells and cells[0] == "```" and not "".join(cells[1:]):  # pasted from a chat
                 continue
             if cells is None or (len(cells) > width and "".join(cells[width:]).strip()):
                 faults.append(self._misshapen(record))
@@ -85,7 +81,12 @@ def read_table(path: Path | str, known_headers: Iterable[str], sheet: str | None
     """Read a table whose header is the early row that holds most of `known_headers`."""
     path = Path(path)
     known = {header_key(name): name for name in known_headers}
+    options = table_options()
+    known = {header_key(header): header for header in options.columns} | known
     if path.suffix.lower() in WORKBOOK_SUFFIXES:
+        if sheet is None:
+            sheet = options.sheet
+            options.used.add(None)
         return _read_sheet(path, known, sheet)
     if sheet is not None:
         raise InputError(Fault("only an xlsx workbook has sheets", "Leave out 'sheet'.", path))
@@ -125,7 +126,7 @@ def _read_sheet(path: Path, known: dict[str, str], name: str | None) -> Table:
     if others:
         table.warnings.append(
             f"{path}: sheet '{title}' was read, and not {', '.join(map(repr, others))}. "
-            "Choose with 'sheet'."
+            "Choose with 'sheet' or --sheet."
         )
     return table
 

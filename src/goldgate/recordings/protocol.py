@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 
 from goldgate.cases import CASE_HEADERS
+from goldgate.cases.field_names import ALIASES, is_mappable_field
 from goldgate.core.errors import Fault, InputError
 from goldgate.files import (
     TABLE_SUFFIXES,
@@ -17,6 +18,8 @@ from goldgate.files import (
     read_table,
     read_text,
 )
+from goldgate.files.table_options import table_options
+from goldgate.files.text import open_file
 from goldgate.recordings.recorded_run import RecordedRun
 from goldgate.recordings.table_rows import (
     KNOWN_HEADERS,
@@ -36,8 +39,13 @@ RECORD_SUFFIXES = (".json", *_JSON_LINES_SUFFIXES, *_SURE_TABLES)
 _WRAPPERS = (
     *("test_cases", "conversational_test_cases", "test_results", "goldens"),
     *("runs", "results", "samples", "rows", "records", "data", "conversations", "transcripts"),
+    *("items", "examples"),
 )
 _MOST_FAULTS = 1000
+_HEAD_BYTES = 2**20
+
+_Given = ParamSpec("_Given")
+_Read = TypeVar("_Read")
 
 Record = tuple[str, Any]
 """A value of a file with its place there, such as "line 3"; the whole file's place is empty."""
@@ -56,13 +64,37 @@ class RecordingFile:
         """None if there is none. The file is parsed once, however many formats look at it."""
         return self._started[0][0][1] if self._started[0] else None
 
+    def peek(self, *words: str) -> Any:
+        """`first_record` if the file's start has one of these JSON strings, else None.
+
+        It spares a format that comes before the traces from parsing files that are not its own.
+        """
+        if not any(f'"{word}"'.encode() in self._head for word in words):
+            return None
+        try:
+            return self.first_record
+        except InputError:
+            return None  # it may be spans side by side; if not, the next reader says what is wrong
+
+    @cached_property
+    def document(self) -> Any:
+        """The whole value of a JSON or YAML file."""
+        return read_document(self.path)
+
+    @cached_property
+    def _head(self) -> bytes:
+        if not self.path.is_file() or self.path.suffix.lower() in _SURE_TABLES:
+            return b""
+        with open_file(self.path) as file:
+            return file.read(_HEAD_BYTES).replace(b"\0", b"")  # UTF-16 too
+
     def records(self) -> Iterator[Record]:
         """They are streamed, so the format that takes the file reads them once."""
         return chain(*self._started)
 
     def read_each(
-        self, read: Callable[[Any, str], RecordedRun], records: Iterable[Record] | None = None
-    ) -> Iterator[RecordedRun]:
+        self, read: Callable[[Any, str], _Read], records: Iterable[Record] | None = None
+    ) -> Iterator[_Read]:
         """`read(record, place)` for each record. Its ValueErrors are raised together at the end."""
         path, faults = self.path, []
         for place, record in self.records() if records is None else records:
@@ -83,7 +115,9 @@ class RecordingFile:
     @cached_property
     def _started(self) -> tuple[list[Record], Iterator[Record]]:
         try:
-            records = _records(self.path)
+            records = _records(self)
+            if table_options().columns:
+                records = ((place, _renamed(record)) for place, record in records)
             return list(islice(records, 1)), records
         except InputError:
             self.is_unparsable = True
@@ -100,14 +134,41 @@ class RecordingFormat:
     """Spans are joined into runs once every file has been read."""
 
 
-def _records(path: Path) -> Iterator[Record]:
-    suffix = path.suffix.lower()
+def laid_out_as(tool: str) -> Callable[[Callable[_Given, _Read]], Callable[_Given, _Read]]:
+    """Make a reader of one record raise ValueError where a key is missing or of another type."""
+
+    def decorate(read: Callable[_Given, _Read]) -> Callable[_Given, _Read]:
+        def checked(*args: _Given.args, **kwargs: _Given.kwargs) -> _Read:
+            try:
+                return read(*args, **kwargs)
+            except KeyError as error:
+                raise ValueError(f"this record of {tool} has no {error}") from None
+            except (TypeError, AttributeError, IndexError):
+                raise ValueError(f"this record is not laid out as those of {tool} are") from None
+
+        return checked
+
+    return decorate
+
+
+def _renamed(record: Any) -> Any:
+    return table_options().renamed(record, _field_of) if isinstance(record, Mapping) else record
+
+
+def _field_of(name: str) -> str | None:
+    if name in KNOWN_HEADERS:
+        return canonical_name(name)
+    return ALIASES.get(name, name) if is_mappable_field(name) else None
+
+
+def _records(file: RecordingFile) -> Iterator[Record]:
+    path, suffix = file.path, file.path.suffix.lower()
     if suffix in _JSON_LINES_SUFFIXES:
         return ((f"line {line}", value) for line, value in read_json_lines(path))
     if suffix in _DOCUMENT_SUFFIXES:
-        return _document_records(read_document(path))
+        return _document_records(file.document)
     if suffix not in _SURE_TABLES and read_text(path).lstrip().startswith(("[", "{")):
-        return _document_records(read_document(path))
+        return _document_records(file.document)
     return _table_records(path)
 
 
@@ -115,10 +176,12 @@ def _table_records(path: Path) -> Iterator[Record]:
     table = read_table(path, (*KNOWN_HEADERS, *CASE_HEADERS))
     # Empty cells are kept as unknown, so that a row with no answer is still a run.
     empty = dict.fromkeys(table.columns)
-    has_queries = "query" in map(canonical_name, table.columns)
+    is_mapped = bool(table_options().columns)
+    has_queries = "query" in map(canonical_name, _renamed(empty))
     for number, cells in table:
-        names = set(map(canonical_name, cells))
-        if has_queries and not (names & {"query", "error"} or describes_run(cells)):
+        named = _renamed(cells) if is_mapped else cells
+        names = set(map(canonical_name, named))
+        if has_queries and not (names & {"query", "error"} or describes_run(named)):
             hint = "Remove it if it is a total or a note."
             raise InputError(
                 Fault("the row has no query and no answer", hint, path, f"row {number}")

@@ -21,9 +21,16 @@ FORMATS = Registry(
     {
         # A file is read by the first that takes it. Plugins are tried after `results`.
         "results": "goldgate.recordings.reader:RESULTS",
+        "inspect": "goldgate.recordings.inspect_logs:INSPECT",
+        "langsmith": "goldgate.recordings.langsmith:LANGSMITH",
+        "langfuse": "goldgate.recordings.langfuse:LANGFUSE",
         "traces": "goldgate.recordings.traces:TRACES",
         "messages": "goldgate.recordings.generic_formats:MESSAGES",
         "tau-bench": "goldgate.recordings.tau_bench:TAU_BENCH",
+        "tau2-bench": "goldgate.recordings.tau2:TAU2_BENCH",
+        "bedrock": "goldgate.recordings.bedrock:BEDROCK",
+        "azure": "goldgate.recordings.azure:AZURE",
+        "letta": "goldgate.recordings.letta:LETTA",
         "table": "goldgate.recordings.generic_formats:TABLE",
     },
 )

@@ -14,13 +14,20 @@ from goldgate._util.field_aliases import RUN_NAMES, field_by_alias
 from goldgate._util.json_values import as_text, parsed_if_json
 from goldgate._util.serialization import type_adapter
 from goldgate.cases import case_from_row, unused_names
+from goldgate.cases.field_names import map_columns
 from goldgate.core.case import Case, Expectations
 from goldgate.core.run import Context, Event, ModelCall, Run, ToolCall
-from goldgate.files import header_key, parse_flag, parse_list_cell, validation_faults
+from goldgate.files import (
+    header_key,
+    parse_flag,
+    parse_list_cell,
+    parse_structure,
+    validation_faults,
+)
 from goldgate.files.parsed_values import is_missing
 from goldgate.recordings.recorded_run import RecordedRun
 from goldgate.transcripts.fields import as_id
-from goldgate.transcripts.formats import looks_like_message
+from goldgate.transcripts.formats import looks_like_message, read_messages
 from goldgate.transcripts.run_fields import (
     LIST_FIELDS,
     Data,
@@ -44,6 +51,7 @@ _ALSO_READ_AS = {
 _OWN_NAMES = field_by_alias(_ALSO_READ_AS)
 _ITEM_TYPES = {"tool_calls": ToolCall, "contexts": Context, "model_calls": ModelCall}
 _NO_NUMBER = ("", "-", "nan", "na", "n/a", "#n/a", "none", "null")
+_LISTED_OBJECTS = re.compile(r"\[\s*\{")
 # 1,250 may be a thousand and more, so it is not among these.
 _DECIMAL_COMMA = re.compile(r"0,\d+|\d+,(?:\d{1,2}|\d{4,})")
 
@@ -149,7 +157,7 @@ KNOWN_HEADERS = (*CELL_READERS, *_ALSO_READ_AS, *_OWN_NAMES)
 
 _RUN_COLUMNS = ("answer", "tool_calls", "contexts", "context_ids", "messages")
 _READ_HERE = (*CELL_READERS, "id", "messages", "metadata")
-_READ_AS_USAGE = ("usage", "model")
+_READ_AS_USAGE: tuple[str, ...] = ("usage", "model")
 
 
 def describes_run(row: Mapping[str, Any]) -> bool:
@@ -167,9 +175,19 @@ def read_run_row(row: Mapping[str, Any], place: str) -> RecordedRun:
     own, rest = _split(row)
     run = _run_of(own, rest)
     case_id = as_id(own.get("id", _pop_name(rest)))
-    case = _case_of(case_id, run, rest)
+    case = _case_of(case_id, run, rest | _expected_of_turns(own))
     run.metadata.update(case.metadata if case else rest)
-    unused = tuple(name for name in unused_names(rest) if name not in _READ_AS_USAGE)
+    read = _READ_AS_USAGE
+    # Beside DeepEval's `actual_output` it is the ideal context; elsewhere, the retrieved one.
+    is_deepeval = any(header_key(str(key)) in ("actual_output", "expected_output") for key in row)
+    if run.contexts is None and rest.get("context") and not is_deepeval:
+        given = rest["context"]
+        is_prose = isinstance(given, str) and not given.startswith(('["', "['"))
+        if isinstance(given, str | list):
+            with contextlib.suppress(ValueError):
+                run.contexts = read_cell("contexts", [given] if is_prose else given, run.metadata)
+                read = (*read, "context")
+    unused = tuple(name for name in unused_names(rest) if name not in read)
     return RecordedRun(run, place, case_id, case, unused=unused)
 
 
@@ -190,11 +208,60 @@ def _split(row: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
             raise ValueError(f"both '{written[name]}' and '{column}' hold the {name}. Rename one.")
         else:
             own[name] = value
+    if own.keys().isdisjoint(("query", "messages", "turns")):
+        prompt = next((key for key in rest if header_key(key) == "prompt"), None)
+        if prompt:
+            asked = rest.pop(prompt)
+            own["messages" if _is_transcript(asked) else "query"] = asked
+    queries, answers = own.get("query"), own.get("answer")
+    if isinstance(queries, list) and isinstance(answers, list) and _reply_messages(answers) is None:
+        if len(queries) != len(answers):
+            raise ValueError(f"there are {len(queries)} queries, but {len(answers)} answers")
+        pairs = zip(own.pop("query"), own.pop("answer"), strict=True)
+        own |= {
+            "turns": [{"query": query, "answer": answer} for query, answer in pairs],
+            "queries": queries,
+        }
     return own, rest
 
 
+def _expected_of_turns(own: dict[str, Any]) -> dict[str, Any]:
+    """The case's conversation, where its turns may each expect something."""
+    if "queries" in own:
+        return {"input": own["queries"]}
+    turns = []
+    for turn in _turn_rows(own.get("turns", [])):
+        said, rest = _split(turn)
+        fills = map_columns(tuple(rest), in_turn=True).fields
+        turns.append({"query": said.get("query", ""), **{key: rest[key] for key in fills}})
+    return {"turns": turns} if any(len(turn) > 1 for turn in turns) else {}
+
+
+def _reply_messages(answer: Any) -> list[Any] | None:
+    """An answer that is really messages: a list of them, a state that holds them, or one reply."""
+    if isinstance(answer, str) and (_LISTED_OBJECTS.match(answer) or answer.startswith("{")):
+        with contextlib.suppress(ValueError):
+            answer = parse_structure(answer)
+    if isinstance(answer, Mapping):
+        choices = answer.get("choices")
+        is_completion = isinstance(choices, list) and any(
+            isinstance(each, Mapping) and "message" in each for each in choices
+        )
+        is_reply = answer.get("role") in ("assistant", "model") or answer.get("type") == "ai"
+        if (
+            is_completion
+            or answer.get("object") == "response"
+            or (is_reply and looks_like_message(answer))
+        ):
+            return [answer]
+        answer = answer.get("messages")
+    return answer if isinstance(answer, list) and _is_transcript(answer) else None
+
+
 def _is_transcript(value: Any) -> bool:
-    if isinstance(value, str) and value.startswith("[{"):
+    if isinstance(value, Mapping):
+        value = value.get("messages")
+    if isinstance(value, str) and _LISTED_OBJECTS.match(value):
         try:
             value = as_list(value)
         except ValueError:
@@ -223,8 +290,9 @@ def _pop_name(rest: dict[str, Any]) -> Any:
 
 def _run_of(own: dict[str, Any], rest: dict[str, Any]) -> Run:
     """The run that the messages or turns give, with what the row states laid over it."""
-    if "messages" in own:
-        run = _transcript(own, rest)
+    replies = _reply_messages(own.get("answer"))
+    if "messages" in own or replies:
+        run = _transcript(own, rest, replies)
     elif "turns" in own:
         run = _conversation(own["turns"])
     else:
@@ -278,14 +346,33 @@ def _cell(name: str, value: Any, run: Run) -> Any:
         raise ValueError(f"in {name}, {plain_problem(error)}") from None
 
 
-def _transcript(own: dict[str, Any], rest: dict[str, Any]) -> Run:
+def _transcript(own: dict[str, Any], rest: dict[str, Any], replies: list[Any] | None) -> Run:
     """A log of one request keeps the provider's reply beside the messages that were sent."""
-    messages = as_list(own["messages"])
-    if isinstance(own.get("answer"), Mapping):
+    sent = own.get("messages", [])
+    messages = as_list(
+        sent["messages"] if isinstance(sent, Mapping) and "messages" in sent else sent
+    )
+    if replies:
+        del own["answer"]
+        if not messages and "query" in own:
+            messages = [{"role": "user", "content": _text(own["query"])}]
+        messages = replies if _repeats_history(messages, replies) else [*messages, *replies]
+    elif isinstance(own.get("answer"), Mapping):
         messages = [*messages, own.pop("answer")]
     elif "choices" in rest:
         messages = [*messages, {**rest, "choices": rest.pop("choices")}]
-    return run_from_messages(messages)
+    run = run_from_messages(messages)
+    if run.turns and run.turns[-1].answer is None and "answer" in own:
+        run.turns[-1].answer = _text(own["answer"])
+    return run
+
+
+def _repeats_history(sent: list[Any], replies: list[Any]) -> bool:
+    """A graph's final state begins with the messages that it was given."""
+    first = next(
+        (each for item in replies for each in read_messages(item) if each.role != "system"), None
+    )
+    return not sent or (first is not None and first.role == "user" and first.text is not None)
 
 
 def _turn_rows(turns: list[Any]) -> list[dict[str, Any]]:
@@ -319,7 +406,7 @@ def _case_of(case_id: str | None, run: Run, rest: dict[str, Any]) -> Case | None
     """The row as a case, if it expects anything."""
     if not rest:
         return None
-    identity = {"id": case_id, "query": run.query}
+    identity = {"id": case_id, "query": None if rest.keys() & {"input", "turns"} else run.query}
     case = case_from_row(rest | {name: text for name, text in identity.items() if text})
     expects = any(
         getattr(stated, each.name) != each.default

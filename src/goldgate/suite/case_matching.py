@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 
 from goldgate.cases import with_defaults
 from goldgate.core.case import Case
@@ -16,9 +17,13 @@ Pair = tuple[Case, RecordedRun]
 
 
 def pair_with_golden_set(
-    recorded: list[RecordedRun], own: list[Results], suite: Suite, selection: Selection
+    recorded: list[RecordedRun],
+    own: list[Results],
+    suite: Suite,
+    selection: Selection,
+    files: Iterable[Path] = (),
 ) -> tuple[Results, list[Pair], list[str]]:
-    results, warnings = suite.select(selection)
+    results, warnings = suite.select(selection, files)
     # A case that a filter kept from running is not missing.
     never_run = frozenset.intersection(*(each.left_out for each in own)) if own else frozenset()
     results.left_out |= never_run & results.cases.keys()

@@ -135,7 +135,7 @@ async def _score_read(
     if traced.has_evidence and not (own or suite.settings.cases or suite.baseline()):
         suite = suite.overridden(metrics=[*suite.settings.metrics, "faithfulness"])
     if suite.settings.cases:
-        results, pairs, warnings = pair_with_golden_set(recorded, own, suite, selection)
+        results, pairs, warnings = pair_with_golden_set(recorded, own, suite, selection, paths)
     else:
         results, pairs, warnings = pair_with_own_cases(recorded, own, suite, selection)
     results.stopped = next((each.stopped for each in own if each.stopped), None)

@@ -145,9 +145,12 @@ class Suite:
                 suite_has_checks=has_checks,
             )
 
-    def select(self, selection: Selection) -> tuple[Results, list[str]]:
+    def select(
+        self, selection: Selection, recordings: Iterable[Path] = ()
+    ) -> tuple[Results, list[str]]:
         """The chosen cases with no outcomes yet, and the golden set's warnings."""
         golden = self.golden_set()
+        golden.drop_own_answers(recordings)
         cases, left_out = selection.split(golden.cases)
         self.validate(cases.values(), golden.fault)
         self._judges = self._judges or (bool(left_out) and self.scorer.judges_any(golden.cases))

@@ -298,7 +298,7 @@ def _sign_of_call(kind: str, block: Mapping[str, Any]) -> str | None:
 
 
 def _block_text(block: Mapping[str, Any]) -> str:
-    text = block.get("text") or ""
+    text = block.get("text") or ("type" in block and block.get("content")) or ""  # as OTel has it
     return as_text(text.get("value", text) if isinstance(text, Mapping) else text)
 
 

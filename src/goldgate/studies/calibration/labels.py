@@ -28,6 +28,7 @@ from goldgate.files import (
     read_table,
 )
 from goldgate.files.documents import JSON_LINES_SUFFIXES
+from goldgate.files.table_options import column_flag, table_options
 from goldgate.judges.protocol import FAITHFULNESS
 
 _GRADES = {
@@ -141,6 +142,7 @@ NAMES = {
     "criterion": "rubric",
 }
 _LIST_KEYS = ("items", "labels", "rows", "records", "data")
+_WORDS = {"answer": ("answer", "resp", "reply"), "human_label": ("label", "verdict", "grade")}
 _MENDS = {
     "answer": "Add the answer that was labelled.",
     "human_label": "Add it, with pass or fail for each answer.",
@@ -171,22 +173,32 @@ def read_rows(file: CaseFile, path: Path) -> Iterator[tuple[CaseLocation, Any]]:
     if suffix in TABLE_SUFFIXES:
         file.is_table = True
         table = read_table(path, NAMES)
-        _validate_header(table.columns, CaseLocation(file, table.header.number))
-        empty = dict.fromkeys(table.columns)
-        yield from ((CaseLocation(file, number), empty | cells) for number, cells in table)
+        blank = dict.fromkeys(table.columns)
+        _validate_header(list(_renamed(blank)), CaseLocation(file, table.header.number))
+        yield from ((CaseLocation(file, at), _renamed(blank | cells)) for at, cells in table)
         file.warnings += table.warnings
     elif suffix in JSON_LINES_SUFFIXES:
         file.by_line = True
-        yield from ((CaseLocation(file, line), item) for line, item in read_json_lines(path))
+        yield from (
+            (CaseLocation(file, line), _renamed(item)) for line, item in read_json_lines(path)
+        )
     else:
         items = _listed(read_document(path), file)
-        yield from ((CaseLocation(file, index), item) for index, item in enumerate(items))
+        yield from ((CaseLocation(file, index), _renamed(item)) for index, item in enumerate(items))
+
+
+def _renamed(item: Any) -> Any:
+    options = table_options()
+    return options.renamed(item, NAMES.get) if options.columns and isinstance(item, dict) else item
 
 
 def _validate_header(names: list[str], place: CaseLocation) -> None:
     columns = label_columns(tuple(names))
     problems = columns.problems or [
-        (f"there is no column '{field}', among: {', '.join(names):.300}", hint)
+        (
+            f"there is no column '{field}', among: {', '.join(names):.300}",
+            f"{hint} Or name it with {column_flag(names, field, _WORDS[field])}.",
+        )
         for field, hint in _MENDS.items()
         if field not in columns.fields
     ]

@@ -1,7 +1,9 @@
 """A folder of documents as passages."""
 
+import logging
 import os
 import re
+import unicodedata
 import zipfile
 import zlib
 from collections import defaultdict
@@ -10,12 +12,14 @@ from dataclasses import dataclass
 from html.parser import HTMLParser
 from pathlib import Path
 
+from goldgate._util.imports import import_extra
 from goldgate.core.errors import Fault, InputError
 from goldgate.files import read_text
 from goldgate.text.sentences import windows
 
 MOST_BYTES = 20 * 2**20
-SUFFIXES = (".md", ".markdown", ".mdx", ".txt", ".rst", ".adoc", ".html", ".htm", ".docx")
+SUFFIXES = (".md", ".markdown", ".mdx", ".txt", ".rst", ".adoc", ".html", ".htm", ".docx", ".pdf")
+MOST_PAGES = 2000
 
 _FRONT_MATTER = re.compile(r"\A---\n(?:[\w-]+:.*\n)(?:.*\n){0,50}?---\n")
 _LINK = re.compile(r"\[([^\[\]\n]*)\]\([^()\s]*\)")
@@ -23,13 +27,15 @@ _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 _FENCED = re.compile(r"^(```|~~~).*?(?:^\1|\Z)", re.DOTALL | re.MULTILINE)
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _FIXED_SPACE = re.compile("[\xa0\u2007\u202f]")
+_LIGATURE = re.compile("[\ufb00-\ufb06]")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f]")
 _UNSEEN = ("script", "style", "template", "title", "nav", "w:instrtext", "w:del", "mc:fallback")
-_BLOCKS = ("p", "div", "section", "table", "ul", "ol", "pre", "blockquote", "w:p")
+_BLOCKS = ("p", "div", "section", "table", "ul", "ol", "pre", "blockquote", "w:p", "w:tbl")
 _BREAKS = {
     **dict.fromkeys(_BLOCKS, "\n\n"),
-    **dict.fromkeys(("br", "li", "tr", "dt", "dd", "w:br"), "\n"),
+    **dict.fromkeys(("br", "li", "tr", "dt", "dd", "w:br", "w:tr"), "\n"),
     **dict.fromkeys(("td", "th"), " | "),
+    "w:tc": " |",
     **{f"h{level}": "\n\n# " for level in range(1, 7)},
     "w:tab": " ",
 }
@@ -42,17 +48,24 @@ class _Markup(HTMLParser):
         super().__init__()
         self.pieces: list[str] = []
         self._unseen = 0
+        self._cells = 0
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         self._unseen += tag in _UNSEEN
-        self.pieces.append(_BREAKS.get(tag, ""))
+        self._cells += tag == "w:tc"
+        self.pieces.append(self._break(tag))
         if tag == "w:pstyle" and (dict(attrs).get("w:val") or "").startswith(("Heading", "Title")):
             self.pieces.append("# ")
 
     def handle_endtag(self, tag: str) -> None:
         self._unseen = max(self._unseen - (tag in _UNSEEN), 0)
-        if _BREAKS.get(tag, "").startswith("\n\n"):
+        self._cells = max(self._cells - (tag == "w:tc"), 0)
+        if self._break(tag).startswith("\n\n"):
             self.pieces.append("\n\n")
+
+    def _break(self, tag: str) -> str:
+        """Each cell of a Word table is a paragraph, and a row must stay on one line."""
+        return " " if tag == "w:p" and self._cells else _BREAKS.get(tag, "")
 
     def handle_data(self, data: str) -> None:
         if not self._unseen:
@@ -67,6 +80,8 @@ def document_text(path: Path) -> str:
         markup.feed(_word_xml(path) if suffix == ".docx" else read_text(path))
         markup.close()
         text = "".join(markup.pieces)
+    elif suffix == ".pdf":
+        text = _pdf_text(path)
     else:
         lines = re.split(r"\r\n?|\n", _FIXED_SPACE.sub(" ", read_text(path)))
         text = _COLOUR.sub("", "\n".join(map(str.rstrip, lines)))
@@ -74,6 +89,25 @@ def document_text(path: Path) -> str:
         text = _FENCED.sub(lambda code: code[0].replace("\n#", "\n  #"), text)
         text = _LINK.sub(r"\1", _COMMENT.sub("", _FRONT_MATTER.sub("", text)))
     return _CONTROL.sub(" ", text)
+
+
+def _pdf_text(path: Path) -> str:
+    pypdf = import_extra("pypdf", "pdf", f"reading {path.name}")
+    logging.getLogger("pypdf").setLevel(logging.ERROR)  # it logs each flaw that it gets past
+    try:
+        pages = pypdf.PdfReader(path).pages
+        is_too_long = len(pages) > MOST_PAGES
+        texts = [] if is_too_long else [page.extract_text() for page in pages]
+    except Exception:  # pypdf lets through whatever a damaged file makes its parser raise
+        hint = "Save it again as PDF, without a password."
+        raise InputError(Fault("this is not a readable PDF", hint, path)) from None
+    if is_too_long:
+        raise InputError(Fault(f"the PDF has over {MOST_PAGES:,} pages", "Split it.", path))
+    if not any(map(str.strip, texts)):
+        raise InputError(Fault("the PDF holds no text", "If it is a scan, run OCR on it.", path))
+    # Typesetting joins letters such as "fi" into one character, which no fact would match.
+    text = _LIGATURE.sub(lambda found: unicodedata.normalize("NFKC", found[0]), "\n\n".join(texts))
+    return _FIXED_SPACE.sub(" ", text)
 
 
 def _word_xml(path: Path) -> str:
