@@ -97,6 +97,12 @@ def test_a_negated_check_reads_through_escapes(score, value, answer, status):
         ('{"content": "Denied", "is_error": true}', "fail"),
         ({"content": [], "isError": False}, "pass"),
         ({"job": 7, "status": "error"}, "pass"),
+        ({"error": "The service is down"}, "fail"),
+        ('{"error": {"code": 503}}', "fail"),
+        ("Error: no such order", "fail"),
+        ({"error": None, "units": 4}, "pass"),
+        ({"estimate": 3, "error": 0.02}, "pass"),
+        ("Error rates fell", "pass"),
     ],
 )
 def test_a_result_that_is_marked_as_an_error_counts_as_one(score, result, status):

@@ -42,13 +42,14 @@ def result_fields(result: Any, *, failed: bool | None) -> dict[str, Any]:
     parsed = parsed_if_json(result)
     if failed is False:
         return {"result": parsed}
-    error = _plain_error(parsed)
+    error = plain_error(parsed)
     if failed and not error:
         error = as_text(result or "the tool reported an error")
     return {"result": parsed, "error": error}
 
 
-def _plain_error(result: Any) -> str | None:
+def plain_error(result: Any) -> str | None:
+    """The error that a tool returned as its result, such as `{"error": "..."}`."""
     if isinstance(result, str):
         return result.strip() if _ERROR_TEXT.match(result) else None
     if not isinstance(result, Mapping):
