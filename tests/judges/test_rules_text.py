@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from goldgate.judges.rules.comparison import ParsedText, states
 from goldgate.text.sentences import sentences, windows
 from goldgate.text.stems import stem
 
@@ -46,3 +47,19 @@ def test_inflections_share_a_stem(forms):
 @pytest.mark.parametrize("words", ["new news", "http https", "austria australia", "bus bu"])
 def test_different_words_do_not(words):
     assert len({stem(word) for word in words.split()}) == 2
+
+
+FIGURES = st.builds(
+    "{}{}{}".format,
+    st.sampled_from(["", "", "about ", "$", "-"]),
+    st.sampled_from(["0.25", "25", "24.96", "25.04", "98", "100", "102.4", "1.8", "1824", "007"]),
+    st.sampled_from(["", "", "%", " km", " m", " thousand", " crates"]),
+)
+
+
+@given(st.lists(FIGURES, max_size=8), FIGURES)
+def test_looking_a_number_up_agrees_with_trying_every_number(figures, wanted):
+    text = ParsedText.of(" ".join(f"We saw {figure}." for figure in figures))
+    for term in ParsedText.of(f"We saw {wanted}.").terms:
+        if term.kind == "number":
+            assert text.has(term) == states(term, text.numbers)

@@ -1,6 +1,7 @@
 """A text parsed into terms, and the tests of whether two terms or clauses match or conflict."""
 
 import re
+from bisect import bisect
 from collections.abc import Iterable, Set
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -69,9 +70,24 @@ class ParsedText:
     def _figures(self) -> set[tuple[str, str]]:
         return {(term.key, term.unit) for term in self.numbers}
 
+    @cached_property
+    def _sorted_numbers(self) -> tuple[list[Term], list[Term]]:
+        """Those that need no conversion, by value, and the rest."""
+        plain = [term for term in self.numbers if _is_plain(term)]
+        plain.sort(key=lambda term: float(term.key))
+        return plain, [term for term in self.numbers if not _is_plain(term)]
+
+    def _candidates(self, term: Term) -> list[Term]:
+        """Of the plain numbers, only the nearest on each side can round to the term."""
+        if term.unit == "%" or (value := number(term.key)) is None:
+            return self.numbers
+        plain, rest = self._sorted_numbers
+        at = bisect(plain, value, key=lambda other: float(other.key))
+        return plain[max(at - 1, 0) : at + 1] + rest
+
     def has(self, term: Term) -> bool:
         if term.kind == "number":
-            return (term.key, term.unit) in self._figures or states(term, self.numbers)
+            return (term.key, term.unit) in self._figures or states(term, self._candidates(term))
         return is_among(term, self.keys) or is_abbreviated(term, self.keys)
 
     def beyond(self, other: "ParsedText") -> list[Term]:
@@ -104,6 +120,11 @@ class ParsedText:
                 else:
                     names.append([term])
         return {term: name for name in names for term in name}
+
+
+def _is_plain(term: Term) -> bool:
+    is_bare = term.kind == "number" and not term.readings and term.unit != "%"
+    return is_bare and number(term.key) is not None
 
 
 def _parsed(text: str, found: tuple[Clause, ...], parts: tuple[ParsedText, ...] = ()) -> ParsedText:
