@@ -41,6 +41,13 @@ def test_no_command_overwrites_an_input_or_its_own_report(shop, command):
     assert contents(shop) == before
 
 
+def test_the_baselines_runs_are_spared(shop):
+    shop.run("baseline")
+    stored = next((shop.folder / "goldgate.baseline").glob("*.json"))
+    done = shop.run("run", "--markdown", stored)
+    assert (done.returncode, "would overwrite" in done.stderr) == (2, True)
+
+
 def test_view_spares_the_suite_and_may_replace_its_own_report(shop):
     shop.run("run", "--html", "report.html")
     assert shop.run("view", "--html", "goldgate.yaml").returncode == 2

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from goldgate.core.errors import Fault, GoldgateError, InputError, describe_exception
 from goldgate.files import write_atomically
 from goldgate.files.output_folder import WORKING_FOLDER
+from goldgate.gate.baseline_file import runs_folder
 from goldgate.recordings.results_file import is_results_file
 from goldgate.report.formats import ReportFormat, ReportInput
 from goldgate.suite import load_suite
@@ -34,7 +35,9 @@ def prepare_reports(paths: Iterable[Path | None], inputs: list[Path]) -> None:
         if is_code or (path.is_file() and is_results_file(path)):
             problem = f"the report would overwrite {'source code' if is_code else 'results'}"
             raise InputError(Fault(problem, "Name another file for the report.", path))
-        refuse_overwrite(path, _files_of_suites(inputs) if path.is_file() else (), "the report")
+        refuse_overwrite(
+            path, _files_of_suites(inputs, path) if path.is_file() else (), "the report"
+        )
     for path in wanted:
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -68,7 +71,7 @@ def _is_recording_in(folder: Path, path: Path) -> bool:
     return False
 
 
-def _files_of_suites(inputs: list[Path]) -> Iterator[Path]:
+def _files_of_suites(inputs: list[Path], report: Path) -> Iterator[Path]:
     """All that the suites at hand name, even one that this command does not read."""
     homes = {Path()} | {
         folder.parent
@@ -87,6 +90,9 @@ def _files_of_suites(inputs: list[Path]) -> Iterator[Path]:
                 named = (suite.folder / value for value in values if isinstance(value, str))
                 yield from filter(is_file, named)
                 yield from suite.input_files()
+                assert suite.baseline_path
+                if runs_folder(suite.baseline_path).resolve() in report.resolve().parents:
+                    yield report
 
 
 def write_reports(files: Iterable[ReportFile], given: ReportInput) -> None:
