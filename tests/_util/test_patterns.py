@@ -52,7 +52,10 @@ def test_a_pattern_that_never_ends_is_an_error_that_names_it(tmp_path, answer, c
 
 
 def test_a_nested_repeat_that_can_be_settled_is(tmp_path):
-    assert graded(tmp_path, TEXT, checks=[{"regex": "(a+)+$"}]).cases[0].status == "fail"
+    call = {"name": "find", "args": {"q": {"regex": "(a+)+$"}}}
+    for case in ({"checks": [{"regex": "(a+)+$"}]}, {"expected_tools": [call]}):
+        result = graded(tmp_path, TEXT, **case)
+        assert (result.cases[0].status, "(a+)+$" in result.reasons[0]) == ("fail", True)
 
 
 @pytest.mark.parametrize("others", ["additionalProperties", "unevaluatedProperties"])

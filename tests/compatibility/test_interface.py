@@ -5,6 +5,7 @@ import json
 import pytest
 
 from tests.compatibility import snapshot
+from tests.project import echo_cases
 
 RELEASED = json.loads((snapshot.HERE / "stored" / "0.1.0" / "interface.json").read_text())
 
@@ -58,6 +59,20 @@ def test_exit_codes_and_json_keys_remain(tmp_path):
     # This advice came with a surviving rise in one case's tokens, which the gate now catches.
     advice = "mutate lost .survivors[].expectation.checks[].input_tokens"
     assert [each for each in breaks if not each.startswith(advice)] == []
+
+
+def test_a_doubt_that_no_rerun_can_settle_still_exits_4(project):
+    project.suite("def answer(query): return query", echo_cases(4), "gate: {max_reruns: 0}")
+    project.run("baseline")
+    before = project.json("run")[1]["results"]
+    project.write("app.py", 'def answer(query): return query.replace("word1", "no")')
+    code, document = project.json("run")
+    assert (code, document["verdict"]) == (4, "inconclusive")
+
+    (project.folder / "goldgate.baseline.json").unlink()
+    project.write("app.py", "def answer(query): return 'no'")
+    code, document = project.json("compare", before, project.json("run")[1]["results"])
+    assert (code, document["verdict"]) == (4, "inconclusive")
 
 
 def test_every_command_and_exit_code_is_pinned():

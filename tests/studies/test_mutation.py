@@ -220,7 +220,8 @@ def test_stockroom_catches_its_mutants_and_all_four_weaknesses(project):
     assert all(fault["applied"] for fault in document["faults"])
     assert [each["verdict"] for each in document["faulty_settings"]] == ["fail"] * 4
     # A faulty setting's runs must not pass for the suite's latest.
-    assert "there are no results here" in project.run("view").stderr
+    shown = Path(project.json("view")[1]["html"]).stem
+    assert [path.suffix for path in project.folder.glob(f".goldgate/*/{shown}.json*")] == [".json"]
 
 
 def test_recorded_runs_are_judged_by_their_actions_not_their_reward(project, public_data):
