@@ -185,8 +185,38 @@ def test_a_shallow_crlf_clone_says_what_to_fetch_and_then_works(project, tmp_pat
     assert (code, document["regressed"], len(document["rescored"])) == (1, ["c1"], 6)
 
 
+@pytest.mark.parametrize(("folder", "name"), [("moved", "goldgate.yaml"), ("my evals", "new.yml")])
+def test_moving_the_suite_hides_no_regression(project, folder, name):
+    project.suite(APP, cases())
+    moved = Project(project.folder.rename(project.folder.with_name(folder)))
+    (moved.folder / "goldgate.yaml").rename(moved.folder / name)
+    (moved.folder / "goldgate.baseline.json").unlink()
+    moved.write("answers/word1", "no")
+    moved.run("baseline", name)
+    code, document = gate(moved, name)
+    assert (code, document["regressed"]) == (1, ["c1"])
+    assert "main:my evals/goldgate.baseline.json is used" in " ".join(document["warnings"])
+    assert "floors.pass_rate removed" in document["loosened"][0]["change"]
+    moved.run("accept", "c1", "--reason", "Out of scope", "--suite", name)
+    assert gate(moved, name)[0] == 0
+
+
+def test_the_advice_for_a_broken_verdict_works_against_a_ref(project):
+    project.suite(APP, cases()[:1], GATE)
+    code, document = gate(project)
+    assert (code, "`goldgate accept CASE" in document["reasons"][0]) == (3, True)
+    project.suite(APP, cases(), "gate: {margins: {latency: 60}}")
+    code, document = gate(project)
+    assert (code, "and then `goldgate accept '*'" in document["reasons"][0]) == (3, True)
+    project.run("baseline")
+    project.run("accept", "*", "--reason", "Gate latency")
+    assert gate(project)[0] == 0
+
+
 def test_a_ref_without_a_baseline_is_told_and_no_repository_is_refused(project):
     moved = Project(project.folder.rename(project.folder.with_name("moved")))
+    moved.suite(APP, [{"id": "c0", "query": "other", "expected_facts": "other"}])
+    moved.run("baseline")
     code, document = gate(moved)
     assert (code, "main has no baseline" in " ".join(document["warnings"])) == (0, True)
     assert moved.run("run", "--base=--all").returncode == 2

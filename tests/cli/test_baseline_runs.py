@@ -81,7 +81,63 @@ def test_an_edit_of_a_check_or_a_judge_is_no_regression(project):
         project.suite(app.format(*rejected), cases, settings)
         code, document = project.json("run")
         assert (code, document["regressed"], len(document["rescored"])) == (0, [], 3)
-        assert "can no longer regress: c1" in " ".join(document["warnings"])
+        assert "fail in another way: c1" in " ".join(document["warnings"])
+
+
+WORDY = """
+    import os, uuid
+    def answer(query):
+        said = os.environ.get(query, query)
+        return f"{said} {uuid.uuid4().hex}" if "VARY" in os.environ else said
+"""
+
+
+@pytest.mark.parametrize(
+    ("edit", "env", "code"),
+    [
+        ({"checks": [{"contains": "units"}]}, {"VARY": "1"}, 0),
+        ({"checks": [{"contains": "units"}]}, {"word1": "no"}, 1),
+        ({"checks": [{"contains": "units"}]}, {"word1": "units"}, 1),
+        ({"expected_facts": ["word1", "units"]}, {}, 0),
+        ({"expected_facts": ["word1", "units"]}, {"word1": "no"}, 1),
+        ({"expected_facts": "units"}, {"word1": "units"}, 0),
+        ({"expected_facts": "units"}, {"word1": "no"}, 1),
+    ],
+)
+def test_a_check_that_the_stored_runs_fail_hides_no_break(project, edit, env, code):
+    cases = echo_cases(3)
+    project.suite(WORDY, cases)
+    project.run("baseline")
+    cases[1] |= edit
+    project.suite(WORDY, cases)
+    found, document = project.json("run", env=env)
+    assert (found, document["regressed"]) == (code, ["c1"] * code)
+    assert [group["cases"] for group in document["differences"]] == [["c1"]] * code
+
+
+def test_such_a_break_needs_confirming_and_saving_the_scores_is_warned_of(project):
+    measured(project, 3)
+    cases = echo_cases(3)
+    cases[1]["checks"] = [{"contains": "units"}]
+    project.suite(APP, cases)
+    assert project.run("run", env=plan(word1=["fail", "fail", "pass"])).returncode == 0
+    project.suite(APP, cases, "gate: {max_reruns: 0}")
+    assert project.run("run", env=plan(word1=["fail"])).returncode == 4
+    assert "no longer gated: c1" in project.run("baseline", "--update").stdout
+
+
+def test_a_case_that_cannot_be_rescored_hides_no_break(project):
+    measured(project, 3)
+    app = APP + '\n    def quick(case, run): return case.id != "c1" or run.latency < 60'
+    project.suite(app, echo_cases(3), "checks: [app:quick]")
+    code, document = project.json("run", env=plan(word1=["fail"]))
+    assert (code, document["edited"]) == (1, ["c1"])
+
+
+def test_pooling_a_broken_case_is_warned_of(project):
+    measured(project, 2)
+    warnings = project.json("baseline", "--pool", env=plan(word1=["fail"]))[1]["warnings"]
+    assert "never in this measurement: c1." in " ".join(warnings)
 
 
 def test_redaction_never_makes_a_passing_record_fail(project):

@@ -48,6 +48,11 @@ class GitTree:
         """The files that the commit has in this folder of the copy."""
         return set(self._listing(folder.resolve()))
 
+    def removed_files(self, *endings: str) -> list[Path]:
+        """Copies, not yet fetched, of the files so named that the working tree no longer has."""
+        names = (name for name in self._list(self._root, "-r") if name.endswith(endings))
+        return [self._root / name for name in names if not (self._top / name).exists()]
+
     def fetch(self, copy: Path) -> None:
         """Write this file of the copy, if the commit has it."""
         copy = copy.resolve()
@@ -83,10 +88,10 @@ class GitTree:
         try:
             yield
         except InputError as error:
-            faults = (Fault(f.problem, f.hint, self._shown(f.file), f.place) for f in error.faults)
+            faults = (Fault(f.problem, f.hint, self.shown(f.file), f.place) for f in error.faults)
             raise InputError(*faults) from None
 
-    def _shown(self, file: str | Path | None) -> str | Path | None:
+    def shown(self, file: str | Path | None) -> str | Path | None:
         if file and Path(file).is_relative_to(self._root):
             return f"{self.ref}:{Path(file).relative_to(self._root).as_posix()}"
         return file

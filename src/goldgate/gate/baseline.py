@@ -55,6 +55,11 @@ class CaseRecord:
     """The reason that `goldgate accept` was given."""
     grading: int = GRADING_VERSION
     """The version of the built-in judges and matching that graded its runs."""
+    expected_failures: frozenset[tuple[str, str | None]] = frozenset()
+    """Never saved: how the stored runs fail, if fewer of them pass since they were rescored.
+
+    Each is a score's name and its reason. A reason of None stands for any.
+    """
 
     @property
     def by_measurement(self) -> dict[int, tuple[int, int]]:

@@ -55,6 +55,11 @@ def baseline_warnings(
             "passed in the old baseline and never in this one, so no longer gated: "
             + format_list(lost)
         )
+    if previous and (mixed := [case.id for case, now in records if _fell(case, previous, now)]):
+        warnings.append(
+            f"always passed before and never in this measurement: {format_list(mixed)}. Pooled,"
+            " they look flaky. If the system changed, restore the baseline or drop --pool"
+        )
     if absent := [case.id for case in cases if case.id not in baseline.cases]:
         warnings.append(f"never measured, so treated as new cases: {format_list(absent)}")
     return warnings
@@ -63,6 +68,14 @@ def baseline_warnings(
 def _stopped(case: Case, previous: Baseline, now: CaseRecord) -> bool:
     then = previous.cases.get(case.id)
     return bool(then and then.passes and not now.passes and not case.critical)
+
+
+def _fell(case: Case, previous: Baseline, now: CaseRecord) -> bool:
+    """Whether pooling added nothing but failures to a spotless record."""
+    then = previous.cases.get(case.id)
+    if not then or len(now.measurements) < 2:
+        return False
+    return then.attempts == then.passes == now.passes <= now.attempts - FEWEST_REPEATS
 
 
 def suggest_floors(baseline: Baseline, *, repeats: int = 1) -> dict[str, float]:

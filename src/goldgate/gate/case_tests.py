@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 
 from goldgate._util.phrasing import case_name, one_line
+from goldgate.core.results import Outcome
+from goldgate.gate.baseline import CaseRecord
 from goldgate.gate.findings import Findings, limit_reasons
 from goldgate.gate.outcomes import CaseOutcomes, measured_outcomes
 from goldgate.gate.paired_cases import PairedCase
@@ -48,6 +50,42 @@ def check_cases(
     ]
     findings.failures += limit_reasons(reasons, "cases regressed")
     return [pair.id for pair in regressed], questions
+
+
+def check_rescored_cases(
+    pairs: Sequence[PairedCase], settings: GateSettings, findings: Findings
+) -> tuple[list[str], list[PendingTest]]:
+    """A check that a case's stored runs fail must not hide that it now fails in another way."""
+    regressed, reasons, questions = [], [], []
+    for pair in pairs:
+        if not (pair.before.expected_failures and pair.runs):
+            continue
+        failures = [_unexpected_failure(run, pair.before) for run in pair.runs]
+        if not (any if settings.deterministic else all)(failures):
+            continue
+        before, level = pair.before.attempts, settings.false_blocks * CASES_SHARE / len(pairs)
+        needed = streak_needed(before, before, level) or LONGEST_STREAK
+        evidence = (
+            f"{case_name(pair.id)} fails its changed checks, and not as its stored runs do:"
+            f" {failures.count(None)}/{len(failures)} now;"
+            f" {one_line(next(filter(None, failures)))}"
+        )
+        if settings.deterministic or len(failures) >= needed:
+            regressed.append(pair.id)
+            reasons.append(evidence)
+        else:
+            needs = [(pair.tally, next_batch(len(failures), needed))]
+            questions.append(PendingTest(one_line(pair.id), evidence, needs, True, pair.id))
+    findings.failures += limit_reasons(reasons, "such cases failed")
+    return regressed, questions
+
+
+def _unexpected_failure(run: Outcome, record: CaseRecord) -> str | None:
+    for name, score in run.scores.items():
+        is_expected = record.expected_failures & {(name, None), (name, score.reason)}
+        if score.status == "fail" and score.decides and not is_expected:
+            return score.reason or name
+    return None
 
 
 def _replayed_failures(pair: PairedCase) -> int:

@@ -23,7 +23,10 @@ def check_enough_compared(
     same = len(pairing.pairs) + len(pairing.unmeasured)
     edited, added, removed = len(pairing.edited), len(pairing.added), len(pairing.removed)
     not_run = sum(case_id in left_out for case_id in baseline.cases)
-    update = "If that is intended, run `goldgate baseline --update`"
+    accept = "accept those cases with `goldgate accept CASE --reason TEXT`"
+    update = (
+        f"If that is intended, {accept if baseline.ref else 'run `goldgate baseline --update`'}"
+    )
     if 2 * removed > len(baseline.cases):
         findings.breakages.append(
             f"{removed:,} of the baseline's {pluralize(len(baseline.cases), 'case')} are no longer"
@@ -43,7 +46,8 @@ def check_enough_compared(
     if 2 * len(marked) > same + not_run:
         findings.breakages.append(
             f"most cases passed in the baseline, but fail now and are marked known_failure:"
-            f" {format_list(marked)}. If that is intended, run `goldgate baseline`"
+            f" {format_list(marked)}. If that is intended,"
+            f" {accept if baseline.ref else 'run `goldgate baseline`'}"
         )
     elif marked:
         findings.warnings.append(
@@ -57,11 +61,12 @@ def describe_compared(compared: int, baseline: Baseline, left_out: Collection[st
         cases = pluralize(compared, "case")
         text = f"no regression was found in the {cases} compared with the baseline"
     not_run = sum(case_id in left_out for case_id in baseline.cases)
-    return f"{text}; {not_run:,} more were filtered or held out" if not_run else text
+    were = "was" if not_run == 1 else "were"
+    return f"{text}; {not_run:,} more {were} filtered or held out" if not_run else text
 
 
 def check_metrics_compared(
-    pairs: Sequence[PairedCase], settings: GateSettings, findings: Findings
+    pairs: Sequence[PairedCase], settings: GateSettings, findings: Findings, ref: str | None = None
 ) -> None:
     """A gated metric must not slip out of the comparison unnoticed."""
     metrics = pairs_by_metric(pairs, settings)
@@ -91,12 +96,18 @@ def check_metrics_compared(
     for name in settings.margins:
         if pairs and settings.gates(name) and name not in metrics:
             findings.breakages.append(
-                f"{name} has a margin but is not in the baseline. Run `goldgate baseline`,"
+                f"{name} has a margin but is not in the baseline. Run {_how_to_measure(ref)},"
                 f" or correct the name. {did_you_mean(name, metrics)}".rstrip()
             )
     _note_new_metrics(
-        [pair.tally for pair in pairs], {*metrics, *settings.margins}, settings, findings
+        [pair.tally for pair in pairs], {*metrics, *settings.margins}, settings, findings, ref
     )
+
+
+def _how_to_measure(ref: str | None) -> str:
+    """Measuring alone does not change the baseline of a git ref."""
+    then = " and then `goldgate accept '*' --reason TEXT`" if ref else ""
+    return f"`goldgate baseline`{then}"
 
 
 def note_lost_values(
@@ -116,7 +127,11 @@ def note_lost_values(
 
 
 def _note_new_metrics(
-    tallies: Sequence[CaseOutcomes], known: set[str], settings: GateSettings, findings: Findings
+    tallies: Sequence[CaseOutcomes],
+    known: set[str],
+    settings: GateSettings,
+    findings: Findings,
+    ref: str | None,
 ) -> None:
     seen = {name for tally in tallies for run in tally.planned for name in run.scores}
     if not (names := set(filter(settings.gates, seen - known))):
@@ -128,7 +143,7 @@ def _note_new_metrics(
     elif new["tool_error_rate"] > 0.5:
         findings.breakages.append(
             "most tool calls return an error, and the baseline has no tool_error_rate to compare"
-            " with. If that is normal, run `goldgate baseline`"
+            f" with. If that is normal, run {_how_to_measure(ref)}"
         )
     if new:
         findings.warnings.append(

@@ -7,7 +7,7 @@ from goldgate._util.phrasing import format_list
 from goldgate.core.verdict import Verdict
 from goldgate.gate.baseline import Baseline
 from goldgate.gate.case_metrics import check_case_metrics
-from goldgate.gate.case_tests import check_cases, check_new_cases
+from goldgate.gate.case_tests import check_cases, check_new_cases, check_rescored_cases
 from goldgate.gate.comparability import check_metrics_compared
 from goldgate.gate.exact_runs import against_recording, check_exact_cases, check_exact_metrics
 from goldgate.gate.findings import Findings
@@ -54,6 +54,10 @@ def compare_with_baseline(
     settled = set(proven)
     sampled = [pair for pair in compared if not (pair.is_exact or pair.id in settled)]
     regressed, questions = check_cases(sampled + recovered, settings, findings)
+    settled |= {*regressed, *(each.case_id for each in questions if each.case_id)}
+    others = [pair for pair in gated + recovered if pair.id not in settled]
+    changed, changing = check_rescored_cases(others, settings, findings)
+    regressed, questions = regressed + changed, questions + changing
     jumped, jumping = check_case_metrics(compared, settings, findings)
     regressed = list(dict.fromkeys(proven + regressed + jumped))
     named = {*regressed, *(each.case_id for each in questions)}
@@ -61,7 +65,7 @@ def compare_with_baseline(
     questions += check_new_cases(pairing.added, "not in the baseline", settings, findings)
     questions += check_new_cases(pairing.edited, "edited", settings, findings)
     questions += run_sequential_tests(compared, settings, findings)
-    check_metrics_compared(gated, settings, findings)
+    check_metrics_compared(gated, settings, findings, baseline.ref)
     return BaselineComparison(pairing, gated, regressed, questions, is_certain)
 
 

@@ -1,6 +1,7 @@
 """`run --base`: the baseline at a git ref, which the change under test cannot have rewritten."""
 
-from collections.abc import Collection, Iterator
+import contextlib
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from goldgate.core.case import Case
 from goldgate.core.errors import InputError
 from goldgate.core.verdict import Acceptance, Base, Loosening
 from goldgate.files.git_tree import GitTree
-from goldgate.gate.baseline import Baseline, StoredRun
+from goldgate.gate.baseline import Baseline, StoredRun, current_record, inputs_fingerprint
 from goldgate.gate.baseline_acceptances import (
     StoredAcceptance,
     acceptances_folder,
@@ -23,6 +24,7 @@ from goldgate.suite.baseline_rescore import RescoredBaseline, rescore_baseline
 from goldgate.suite.suite import Suite, load_suite
 
 LONGEST_CHANGE = 300
+BASELINE_SUFFIX = ".baseline.json"
 
 
 class BaseRef:
@@ -38,7 +40,7 @@ class BaseRef:
         # The change may point `gate.baseline` elsewhere, so the base's own setting comes first.
         named = self._suite_then and self._suite_then.baseline_path
         self._path = named or self.tree.copy_path(self._own_path)
-        self.stored = self._read_baseline()
+        self.stored = self._read_baseline(self._path) or self._follow_move()
         merged = self.tree.names(acceptances_folder(self._path))
         self._acceptances = read_acceptances(self._own_path, skipped=merged)
 
@@ -67,18 +69,35 @@ class BaseRef:
             self._warn_unread("suite file", error)
             return None
 
-    def _read_baseline(self) -> Baseline | None:
-        tree, folder = self.tree, RunFolder(runs_folder(self._path), self.tree.fetch)
+    def _follow_move(self) -> Baseline | None:
+        """A suite that the change moved or renamed is known by the cases in its old baseline."""
+        cases, found = self._suite.golden_set().cases, []
+        for path in self.tree.removed_files(BASELINE_SUFFIX, f"/{self._own_path.name}"):
+            with contextlib.suppress(InputError):
+                if (stored := self._read_baseline(path)) and (shared := _shared(stored, cases)):
+                    found.append((shared, path, stored))
+        if not found:
+            return None
+        _, self._path, stored = max(found, key=lambda each: each[0])
+        self.warnings.append(f"the suite has moved, so {self.tree.shown(self._path)} is used")
+        stem = self._path.name.removesuffix(BASELINE_SUFFIX)
+        assert self._suite.path
+        for name in (f"{stem}.yaml", f"{stem}.yml", self._suite.path.name):
+            self._suite_then = self._suite_then or self._load_suite(self._path.with_name(name))
+        return stored
+
+    def _read_baseline(self, path: Path) -> Baseline | None:
+        tree, folder = self.tree, RunFolder(runs_folder(path), self.tree.fetch)
 
         def read_runs(case_id: str, digest: str) -> list[StoredRun]:
             with tree.locate_errors():
                 return folder.read(case_id, digest)
 
         with tree.locate_errors():
-            tree.fetch(self._path)
-            if not self._path.exists():
+            tree.fetch(path)
+            if not path.exists():
                 return None
-            stored = read_baseline(self._path)
+            stored = read_baseline(path)
         return self._suite.upgraded(replace(stored, read_runs=read_runs, ref=tree.ref))
 
     async def _apply_acceptances(self, rescored: RescoredBaseline, cases: Collection[Case]) -> None:
@@ -132,6 +151,14 @@ class BaseRef:
             f"the {noun} at {self.tree.ref} cannot be read, so what this change loosened in it is"
             f" not listed ({one_line(self._suite.redactor.text(str(error)))})"
         )
+
+
+def _shared(baseline: Baseline, cases: Iterable[Case]) -> int:
+    return sum(
+        bool(current_record(baseline, case)) or record.inputs == inputs_fingerprint(case)
+        for case in cases
+        if (record := baseline.cases.get(case.id))
+    )
 
 
 def _accepted(acceptance: StoredAcceptance, own: Baseline) -> Baseline:

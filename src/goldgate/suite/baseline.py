@@ -73,6 +73,11 @@ async def measure_baseline(
         stale += [results.cases[key] for key in rescored.uncertain if key in results.cases]
         results.left_out |= results.cases.keys() - {case.id for case in stale}
         results.cases = {case.id: case for case in stale}
+    if rescored.never_pass:
+        warnings.append(
+            "no stored run passes the changed checks, so these cases are no longer gated: "
+            + format_list(rescored.never_pass)
+        )
     measured = BaselineResult(path, results, warnings, rescored=rescored.cases)
     if not results.cases:
         return _written(measured, suite, previous, pool)

@@ -65,8 +65,8 @@ class RescoredBaseline:
             )
         if self.never_pass:
             verdict.warnings.append(
-                "no stored run passes the changed checks, so these cases can no longer regress: "
-                + format_list(self.never_pass)
+                "no stored run passes the changed checks, so these cases block only if they now"
+                " fail in another way: " + format_list(self.never_pass)
             )
         if self.uncertain:
             verdict.warnings.append(
@@ -125,6 +125,11 @@ async def rescore_baseline(
     return rescored
 
 
+def _passed_checks(runs: list[StoredRun]) -> set[str]:
+    scores = (each for run in runs for each in run.outcome.scores.items())
+    return {name for name, score in scores if score.status == "pass" and score.decides}
+
+
 class _Rescorer:
     def __init__(
         self, suite: Suite, stored: Baseline, baseline: Baseline, rescored: RescoredBaseline
@@ -166,6 +171,26 @@ class _Rescorer:
         self._rescored.cases.append(case.id)
         if before.passes and not record.passes:
             self._rescored.never_pass.append(case.id)
+        if record.passes < before.passes:
+            record.expected_failures = self._expected_failures(case, stored, runs)
+
+    def _expected_failures(
+        self, case: Case, measured: list[StoredRun], rescored: list[StoredRun]
+    ) -> frozenset[tuple[str, str | None]]:
+        """An edited expectation that no stored run meets is a new demand on the target.
+
+        So it excuses only the very failure that a stored run has, and not any wrong answer.
+        """
+        is_edited = self._stored.cases[case.id].fingerprint != case_fingerprint(case)
+        scores = [each for run in rescored for each in run.outcome.scores.items()]
+        demands = _passed_checks(measured) - _passed_checks(rescored) if is_edited else set()
+        return frozenset(
+            (name, score.reason)
+            if name in demands and not (score.judged and self._other_judge)
+            else (name, None)
+            for name, score in scores
+            if score.status == "fail" and score.decides
+        )
 
     async def _rescore_run(self, case: Case, stored: StoredRun) -> Outcome:
         outcome = await self._recorder.record(case, stored.run, 0, "planned")
