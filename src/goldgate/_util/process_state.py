@@ -8,6 +8,11 @@ from typing import NoReturn
 
 EXIT_BROKEN = 3
 
+_ENDED_EARLY = (
+    b"goldgate: the target ended the process with os._exit. Make it return or raise instead."
+    b" A command can go on with --resume.\n"
+)
+
 exit_now = os._exit
 
 _guarded_processes: list[int] = []
@@ -57,6 +62,6 @@ def _release_exit() -> None:
 
 def _guarded_exit(status: int) -> NoReturn:
     if os.getpid() in _guarded_processes:  # A forked child ends in this way as a rule.
-        os.write(2, b"goldgate: the target ended the process. Add --resume to go on.\n")
+        os.write(2, _ENDED_EARLY)
         status = EXIT_BROKEN
     exit_now(status)

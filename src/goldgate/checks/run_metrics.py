@@ -7,12 +7,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from goldgate._util.json_values import parsed_if_json
 from goldgate.checks.scores import Check, format_values, unknown
 from goldgate.checks.tool_calls import has_error
 from goldgate.core.case import Case
 from goldgate.core.metrics import metric_kind
 from goldgate.core.run import USAGE_IS_TOTAL, CallStatus, Run, ToolCall
 from goldgate.core.score import FailureClass, Score
+from goldgate.transcripts.fields import plain_error
 
 REPEATS = 3
 LONGEST_CYCLE = 50
@@ -145,8 +147,14 @@ def _tool_errors(run: Run) -> float | None:
     for call in run.tool_calls:
         if call.status == "executed":
             executed += 1
-            failed += has_error(call)
+            failed += has_error(call) or _returned_error(call.result)
     return failed / executed if executed else 0.0
+
+
+def _returned_error(result: Any) -> bool:
+    """Unlike `has_error`, this may mistake a text about an error for one, so it drops no call."""
+    could_be_json = isinstance(result, str) and "rror" in result
+    return plain_error(parsed_if_json(result) if could_be_json else result) is not None
 
 
 def _context_growth(run: Run) -> float | None:

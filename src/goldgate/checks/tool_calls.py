@@ -19,7 +19,6 @@ from goldgate.checks.scores import NOT_STATED, PASSED, failed, format_values, un
 from goldgate.core.case import Case, ExpectedCall
 from goldgate.core.run import Run, ToolCall
 from goldgate.core.score import Score
-from goldgate.transcripts.fields import plain_error
 
 _NONE_CALLED = Score("skip", reason="no tool with expected arguments was called")
 
@@ -114,17 +113,15 @@ def _argument_fault(
 
 
 def has_error(call: ToolCall) -> bool:
-    """Whether it has an `error`, or a result that is one, plainly or by a protocol's mark."""
+    """Whether it has an `error`, or a result that MCP, Anthropic or Bedrock marks as one."""
     if call.error is not None:
         return True
     result = call.result
     if isinstance(result, str) and "rror" in result:
         result = parsed_if_json(result)
-    if plain_error(result) is not None:
-        return True
     if not isinstance(result, dict):
         return False
-    is_flagged = result.get("is_error") is True
+    is_flagged = result.get("isError") is True or result.get("is_error") is True
     return is_flagged or ("content" in result and result.get("status") == "error")
 
 

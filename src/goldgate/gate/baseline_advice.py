@@ -32,7 +32,7 @@ def baseline_warnings(
         warnings.append(
             f"{'only one repeat' if once else 'too few repeats'} of {format_list(short)}: that"
             " cannot tell a flaky case from a stable one, so the gate will rerun more and may block"
-            " falsely. Use --repeats 5, unless the gate is deterministic"
+            " falsely. Run them with --repeats 5, unless the gate is deterministic"
         )
     critical = [(case.id, record) for case, record in records if case.critical]
     if flaky := [key for key, record in critical if 0 < record.passes < record.attempts]:
