@@ -160,7 +160,7 @@ def test_show_prints_the_span_tree(tmp_path):
     shown = {}
     for full in (False, True):
         out = io.StringIO()
-        print_runs(find_runs(read_recordings([path]), LOOPING, path), out, full=full)
+        print_runs(find_runs(read_recordings([path]), LOOPING, path), out, full=full, diffs={})
         shown[full] = [line[14:] for line in out.getvalue().splitlines()]
     tree = shown[False][shown[False].index(LOOPING) + 1 :]
     assert tree[:2] == ["span 1  (agent, 1.00 s)", "  span 2  (model, 0.5 ms, 10 in and 5 out)"]

@@ -41,6 +41,6 @@ def test_a_value_of_any_type_gives_a_run_or_a_clear_error(tmp_path, number):
         except InputError as error:
             assert "spans.jsonl" in str(error)  # noqa: PT017
             continue
-        print_runs(enumerate(runs), io.StringIO(), full=True)
+        print_runs(enumerate(runs), io.StringIO(), full=True, diffs={})
         read += all(to_data(each.run) for each in runs)
     assert read > 5
