@@ -27,6 +27,10 @@ def sweep(
     presets: Annotated[
         list[str] | None, typer.Option("--preset", metavar="NAME", help="A preset to try.")
     ] = None,
+    models: Annotated[
+        list[str] | None,
+        typer.Option("--model", metavar="A,B", help="Models to put in the agent's requests."),
+    ] = None,
     options: flags.Options = None,
     repeats: flags.Repeats = None,
     concurrency: flags.Concurrency = None,
@@ -43,7 +47,7 @@ def sweep(
 ) -> None:
     """Compare settings of the target with the current one.
 
-    With no --grid and no --preset, it tries all the suite's presets. Held-out cases never run.
+    With no --grid, --preset or --model, it tries all the presets. Held-out cases never run.
     """
     with command(as_json, encoding, sheet, column) as output:
         from goldgate._util.concurrency import run_sync
@@ -65,7 +69,7 @@ def sweep(
             for entry in presets or ()
             for name in ([entry] if entry in suite.settings.presets else entry.split(","))
         ]
-        wanted = Grid(parse_grid(grid or []), names, fixed)
+        wanted = Grid(parse_grid(grid or []), names, fixed, parse_models(models or []))
         plan = run_sync(plan_sweep(suite, wanted, only or (), groups or ()))
         if dry_run:
             document = {
@@ -100,6 +104,17 @@ def parse_grid(entries: list[str]) -> dict[str, list[Any]]:
             raise InputError(Fault(f"--grid '{entry}' is not K=V,V", _EXAMPLE))
         grid.setdefault(key.strip(), []).extend(_values(entry, text))
     return grid
+
+
+def parse_models(entries: list[str]) -> list[str]:
+    models = []
+    for name in (name for entry in entries for name in entry.split(",")):
+        parts = [part.strip() for part in name.split("=")]
+        if len(parts) > 2 or not all(parts):
+            hint = "Write it as --model A,B, or as --model OLD=NEW to replace one of several."
+            raise InputError(Fault(f"--model '{name}' is not a model's name", hint))
+        models.append("=".join(parts))
+    return models
 
 
 def _values(entry: str, text: str) -> list[Any]:

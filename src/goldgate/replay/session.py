@@ -89,6 +89,7 @@ class Session:
         """Why a call was refused. The agent may have hidden that, so the run must not be scored."""
         self._shared = shared
         self._rewrite = rewrite
+        self._has_swapped_model = False
         self._lock = threading.Lock()
         self._calls: list[_Call] = []
         self._filled = 0
@@ -197,12 +198,9 @@ class Session:
             problem = "some model calls could not be tied to their runs"
         elif not calls:
             problem = "no model call was seen"
-        elif run.model_calls is None:
-            run.model_calls = [_model_call(call) for call in calls]
-        elif run.metadata.get(USAGE_IS_TOTAL) and run.cost is None:
-            # The traffic tells each call and its price, where a reply's `usage` gave only a sum.
-            run.model_calls = [_model_call(call) for call in calls]
-            del run.metadata[USAGE_IS_TOTAL]
+        elif self._knows_more_than(run, seen := [_model_call(call) for call in calls]):
+            run.model_calls = seen
+            run.metadata.pop(USAGE_IS_TOTAL, None)
         if not problem and len(exchanges) < len(calls):
             problem = "a model's reply was cut off"
         if run.tool_calls is None and not problem:
@@ -224,7 +222,7 @@ class Session:
         """For the hooks and the proxy: answer a request, or say how to send it."""
         rewritten = None
         if self._rewrite:
-            asked = encode_request(request, url, content)
+            asked, model = encode_request(request, url, content), request.model
             try:
                 request = self._rewrite(request)
                 rewritten = encode_request(request, url, content)
@@ -232,6 +230,7 @@ class Session:
                 self.error = f"rewriting a model request raised {describe_exception(error)}"
                 return refusal(self.error)
             rewritten = None if rewritten == asked else rewritten
+            self._has_swapped_model |= request.model != model
         try:
             may_be_signed = bool(rewritten) or may_hold_signature(content.decode("latin-1"))
             clean = sanitized(request, may_be_signed=may_be_signed)
@@ -264,6 +263,14 @@ class Session:
             origin = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
             self._calls.append(_Call(key, clean, live := LiveCall(rewritten), origin))
             return live
+
+    def _knows_more_than(self, run: Run, seen: list[ModelCall]) -> bool:
+        # An agent reports, and prices, the model that it believes it called.
+        if run.model_calls is None or self._has_swapped_model:
+            return True
+        # A reply's `usage` gives only a sum, and an SDK's own spans give no price.
+        is_priced = len(seen) == len(run.model_calls) and _total(seen).cost is not None
+        return run.cost is None and (is_priced or bool(run.metadata.get(USAGE_IS_TOTAL)))
 
     def _with_shared_messages(self, request: ModelRequest) -> ModelRequest:
         """Each request repeats the conversation, which would make memory grow with its square."""

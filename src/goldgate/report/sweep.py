@@ -5,8 +5,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from goldgate._util.phrasing import pluralize, truncate
+from goldgate.core.metrics import Unit
 from goldgate.report.prose import figure, listed_ids, metric_label, options_label, sentence, spoken
 from goldgate.report.sections import (
+    STATUS_TONES,
     AnyCell,
     Cell,
     Column,
@@ -25,6 +27,7 @@ from goldgate.studies.sweep import Sweep, SweepPlan, Trial
 
 REASONS_SHOWN = 2
 
+_MODEL_METRICS: dict[str, Unit] = {"pass_rate": "rate", "cost": "usd", "latency": "seconds"}
 _TONES: dict[str, Tone] = {
     "better": "good",
     "worse": "bad",
@@ -43,15 +46,25 @@ def sweep_report(sweep: Sweep, folder: Path, path: Path | None = None) -> Report
     notes = [*map(sentence, sweep.notes)]
     if sweep.fixed:
         notes.insert(0, f"Every setting has {truncate(options_label(sweep.fixed), 400)}")
+    finding = f"{better or 'none'} better than the current one"
+    if sweep.has_models:
+        finding = _cheapest(sweep)
     headline = Headline(
         "sweep" if sweep.is_complete else "broken",
-        f"{size} ({spent}): {better or 'none'} better than the current one",
+        f"{size} ({spent}): {finding}",
         [] if sweep.is_complete else ["Not every setting was measured."],
         [Paragraph(note, "muted") for note in notes],
     )
     best = Paragraph(f"* A best trade-off, as measured, of {', '.join(sweep.axes)}.", "muted")
     # The page draws the table within its controls, and each setting's reasons with its verdict.
     settings = [settings_table(sweep), best if sweep.axes else None]
+    if sweep.baseline:
+        known = (
+            f"{k} {figure(sweep.baseline[k], unit)}"
+            for k, unit in _MODEL_METRICS.items()
+            if k in sweep.baseline
+        )
+        headline.notes = [f"The baseline has {', '.join(known)}", *headline.notes]
     sections = [
         Section("Settings", settings, titled=False, only="text"),
         Section("Reasons", [*map(_reasons, sweep.settings)], titled=False, only="text"),
@@ -59,11 +72,33 @@ def sweep_report(sweep: Sweep, folder: Path, path: Path | None = None) -> Report
     return Report("Sweep", headline, sections, sweep.warnings, [*_next_steps(sweep, folder, path)])
 
 
+def _cheapest(sweep: Sweep) -> str:
+    if sweep.cheapest is None:
+        passes = any(trial.verdict == "pass" for trial in sweep.settings)
+        return "the cheapest is unknown" if passes else "the gate would pass none"
+    name = _label(sweep, next(trial for trial in sweep.settings if trial.name == sweep.cheapest))
+    is_sure = all("cost" in t.metrics for t in sweep.settings if t.verdict == "pass")
+    return f"the cheapest {'' if is_sure else 'of known cost '}that the gate would pass is {name}"
+
+
+def _label(sweep: Sweep, trial: Trial) -> str:
+    is_named = trial is sweep.settings[0] and sweep.current_models
+    models = f" ({listed_ids(sweep.current_models)})" if is_named else ""
+    return truncate(trial.name + models, 80)
+
+
+def barred_note(trial: Trial) -> str:
+    return sentence(trial.barred or "") if trial.verdict else f"Never marked best: {trial.barred}"
+
+
 def setting_tone(trial: Trial) -> Tone:
     return _TONES.get(trial.standing, "muted")
 
 
 def settings_table(sweep: Sweep) -> Table:
+    if sweep.has_models:
+        columns = [Column("Setting", only="text"), *figures("Passed", "cost", "latency", "Lost")]
+        return Table([*columns, Column("Gate")], [_model_row(sweep, t) for t in sweep.settings])
     axes = [axis for axis in sweep.axes if axis != "pass_rate"]
     labels = (metric_label(a, *(trial.metrics.get(a) for trial in sweep.settings)) for a in axes)
     columns = [Column("  Setting", only="text"), *figures("Passed", *labels)]
@@ -86,6 +121,19 @@ def _row(trial: Trial, axes: list[str]) -> Row:
     return Row(cells, setting_tone(trial) if stands_out else "")
 
 
+def _model_row(sweep: Sweep, trial: Trial) -> Row:
+    counts, verdict = trial.counts, trial.verdict or trial.standing
+    metrics = (trial.metrics.get(name) for name in ("cost", "latency"))
+    cells: list[AnyCell] = [
+        _label(sweep, trial),
+        f"{counts.passed}/{counts.cases}" if counts else "",
+        *(figure(metric.value, metric.unit) if metric else "" for metric in metrics),
+        str(len(trial.lost) or ""),
+        Cell(spoken(verdict), STATUS_TONES.get(verdict, "muted"), badge=True),
+    ]
+    return Row(cells)
+
+
 def _reasons(trial: Trial) -> Finding | None:
     # A mixed setting's reasons run from its losses to its gains, and both ends matter.
     cut = len(trial.reasons) - REASONS_SHOWN
@@ -94,9 +142,13 @@ def _reasons(trial: Trial) -> Finding | None:
         lines.append(f"and {pluralize(cut, 'more reason')}, which --json lists")
     if trial.comparison:
         moved = {"Improved": trial.comparison.improved, "Regressed": trial.comparison.regressed}
+        if trial.verdict:
+            del moved["Regressed"]
         lines += [f"{title}: {listed_ids(ids)}" for title, ids in moved.items() if ids]
+    if trial.lost:
+        lines.append(f"Lost: {listed_ids(trial.lost)}")
     if trial.barred and trial.standing != "broken":
-        lines.append(f"Never marked best: {trial.barred}")
+        lines.append(barred_note(trial))
     shown = [truncate(line, 400) for line in lines]
     return Finding(truncate(trial.name, 200), lines=shown) if lines else None
 
@@ -113,7 +165,8 @@ def _next_steps(sweep: Sweep, folder: Path, path: Path | None) -> Iterator[Line]
 
 
 def _interest(trial: Trial) -> tuple[bool, ...]:
-    return trial.standing == "better", trial.standing not in ("same", "broken"), trial.best
+    is_better = trial.standing == "better" and trial.verdict in (None, "pass")
+    return is_better, trial.standing not in ("same", "broken"), trial.best
 
 
 def plan_text(plan: SweepPlan) -> str:
@@ -122,6 +175,8 @@ def plan_text(plan: SweepPlan) -> str:
     )
     lines = [f"Would make {pluralize(plan.runs, 'run')}: {size}."]
     lines += [f"  {' '.join(setting.name.split())}" for setting in plan.settings]
+    if plan.baseline and any(setting.model for setting in plan.settings):
+        lines.append("The gate may add reruns to settle doubts about the baseline's cases.")
     if left_out := plan.chosen.left_out:
         lines.append(f"{pluralize(len(left_out), 'case')} held out or filtered away.")
     lines += [f"Warning: {warning}" for warning in plan.warnings]

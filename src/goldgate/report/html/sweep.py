@@ -30,7 +30,7 @@ from goldgate.report.sections import (
     Widget,
     figures,
 )
-from goldgate.report.sweep import setting_tone, settings_table, sweep_report
+from goldgate.report.sweep import barred_note, setting_tone, settings_table, sweep_report
 from goldgate.report.verdict import verdict_report, worst_first
 from goldgate.studies.sweep import Sweep, Trial
 from goldgate.suite.stored_verdict import load_verdict
@@ -47,6 +47,10 @@ def sweep_page(sweep: Sweep, folder: Path) -> str:
         [trial.options.get(name, sweep.current.get(name, _UNSET)) for name in names]
         for trial in sweep.settings
     ]
+    if sweep.has_models:
+        names.append("model")
+        for point, trial in zip(points, sweep.settings, strict=True):
+            point.append("=".join(filter(None, [trial.replaces, trial.model])) or _UNSET)
     ran = [point for point, t in zip(points, sweep.settings, strict=True) if t.counts]
     controls = [_control(name, [point[at] for point in ran]) for at, name in enumerate(names)]
     axes = _plot_axes(sweep.settings)
@@ -188,4 +192,6 @@ def _against_current(trial: Trial) -> list[str]:
         return []
     lines = [f"Against the current setting: {spoken(trial.standing)}"]
     lines += map(prose.sentence, trial.reasons)
-    return lines + ([f"Never marked best: {trial.barred}"] if trial.barred else [])
+    if trial.lost:
+        lines.append(f"Lost: {prose.listed_ids(trial.lost)}")
+    return lines + ([barred_note(trial)] if trial.barred else [])

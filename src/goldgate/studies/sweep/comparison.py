@@ -47,14 +47,15 @@ def hard_breaches(results: Results) -> set[str]:
 
 def _still_fails(ids: Collection[str], before: Results, after: Results, gate: GateSettings) -> bool:
     """Whether a comparison that failed would do so without these cases."""
-    return not ids or compare(_without(ids, before), _without(ids, after), gate).verdict == "fail"
+    return not ids or compare(without(ids, before), without(ids, after), gate).verdict == "fail"
 
 
-def _without(ids: Collection[str], results: Results) -> Results:
+def without(ids: Collection[str], results: Results) -> Results:
     return replace(
         results,
         cases={key: case for key, case in results.cases.items() if key not in ids},
         outcomes=[outcome for outcome in results.outcomes if outcome.case_id not in ids],
+        left_out=results.left_out.union(ids),
     )
 
 

@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from goldgate._util.serialization import to_data, type_adapter
 from goldgate.core.errors import Fault, InputError
-from goldgate.core.verdict import Comparison, Counts, Metric
+from goldgate.core.verdict import Comparison, Counts, Decision, Metric
 from goldgate.files import read_document, validation_faults, write_atomically
 from goldgate.files.output_folder import WORKING_FOLDER, stamped_name
 from goldgate.files.validation import refuse_version
@@ -31,6 +31,9 @@ class Trial:
     options: dict[str, Any]
     """Those that differ from the current setting's."""
     preset: str | None = None
+    model: str | None = None
+    """Put into the agent's requests, in place of `replaces` or else of every model."""
+    replaces: str | None = None
     standing: Standing = "not_run"
     reasons: list[str] = field(default_factory=list)
     best: bool = False
@@ -43,6 +46,10 @@ class Trial:
     metrics: dict[str, Metric] = field(default_factory=dict)
     comparison: Comparison | None = None
     """From the current setting to this one."""
+    verdict: Decision | None = None
+    """In a sweep of models, the gate's."""
+    lost: list[str] = field(default_factory=list)
+    """With it, the cases that regressed from the baseline, or without one from the current."""
 
 
 @dataclass(slots=True, kw_only=True)
@@ -64,12 +71,21 @@ class Sweep:
     runs: int = 0
     cost: float | None = None
     """Dollars spent, as far as is known."""
+    current_models: list[str] = field(default_factory=list)
+    baseline: dict[str, float] = field(default_factory=dict)
+    cheapest: str | None = None
+    """In a sweep of models: those that the agent asks for, the baseline's metrics, and the name of
+    the cheapest setting that the gate passed."""
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
     @property
     def is_complete(self) -> bool:
         return all(trial.standing not in ("broken", "not_run") for trial in self.settings)
+
+    @property
+    def has_models(self) -> bool:
+        return any(trial.model for trial in self.settings)
 
     def document(self) -> dict[str, Any]:
         return {"format": FORMAT, "version": VERSION, **to_data(self, whole=True)}

@@ -23,24 +23,29 @@ class Setting:
     options: dict[str, Any]
     """Those that differ from the current setting's."""
     preset: str | None = None
+    model: str | None = None
+    replaces: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
 class Grid:
-    """Each preset is crossed with every combination of the values."""
+    """Each preset is crossed with every combination of the values, and with each model."""
 
     values: Mapping[str, Sequence[Any]] = field(default_factory=dict)
     presets: Sequence[str] = ()
     fixed: Mapping[str, Any] = field(default_factory=dict)
     """Options from `--set`, which the suite already has. No preset overrides them."""
+    models: Sequence[str] = ()
+    """Each is `MODEL`, or `OLD=NEW` to replace one of an agent's several."""
 
     def settings(self, suite: Suite) -> list[Setting]:
         """The current setting first. One that repeats another is left out."""
         current = suite.written.get("options", {})
         presets = self._presets(suite)
-        self._refuse_excess(len(presets) or 1)
-        found = {_canonical({}): Setting(CURRENT, {})}
-        for preset, values in product(presets or [None], product(*self.values.values())):
+        self._refuse_excess((len(presets) or 1) * (len(self.models) or 1))
+        found = {(_canonical({}), ""): Setting(CURRENT, {})}
+        points = product(*self.values.values())
+        for preset, values, model in product(presets or [None], points, self.models or [""]):
             point = dict(zip(self.values, values, strict=True))
             options = {**(suite.preset(preset) if preset else {}), **self.fixed, **point}
             changes = {
@@ -49,8 +54,10 @@ class Grid:
                 if key not in current or _canonical(value) != _canonical(current[key])
             }
             words = [preset, *(f"{key}={_spelled(value)}" for key, value in point.items())]
-            name = " ".join(filter(None, words))
-            found.setdefault(_canonical(changes), Setting(name, changes, preset))
+            name = " ".join(filter(None, [model, *words]))
+            old, _, new = model.rpartition("=")
+            setting = Setting(name, changes, preset, new or None, old or None)
+            found.setdefault((_canonical(changes), model), setting)
         if len(found) == 1:
             raise InputError(Fault("every setting is the current one", "Give other values."))
         return list(found.values())
@@ -65,10 +72,10 @@ class Grid:
                 raise InputError(Fault(f"the suite has no option '{name}'", hint))
 
     def _presets(self, suite: Suite) -> list[str | None]:
-        if self.presets or self.values:
+        if self.presets or self.values or self.models:
             return list(dict.fromkeys(self.presets))
         if not suite.settings.presets:
-            hint = "Give --grid top_k=3,5, or add `presets` to the suite."
+            hint = "Give --grid top_k=3,5 or --model A,B, or add `presets` to the suite."
             raise InputError(Fault("there is nothing to sweep", hint))
         return list(suite.settings.presets)
 

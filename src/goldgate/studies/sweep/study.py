@@ -10,7 +10,7 @@ from goldgate.core.budget import cost_reached
 from goldgate.core.errors import Fault, InputError
 from goldgate.core.judge import NO_JUDGE
 from goldgate.core.results import Outcome, Results
-from goldgate.core.verdict import Verdict
+from goldgate.core.verdict import MoreRuns, Verdict
 from goldgate.gate import Baseline, compare
 from goldgate.gate.findings import Findings
 from goldgate.gate.metric_units import mixed_units
@@ -18,13 +18,20 @@ from goldgate.gate.outcomes import outcomes_by_case
 from goldgate.gate.rules import check_errors
 from goldgate.recordings.results_file import Footer, Line
 from goldgate.runner.scheduler import Budget, Progress
-from goldgate.studies.sweep.comparison import compare_setting, mark_pareto_front, why_not_ranked
+from goldgate.studies.rewrites import guarded_driver, unattributed_calls, with_capture
+from goldgate.studies.sweep.comparison import (
+    compare_setting,
+    mark_pareto_front,
+    why_not_ranked,
+    without,
+)
 from goldgate.studies.sweep.findings import Sweep, Trial, save_sweep
 from goldgate.studies.sweep.grid import Grid, Setting
+from goldgate.studies.sweep.models import ModelSwaps, cheapest_passing
 from goldgate.suite import Selection, Suite
 from goldgate.suite.baseline_rescore import rescore_baseline
 from goldgate.suite.provenance import shown_options
-from goldgate.suite.run import apply_gate, budget_warnings, open_scheduler, planned_jobs
+from goldgate.suite.run import apply_gate, budget_warnings, open_scheduler, planned_jobs, rerun_jobs
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +59,7 @@ async def plan_sweep(
     suite: Suite, grid: Grid, only: Sequence[str] = (), groups: Sequence[str] = ()
 ) -> SweepPlan:
     """Vet every setting before any is run. There is no way to ask for held-out cases."""
+    suite = with_capture(suite, "--model") if grid.models else suite
     settings = grid.settings(suite)
     chosen, warnings = _select(suite, Selection(only, groups))
     variants = [suite.overridden(options=setting.options) for setting in settings]
@@ -107,6 +115,8 @@ class _SweepRunner:
         self._budget, self._gate = suite.settings.budget, suite.settings.gate
         self._current: Results | None = None
         self._outcomes: list[Outcome] = []
+        self._swaps = ModelSwaps()
+        self._warnings: list[str] = []
         swept = {name for setting in plan.settings for name in setting.options}
         current = {k: v for k, v in suite.written.get("options", {}).items() if k in swept}
         self.sweep = Sweep(
@@ -118,7 +128,14 @@ class _SweepRunner:
             repeats=suite.settings.repeats,
             level=self._gate.false_blocks / (len(plan.settings) - 1),
             settings=[
-                Trial(name=s.name, options=s.options, preset=s.preset) for s in plan.settings
+                Trial(
+                    name=s.name,
+                    options=s.options,
+                    preset=s.preset,
+                    model=s.model,
+                    replaces=s.replaces,
+                )
+                for s in plan.settings
             ],
         )
 
@@ -128,7 +145,7 @@ class _SweepRunner:
             return
         if self._budget.cost is not None:
             variant.settings.budget = Budget(cost=self._budget.cost - (self.sweep.cost or 0))
-        results, verdict = await self._run(trial.name, variant)
+        results, verdict = await self._run(trial, variant)
         self._outcomes += results.outcomes
         self.sweep.runs = len(self._outcomes)
         if costs := [outcome.cost for outcome in self._outcomes if outcome.cost is not None]:
@@ -140,13 +157,20 @@ class _SweepRunner:
             trial.results = results.path.relative_to(variant.folder).as_posix()
         trial.counts, trial.metrics = verdict.summary.counts, verdict.summary.metrics
         self._weigh(trial, results)
-        trial.barred = why_not_ranked(trial, results, verdict)
+        if self.sweep.has_models:
+            self._add_verdict(trial, results, verdict)
+        else:
+            trial.barred = why_not_ranked(trial, results, verdict)
 
     def concluded(self) -> Sweep:
         sweep, plan = self.sweep, self._plan
-        sweep.axes, sweep.notes = mark_pareto_front(sweep.settings)
+        if sweep.has_models:
+            sweep.current_models = [*map(plan.suite.secrets.mask, self._swaps.current)]
+            sweep.cheapest, sweep.notes = cheapest_passing(sweep.settings)
+        else:
+            sweep.axes, sweep.notes = mark_pareto_front(sweep.settings)
         spending = budget_warnings(plan.suite, Results({}, self._outcomes))
-        sweep.warnings = [*plan.warnings, *spending]
+        sweep.warnings = [*plan.warnings, *dict.fromkeys(self._warnings), *spending]
         return sweep
 
     def _obstacle(self) -> str | None:
@@ -161,23 +185,57 @@ class _SweepRunner:
     def _spent_cost(self) -> str | None:
         return cost_reached(self._budget.cost, self.sweep.cost or 0)
 
-    async def _run(self, label: str, variant: Suite) -> tuple[Results, Verdict]:
-        results = replace(self._plan.chosen, outcomes=[])
-        async with open_scheduler(variant, results, "run", False, self._progress) as (
-            runs,
-            journal,
-        ):
-            await runs.run(planned_jobs(results), label)
-            verdict = apply_gate(variant, results, self._plan.baseline, runs_left=0)
-            assert isinstance(verdict, Verdict)
-            journal.append(Line(ending=Footer.of(verdict, results)))
-        return results, verdict
+    async def _run(self, trial: Trial, variant: Suite) -> tuple[Results, Verdict]:
+        unaffected = self._swaps.unaffected(trial, self._current) if self._current else set()
+        results = without(unaffected, self._plan.chosen)
+        opened = open_scheduler(variant, results, "run", False, self._progress, guarded_driver)
+        async with opened as (scheduler, journal):
+            jobs = planned_jobs(results)
+            while True:
+                if self.sweep.has_models:
+                    jobs = self._swaps.jobs(jobs, trial, is_current=self._current is None)
+                await scheduler.run(jobs, trial.name)
+                left = self._reruns_left(results, scheduler.runs_left)
+                answer = apply_gate(variant, results, self._plan.baseline, left)
+                if not isinstance(answer, MoreRuns):
+                    break
+                jobs = rerun_jobs(results, answer.runs)
+            journal.append(Line(ending=Footer.of(answer, results)))
+        return results, answer
+
+    def _reruns_left(self, results: Results, affordable: int | None) -> int | None:
+        """Only a sweep of models makes any, and never with the runs that later settings need."""
+        if not self.sweep.has_models:
+            return 0
+        if self._budget.runs is None:
+            return affordable
+        later = sum(trial.counts is None for trial in self.sweep.settings) - 1
+        needed = self.sweep.runs + len(results.outcomes) + later * self._plan.runs_each
+        return max(0, min(self._budget.runs - needed, affordable or 0))
+
+    def _add_verdict(self, trial: Trial, results: Results, verdict: Verdict) -> None:
+        trial.verdict = "broken" if trial.standing == "broken" else verdict.decision
+        if verdict.decision != "pass":
+            trial.barred = f"the gate would not pass it ({verdict.decision}): {verdict.reasons[0]}"
+        if self._plan.baseline:
+            # A case also regresses by costing far more, which loses nothing.
+            failing = {each.case_id for each in results.outcomes if each.status == "fail"}
+            trial.lost = [key for key in (*verdict.regressed, *verdict.suspects) if key in failing]
+        elif trial.comparison:
+            trial.lost = trial.comparison.regressed
+        if trial.standing == "current":
+            self.sweep.baseline = verdict.baseline_metrics
+        elif self._current:
+            found = self._swaps.warnings(trial, self._current, results)
+            self._warnings += map(self._plan.suite.secrets.mask, found)
 
     def _weigh(self, trial: Trial, results: Results) -> None:
         errors = Findings()
         check_errors(results, outcomes_by_case(results), self._gate, errors)
         errors.breakages += mixed_units(results.outcomes).values()
-        current = self._current
+        if self.sweep.has_models and (escaped := unattributed_calls(results)):
+            errors.breakages.append(escaped)
+        current = self._current and without(results.left_out, self._current)
         trial.comparison = compare(current, results, self._gate) if current else None
         if errors.breakages:
             trial.standing, trial.reasons = "broken", errors.breakages
