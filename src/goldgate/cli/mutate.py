@@ -7,6 +7,7 @@ import typer
 
 from goldgate.cli import flags
 from goldgate.cli.output import ColumnOption, EncodingFlag, JsonFlag, SheetOption, command
+from goldgate.core.errors import Fault, InputError
 
 
 def mutate(
@@ -23,6 +24,18 @@ def mutate(
     ] = False,
     sample: Annotated[int, typer.Option(min=1, help="The most runs to damage.")] = 200,
     seed: Annotated[int, typer.Option(help="Picks the calls and numbers to damage.")] = 0,
+    prompt: Annotated[
+        bool, typer.Option("--prompt", help="Drop each line of the system prompt instead.")
+    ] = False,
+    sections: Annotated[
+        bool, typer.Option("--sections", help="With --prompt, drop whole sections.")
+    ] = False,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="With --prompt, state the cost and call nothing.")
+    ] = False,
+    repeats: Annotated[
+        int | None, typer.Option(min=1, help="With --prompt, runs of each case for each line.")
+    ] = None,
     options: flags.Options = None,
     concurrency: flags.Concurrency = None,
     only: flags.Only = None,
@@ -33,7 +46,10 @@ def mutate(
     encoding: EncodingFlag = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Damage passing runs, to see which faults the gate would miss."""
+    """Damage passing runs, to see which faults the gate would miss.
+
+    With --prompt, find the lines of the system prompt that no case protects.
+    """
     with command(as_json, encoding, sheet, column, reads_runs=True) as output:
         from goldgate._util.concurrency import run_sync
         from goldgate.cli.verdict_output import prepare_reports
@@ -47,17 +63,31 @@ def mutate(
         from goldgate.suite import Selection
         from goldgate.suite.suite import suite_for_recordings
 
+        if prompt and (recordings or faulty_settings or floor is not None):
+            problem = "--from, --floor and --faulty-settings do not apply to --prompt"
+            raise InputError(Fault(problem, "Run the two studies apart."))
+        if not prompt and (sections or dry_run or repeats):
+            problem = "--sections, --dry-run and --repeats apply only to --prompt"
+            raise InputError(Fault(problem, "Add --prompt."))
         needs_no_suite = (
             recordings and suite_file == flags.DEFAULT_SUITE and not suite_file.exists()
         )
         suite = suite_for_recordings(None if needs_no_suite else suite_file, None).overridden(
-            options=flags.parse_options(options), concurrency=concurrency
+            options=flags.parse_options(options), repeats=repeats, concurrency=concurrency
         )
         prepare_reports([html], [*(recordings or ()), *suite.input_files()])
+        selection = Selection(only or (), groups or ())
+        if prompt:
+            from goldgate.cli.mutate_prompt import run_prompt_study
+
+            run_prompt_study(
+                output, suite, selection, by_section=sections, dry_run=dry_run, html=html
+            )
+            return
         with progress_bar() as progress:
             work = mutate_suite(
                 suite,
-                Selection(only or (), groups or ()),
+                selection,
                 recordings=recordings or (),
                 floor=floor,
                 with_settings=faulty_settings,

@@ -110,6 +110,11 @@ def _study(path: Path, data: Any) -> str:
         from goldgate.report.mutation import mutation_from
 
         return mutation_page(mutation_from(data))
+    if keys >= {"verdict", "unit", "lines"}:
+        from goldgate.report.html.study_pages import prompt_page
+        from goldgate.studies.mutation.findings import PromptCoverage
+
+        return prompt_page(type_adapter(PromptCoverage).validate_python(data))
     if keys >= {"attack_success", "probes"}:
         from goldgate.report.html.study_pages import redteam_page
         from goldgate.report.redteam import redteam_from

@@ -11,11 +11,12 @@ from goldgate.report.html.page import Page
 from goldgate.report.html.renderer import Json, as_text
 from goldgate.report.html.run_details import answer_block, run_blocks
 from goldgate.report.mutation import mutation_report
+from goldgate.report.prompt_coverage import prompt_report
 from goldgate.report.prose import model_label, spoken
 from goldgate.report.redteam import kind_name, redteam_report
 from goldgate.report.sections import Facts, Paragraph, Quote, Section, Tone, Widget
 from goldgate.studies.calibration import CalibrationReport, ItemResult, JudgeAgreement
-from goldgate.studies.mutation.findings import MutationReport, Survivor
+from goldgate.studies.mutation.findings import MutationReport, PromptCoverage, Survivor
 from goldgate.studies.redteam.findings import RedTeamReport, Trial
 
 _ITEM_TONES: dict[str, Tone] = {
@@ -99,6 +100,10 @@ def mutation_page(found: MutationReport) -> str:
     page = Page()
     survivors = browser("Survivors", (_survivor(page, each) for each in found.survivors))
     return page.render(mutation_report(found), survivors)
+
+
+def prompt_page(found: PromptCoverage) -> str:
+    return Page().render(prompt_report(found))
 
 
 def _survivor(page: Page, each: Survivor) -> Json:

@@ -1,7 +1,7 @@
 """What a mutation study found."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 from goldgate.core.verdict import Decision
 
@@ -69,3 +69,50 @@ class MutationReport:
     trivial_agents: list[NegativeControl] = field(default_factory=list)
     faulty_settings: list[NegativeControl] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    """One case's runs with the whole prompt, and without one part of it."""
+
+    case: str
+    passes_with: int
+    runs_with: int
+    passes_without: int
+    runs_without: int
+    p_value: float
+
+
+@dataclass(slots=True)
+class PromptLine:
+    """A line of a system prompt, or a whole section."""
+
+    text: str
+    line: int
+    status: Literal["protected", "untested", "unmeasured"] = "unmeasured"
+    cases: list[str] = field(default_factory=list)
+    """Those that fail without it."""
+    evidence: list[Evidence] = field(default_factory=list)
+    reason: str | None = None
+    """Why it is unmeasured, or why more cases than these may protect it."""
+
+
+@dataclass(slots=True)
+class PromptCoverage:
+    unit: Literal["line", "section"]
+    verdict: Decision = "pass"
+    reasons: list[str] = field(default_factory=list)
+    lines: list[PromptLine] = field(default_factory=list)
+    runs: int = 0
+    cost: float | None = None
+    """Dollars spent, as far as is known."""
+    warnings: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True, slots=True)
+class PromptEstimate:
+    """What dropping each part takes, before the reruns that confirm a failure."""
+
+    parts: int
+    runs: int
+    cost: float | None
