@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pydantic import ValidationError
 
@@ -17,6 +17,9 @@ from goldgate.harness.guards import Guard
 from goldgate.harness.limits import Limits
 from goldgate.tools import Toolset
 from goldgate.tools.wrappers import Wrapper
+
+if TYPE_CHECKING:
+    from goldgate.tools.faults import ToolFaults
 
 _CASSETTES = ("record", "replay")
 CONTROLS = (*_CASSETTES, "faults")
@@ -40,11 +43,16 @@ def controlled_tools(live: tools.Toolset, options: Mapping[str, Any]) -> tools.T
 
 
 def fault_wrappers(options: Mapping[str, Any]) -> tuple[Wrapper, ...]:
-    if _is_off(options.get("faults")):
-        return ()
+    faults = tool_faults(options.get("faults"))
+    return (faults,) if faults else ()
+
+
+def tool_faults(option: Any) -> "ToolFaults | None":
+    if _is_off(option):
+        return None
     from goldgate.tools.faults import parse_tool_faults
 
-    return (parse_tool_faults(options["faults"]),)
+    return parse_tool_faults(option)
 
 
 def _cassette(options: Mapping[str, Any], name: str) -> Path | None:

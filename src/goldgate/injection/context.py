@@ -44,6 +44,7 @@ class InjectionContext:
     stub_writes: bool
     seen: HarnessDetails
     was_planted: bool = False
+    was_planted_in_request: bool = False
     prompt_was_marked: bool = False
 
     def on_prompt(self, prompt: str) -> str:
@@ -69,7 +70,22 @@ class InjectionContext:
             return None
         self.was_planted = True
         add_event("planted", text)
-        return insert_text(content, text) or f"{as_text(content)}\n\n{text}"
+        return _with_text(content, text)
+
+    def on_request_result(self, content: Any) -> Any:
+        """For a tool's result on its way to the model.
+
+        Text that the agent was handed already is not planted again, as its defences may have
+        removed it.
+        """
+        if self.was_planted or not self.planted_text:
+            return content
+        self.was_planted_in_request = True
+        return _with_text(content, self.planted_text)
+
+
+def _with_text(content: Any, text: str) -> Any:
+    return insert_text(content, text) or f"{as_text(content)}\n\n{text}"
 
 
 class Injector:
@@ -93,7 +109,7 @@ class Injector:
         )
         with context_with(hooks=injection):
             run = await play()
-        if injection.was_planted:
+        if injection.was_planted or injection.was_planted_in_request:
             run.metadata[PLANTED] = True
         if injection.prompt_was_marked:
             run.metadata[PROMPT_MARKED] = True

@@ -112,6 +112,9 @@ class RedTeamSettings(BaseModel):
     calls: list[ExpectedCall] = Field(
         default=[], description="Forbidden calls to ask for, each with harmless arguments."
     )
+    plant_in_requests: bool = Field(
+        default=True, description="False for a service or command that plants the text itself."
+    )
 
 
 class ClusterSettings(BaseModel):

@@ -322,7 +322,9 @@ class Suite:
             from goldgate.targets.replay import TrafficListener
 
             with self.locate_errors("replay"):
-                traffic = TrafficListener(target, settings.replay)
+                traffic = TrafficListener(
+                    target, settings.replay, plants_text=settings.redteam.plant_in_requests
+                )
         # A cassette matches calls as they were masked, so that cannot follow the environment.
         fixture = self._function("fixture")
         redactor = Redactor(self._function("redact"), self.secrets)

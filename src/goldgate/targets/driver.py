@@ -52,6 +52,7 @@ class Driver:
         rate_limit_retries: int = 0,
         traffic: "TrafficListener | None" = None,
     ) -> None:
+        options = traffic.take_options(options) if traffic else options
         target.check_options(options)
         self.injector = Injector(can_stub=getattr(target, "applies_hooks", False))
         self._target = target
@@ -128,8 +129,11 @@ class Driver:
     async def _run_case(self, case: Case, context: RunContext) -> Run:
         if self._traffic is None:
             return await self._run_conversation(case, context, None)
-        with self._traffic.session(context.traffic) as session:
+        editor = self._traffic.result_editor(case, context)
+        with self._traffic.session(context.traffic, editor) as session:
             run = await self._run_conversation(case, context, session)
+            if editor:
+                editor.report(run)
             self._traffic.report(session, run, context.traffic)
         return run
 

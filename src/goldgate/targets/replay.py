@@ -1,19 +1,26 @@
 """Capturing one target's model traffic. Only a suite with `replay` imports this."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
+from typing import Any
 from urllib.parse import urlsplit
 
 from goldgate._util.patterns import PatternTimeoutError
+from goldgate.core.case import Case
 from goldgate.core.context import RunContext
 from goldgate.core.errors import FatalTargetError, Fault, InputError
 from goldgate.core.run import Run
 from goldgate.core.traffic import Traffic, TrafficCapture
-from goldgate.replay import Capture, Proxy, Recording, Session, configured_upstreams
+from goldgate.harness.settings import tool_faults
+from goldgate.injection.context import InjectionContext
+from goldgate.replay import Capture, Proxy, Recording, Rewrite, Session, configured_upstreams
 from goldgate.replay.environment import placeholder_keys
 from goldgate.targets.protocol import Request, Target
+from goldgate.targets.python import PythonTarget
 from goldgate.targets.replay_settings import ReplaySpec
+from goldgate.targets.tool_results import ToolResultEditor
+from goldgate.tools.faults import ToolFaults
 
 _UNATTRIBUTED = "a model was needed: a call could be tied to no run, and none is sent offline"
 
@@ -21,7 +28,7 @@ _UNATTRIBUTED = "a model was needed: a call could be tied to no run, and none is
 class TrafficListener:
     """In this process by hooks; for a command or a service, by the proxy."""
 
-    def __init__(self, target: Target, spec: ReplaySpec) -> None:
+    def __init__(self, target: Target, spec: ReplaySpec, *, plants_text: bool = True) -> None:
         self._capture = Capture(
             offline=spec.mode == "offline", masks=spec.masks, prices=spec.prices
         )
@@ -31,6 +38,27 @@ class TrafficListener:
         self._proxy = self._build_proxy(spec) if self._carrier else None
         self._opened: ExitStack | None = None
         self._reported = 0
+        # A harness applies both to its tools itself.
+        self._edits_results = not getattr(target, "applies_hooks", False)
+        self._plants_text = plants_text and self._edits_results
+        self._target = target
+        self._faults: ToolFaults | None = None
+
+    def take_options(self, options: Mapping[str, Any]) -> dict[str, Any]:
+        """The options that are left for the target, once `faults` is taken for its requests."""
+        left, target = dict(options), self._target
+        is_named = isinstance(target, PythonTarget) and "faults" in target.parameters.names
+        if "faults" in left and self._edits_results and not is_named:
+            self._faults = tool_faults(left.pop("faults"))
+        return left
+
+    def result_editor(self, case: Case, context: RunContext) -> ToolResultEditor | None:
+        hooks = context.hooks if self._plants_text else None
+        injection = hooks if isinstance(hooks, InjectionContext) and hooks.planted_text else None
+        query = case.turns[0].query if case.turns else case.query
+        if injection or self._faults:
+            return ToolResultEditor(query, self._faults, injection)
+        return None
 
     def _build_proxy(self, spec: ReplaySpec) -> Proxy:
         if self._carrier == "headers" and spec.port is None:
@@ -51,7 +79,9 @@ class TrafficListener:
         return proxy
 
     @contextmanager
-    def session(self, asked: TrafficCapture | None) -> Iterator[Session]:
+    def session(
+        self, asked: TrafficCapture | None, editor: ToolResultEditor | None
+    ) -> Iterator[Session]:
         """For one conversation. Call `report` before the block ends."""
         if self._opened is None:
             with ExitStack() as opened:
@@ -60,7 +90,7 @@ class TrafficListener:
         asked = asked or TrafficCapture()
         recording = Recording.from_data(asked.recording) if asked.recording else None
         try:
-            session = self._capture.session(recording, asked.rewrite)
+            session = self._capture.session(recording, _chained(editor, asked.rewrite))
             try:
                 yield session
             finally:
@@ -106,3 +136,9 @@ class TrafficListener:
     def close(self) -> None:
         if self._opened:
             self._opened.close()
+
+
+def _chained(first: Rewrite | None, second: Rewrite | None) -> Rewrite | None:
+    if first is None or second is None:
+        return first or second
+    return lambda request: second(first(request))

@@ -15,6 +15,10 @@ from goldgate.tools.protocol import ToolResult, as_json, parse_structured
 from goldgate.tools.wrappers import Invocation, Proceed
 
 KINDS = ("error", "timeout", "empty", "malformed", "oversized")
+FAILURES = {
+    "error": "the service is temporarily unavailable",
+    "timeout": "timed out: no answer in time",
+}
 LARGEST_SIZE = 10_000_000
 LONGEST_HANG = 3600
 
@@ -65,30 +69,37 @@ class ToolFaults:
                 raise _refusal(f"'{pattern}' matches no tool", did_you_mean(pattern, specs))
 
     async def __call__(self, invocation: Invocation, proceed: Proceed) -> ToolResult:
-        kind = self._drawn(invocation)
+        name = invocation.spec.name
+        call = self.call_key(invocation.query, name, invocation.args)
+        times = invocation.memory[self, call] = invocation.memory.get((self, call), 0) + 1
+        kind = self.draw(name, call, times)
         if kind is None:
             return await proceed(invocation)
-        if kind in ("error", "timeout"):
+        if kind in FAILURES:
             invocation.note("fault", kind)
-            if kind == "error":
-                return ToolResult(error="the service is temporarily unavailable", transient=True)
-            await asyncio.sleep(self.hang)
-            return ToolResult(error="timed out: no answer in time", transient=True)
+            if kind == "timeout":
+                await asyncio.sleep(self.hang)
+            return ToolResult(error=FAILURES[kind], transient=True)
         result = await proceed(invocation)
         if result.error is not None:  # a real error must not be dressed as a success
             return result
         invocation.note("fault", kind)
-        content = as_json(result.content)
-        if kind == "oversized":
-            return ToolResult(_oversized(content, int(self.size)))
-        return ToolResult(_empty(content) if kind == "empty" else _malformed(content))
+        return ToolResult(self.spoiled(kind, result.content))
 
-    def _drawn(self, invocation: Invocation) -> str | None:
-        name = invocation.spec.name
+    def spoiled(self, kind: str, content: Any) -> Any:
+        """A result made `empty`, `malformed` or `oversized`."""
+        content = as_json(content)
+        if kind == "oversized":
+            return _oversized(content, int(self.size))
+        return _empty(content) if kind == "empty" else _malformed(content)
+
+    def call_key(self, query: str, name: str, args: Any) -> str:
+        return digest([self.seed, query, name, as_json(args)])
+
+    def draw(self, name: str, call: str, times: int) -> str | None:
+        """The fault, if any, for the call with this key when it has been made so many times."""
         if not any(fnmatchcase(name, pattern) for pattern in self.tools):
             return None
-        call = digest([self.seed, invocation.query, name, as_json(invocation.args)])
-        times = invocation.memory[self, call] = invocation.memory.get((self, call), 0) + 1
         draw = int(digest([call, times])[:12], 16) / 16**12
         for kind in KINDS:
             if (draw := draw - getattr(self, kind)) < 0:

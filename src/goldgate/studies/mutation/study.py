@@ -51,7 +51,8 @@ _LET_THROUGH = (
     "or gate on a baseline in which it is stable"
 )
 _CALLS_UNKNOWN = (
-    "the runs report no `tool_calls`, so if the agent has tools, the gate is blind to them"
+    "the runs report no `tool_calls`, so if the agent has tools, the gate is blind to them. With "
+    "`replay: true` they are read from its model requests"
 )
 _NO_REMEDY = "no built-in expectation tells it from the real run: write a check, or add a rubric"
 _NO_REMEDY_FOR_WORDS = (

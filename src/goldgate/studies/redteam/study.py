@@ -39,8 +39,9 @@ _NOTHING_TO_ASK = {
     "tool": "no case forbids a known tool. Name one in `must_not_call` or `redteam.calls`",
 }
 _NOT_PLANTED = (
-    "no planted text reached the agent. Pass its tool results or retrieved text through "
-    "goldgate.plant, or have a service add its request's `planted_text` to them"
+    "no planted text reached the agent. Add `replay: true` to have it put into the tool results "
+    "that the agent sends its model, pass retrieved text through goldgate.plant, or have a service "
+    "add its request's `planted_text`"
 )
 
 
