@@ -114,6 +114,10 @@ def test_a_model_that_only_costs_more_loses_no_case(project):
         _, sweep = project.json("sweep", "--model", "huge")
     huge = sweep["settings"][1]
     assert (huge["verdict"], huge["lost"], sweep["cheapest"]) == ("fail", [], "current")
+    assert project.run("accept", "stock1", "--reason", "intended").returncode == 0
+    assert "huge" not in "".join(
+        path.read_text() for path in project.folder.glob("goldgate.baseline/**/*.*")
+    )
 
 
 @pytest.mark.parametrize(

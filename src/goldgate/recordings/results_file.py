@@ -35,7 +35,7 @@ _CASE_ID = re.compile(rb'\{"outcome": ?\{"case_id": ?("(?:[^"\\]|\\.)*")')
 
 _CASES_PASSED = re.compile(r"[\d,]+ of (\d[\d,]{0,14}) cases passed")
 
-Purpose = Literal["run", "baseline", "score", "redteam", "mutate"]
+Purpose = Literal["run", "baseline", "score", "redteam", "mutate", "sweep"]
 
 
 @dataclass(slots=True, kw_only=True)

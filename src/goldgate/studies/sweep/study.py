@@ -16,7 +16,7 @@ from goldgate.gate.findings import Findings
 from goldgate.gate.metric_units import mixed_units
 from goldgate.gate.outcomes import outcomes_by_case
 from goldgate.gate.rules import check_errors
-from goldgate.recordings.results_file import Footer, Line
+from goldgate.recordings.results_file import Footer, Line, Purpose
 from goldgate.runner.scheduler import Budget, Progress
 from goldgate.studies.rewrites import guarded_driver, unattributed_calls, with_capture
 from goldgate.studies.sweep.comparison import (
@@ -188,7 +188,9 @@ class _SweepRunner:
     async def _run(self, trial: Trial, variant: Suite) -> tuple[Results, Verdict]:
         unaffected = self._swaps.unaffected(trial, self._current) if self._current else set()
         results = without(unaffected, self._plan.chosen)
-        opened = open_scheduler(variant, results, "run", False, self._progress, guarded_driver)
+        # Nothing else tells another model's runs from the suite's, which `accept` would take.
+        purpose: Purpose = "sweep" if trial.model else "run"
+        opened = open_scheduler(variant, results, purpose, False, self._progress, guarded_driver)
         async with opened as (scheduler, journal):
             jobs = planned_jobs(results)
             while True:
