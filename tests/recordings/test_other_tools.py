@@ -1,5 +1,4 @@
 import json
-import zipfile
 
 import pytest
 
@@ -160,7 +159,8 @@ SAMPLE = {
 
 @pytest.mark.parametrize("is_zipped", [True, False])
 def test_an_unfinished_inspect_log_has_errors_for_what_never_ran(read, tmp_path, is_zipped):
-    with zipfile.ZipFile(tmp_path / "log.eval", "w") as archive:
+    zipfile = pytest.importorskip("backports.zstd.zipfile")
+    with zipfile.ZipFile(tmp_path / "log.eval", "w", zipfile.ZIP_ZSTANDARD) as archive:
         archive.writestr("header.json", json.dumps(HEADER))
         archive.writestr("samples/1_epoch_1.json", json.dumps(SAMPLE))
     done, missing = (

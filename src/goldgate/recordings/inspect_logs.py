@@ -1,16 +1,16 @@
 """Inspect's logs, as JSON or as the zip archive that a .eval file is."""
 
-import zipfile
-import zlib
+import json
+import sys
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from goldgate._util.imports import import_extra
 from goldgate.cases import case_from_row
 from goldgate.cases.formats.inspect import to_row
 from goldgate.core.errors import Fault, InputError
 from goldgate.core.run import COMPLETED, USAGE_IS_TOTAL, ModelCall, Run
-from goldgate.files.json_text import parse_json
 from goldgate.files.text import MAX_BYTES, open_file
 from goldgate.recordings.protocol import RecordingFile, RecordingFormat, laid_out_as
 from goldgate.recordings.recorded_run import RecordedRun
@@ -18,7 +18,6 @@ from goldgate.transcripts.run_fields import error_text
 from goldgate.transcripts.runs import ENDINGS, run_from_messages
 
 _ATTACHMENT = "attachment://"
-_CONVERT = "Convert it with `inspect log convert --to json`."
 
 
 def _read(file: RecordingFile) -> Iterator[RecordedRun] | None:
@@ -31,29 +30,25 @@ def _read(file: RecordingFile) -> Iterator[RecordedRun] | None:
 
 
 def _unzipped(path: Path) -> dict[str, Any]:
+    # Inspect packs with zstd, which the standard library reads from Python 3.14.
+    module = "zipfile" if sys.version_info >= (3, 14) else "backports.zstd.zipfile"
+    zipfile = import_extra(module, "inspect", f"reading {path.name}")
     try:
         with open_file(path) as file, zipfile.ZipFile(file) as archive:
             if sum(each.file_size for each in archive.infolist()) > MAX_BYTES:
-                raise InputError(
-                    Fault(f"it unpacks to over {MAX_BYTES >> 20} MB", "Split it.", path)
-                )
+                problem = f"it unpacks to over {MAX_BYTES >> 20} MB"
+                raise InputError(Fault(problem, "Split the evaluation.", path))
             names = dict.fromkeys(archive.namelist())
             header = "header.json" if "header.json" in names else "_journal/start.json"
             listed = [name for name in names if name.startswith("samples/") and name[-1] != "/"]
-            log, *samples = (parse_json(archive.read(name).decode()) for name in [header, *listed])
+            # A score may be NaN, which strict JSON does not allow.
+            log, *samples = (json.loads(archive.read(name)) for name in [header, *listed])
             return {**log, "samples": samples}
-    except NotImplementedError:
-        raise InputError(Fault("this Python cannot unpack zstd", _CONVERT, path)) from None
-    except (
-        zipfile.BadZipFile,
-        zlib.error,
-        EOFError,
-        KeyError,
-        TypeError,
-        ValueError,
-        RuntimeError,
-    ):
-        raise InputError(Fault("this is not a readable Inspect log", _CONVERT, path)) from None
+    except InputError:
+        raise
+    except Exception:  # each kind of compression has errors of its own
+        hint = "Convert it with `inspect log convert --to json`."
+        raise InputError(Fault("this is not a readable Inspect log", hint, path)) from None
 
 
 def _runs(file: RecordingFile, log: dict[str, Any]) -> Iterator[RecordedRun]:
@@ -67,7 +62,13 @@ def _runs(file: RecordingFile, log: dict[str, Any]) -> Iterator[RecordedRun]:
         # The samples that an interrupted evaluation never reached must not pass by their absence.
         status = log.get("status", "started")
         problem = f"the evaluation's status is '{status}', and this sample never ran"
-        planned = (log["eval"].get("dataset") or {}).get("sample_ids") or ()
+        match log.get("eval"):
+            case {"dataset": {"sample_ids": list(planned)}}:
+                pass
+            case _:
+                hint = "Finish it with `inspect eval-retry`."
+                problem = f"the evaluation's status is '{status}', so samples may be missing"
+                raise InputError(Fault(problem, hint, file.path))
         for sample_id in (each for each in map(str, planned) if each not in seen):
             yield RecordedRun(Run(error=problem), str(file.path), sample_id)
 

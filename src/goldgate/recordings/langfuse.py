@@ -9,6 +9,7 @@ from goldgate.recordings.protocol import RecordingFile, RecordingFormat, laid_ou
 from goldgate.tracing.read.fields import NANOSECONDS, first_value, nanoseconds
 from goldgate.tracing.read.messages import is_message
 from goldgate.tracing.span import Span
+from goldgate.transcripts.fields import as_id
 
 Data = dict[str, Any]
 
@@ -67,7 +68,7 @@ def _root(trace: Data, spans: list[Span]) -> Span:
     start = min([nanoseconds(trace["timestamp"]), *(span.start for span in spans if span.start)])
     end = max((span.end for span in spans), default=0)
     if not spans and trace.get("latency"):
-        end = start + int(trace["latency"] * NANOSECONDS)
+        end = start + int(float(trace["latency"]) * NANOSECONDS)
     outermost = [span for span in spans if span.parent_id is None]
     failed = outermost[0] if len(outermost) == 1 and outermost[0].status == "error" else None
     attributes = {f"{side}.value": _content(trace.get(side)) for side in ("input", "output")}
@@ -96,7 +97,7 @@ def _observation(record: Data) -> Span:
     return Span(
         trace_id=str(record["trace_id"]),
         span_id=str(record["id"]),
-        parent_id=record.get("parent_observation_id") or None,
+        parent_id=as_id(record.get("parent_observation_id")),
         name=str(record.get("name") or ""),
         start=nanoseconds(record["start_time"]),
         end=nanoseconds(record.get("end_time") or record["start_time"]),
@@ -118,7 +119,7 @@ def _model_attributes(record: Data, original: Data) -> Data:
     counts = {}
     for side, older in (("input", "prompt_tokens"), ("output", "completion_tokens")):
         # Each token is under one key, so cached and reasoning tokens are added.
-        parts = [count for key, count in details.items() if side in key.split("_")]
+        parts = [int(count) for key, count in details.items() if side in key.split("_")]
         stated = usage.get(side) or first_value(record, f"{side}_usage", older)
         counts[f"gen_ai.usage.{side}_tokens"] = sum(parts) or stated or None
     attributes = {

@@ -9,7 +9,7 @@ from goldgate.tracing.read.conventions import CASE_ID
 from goldgate.tracing.read.fields import first_value, nanoseconds
 from goldgate.tracing.read.messages import is_message
 from goldgate.tracing.span import Span
-from goldgate.transcripts.fields import model_call_of
+from goldgate.transcripts.fields import as_id, model_call_of
 from goldgate.transcripts.formats import read_messages
 
 Data = dict[str, Any]
@@ -41,7 +41,11 @@ def _spans(file: RecordingFile) -> Iterator[Span]:
 
 @laid_out_as("LangSmith")
 def _flattened(run: Data, place: str) -> list[Data]:
-    found = [run | {"id": str(run.get("id") or run["run_id"])}]
+    ids = {
+        "id": str(run.get("id") or run["run_id"]),
+        "parent_run_id": as_id(run.get("parent_run_id")),
+    }
+    found = [run | ids]
     for child in run.get("child_runs") or ():
         found += _flattened({"parent_run_id": found[0]["id"], **child}, place)
     return found
@@ -73,7 +77,7 @@ def _span(run: Data, place: str) -> Span:
     return Span(
         trace_id=str(run["trace_id"]),
         span_id=run["id"],
-        parent_id=run.get("parent_run_id") and str(run["parent_run_id"]),
+        parent_id=run.get("parent_run_id"),
         name=str(run.get("name", "")),
         start=nanoseconds(run.get("start_time")),
         end=nanoseconds(run.get("end_time")),

@@ -259,6 +259,8 @@ def _reply_messages(answer: Any) -> list[Any] | None:
 
 
 def _is_transcript(value: Any) -> bool:
+    if isinstance(value, str) and value.startswith('{"messages"'):
+        value = parsed_if_json(value)
     if isinstance(value, Mapping):
         value = value.get("messages")
     if isinstance(value, str) and _LISTED_OBJECTS.match(value):
@@ -348,7 +350,7 @@ def _cell(name: str, value: Any, run: Run) -> Any:
 
 def _transcript(own: dict[str, Any], rest: dict[str, Any], replies: list[Any] | None) -> Run:
     """A log of one request keeps the provider's reply beside the messages that were sent."""
-    sent = own.get("messages", [])
+    sent = parsed_if_json(own.get("messages", []))
     messages = as_list(
         sent["messages"] if isinstance(sent, Mapping) and "messages" in sent else sent
     )

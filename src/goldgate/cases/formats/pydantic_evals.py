@@ -26,7 +26,7 @@ def to_row(case: dict[str, Any]) -> dict[str, Any]:
 def _check(evaluator: Any, expected: Any) -> CheckSpec | str | None:
     """It is a name, or a name with its first argument or all of them. Text is a rubric."""
     given: Any
-    name, given = (evaluator, {}) if isinstance(evaluator, str) else next(iter(evaluator.items()))
+    name, given = (evaluator, {}) if isinstance(evaluator, str) else dict(evaluator).popitem()
     match name, given:
         case "LLMJudge", str(rubric) | {"rubric": str(rubric)}:
             return rubric
