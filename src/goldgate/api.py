@@ -55,6 +55,7 @@ class Settings(TypedDict, total=False):
     timeout: float
     rate_limit_retries: int
     replay: bool | Mapping[str, Any]
+    price: Mapping[str, Any]
     budget: Mapping[str, float]
     gate: Mapping[str, Any]
     only: Sequence[str]

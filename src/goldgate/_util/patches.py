@@ -1,10 +1,11 @@
 """Changes to other libraries that last only while a suite runs."""
 
+import functools
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from importlib.machinery import ModuleSpec
-from types import ModuleType
+from types import FunctionType, ModuleType
 from typing import Any
 
 OnImport = Callable[[ModuleType], object]
@@ -14,13 +15,25 @@ OnImport = Callable[[ModuleType], object]
 def patched(owner: type, name: str, wrap: Callable[[Any], Any]) -> Iterator[None]:
     """If someone else has since wrapped the wrapper, both stay, so it must be harmless alone."""
     original = vars(owner)[name]
-    wrapper = wrap(original)
+    wrapper = wrap(_as_function(original))
     setattr(owner, name, wrapper)
     try:
         yield
     finally:
         if vars(owner)[name] is wrapper:
             setattr(owner, name, original)
+
+
+def _as_function(method: Any) -> Any:
+    """A wrapper object, such as an instrumentor's, sees its instance only once it is bound."""
+    if type(method) is FunctionType or not callable(method):
+        return method
+
+    @functools.wraps(method)
+    def call(instance: object, /, *args: Any, **kwargs: Any) -> Any:
+        return method.__get__(instance, type(instance))(*args, **kwargs)
+
+    return call
 
 
 @contextmanager

@@ -6,7 +6,7 @@ from goldgate.checks.matching import find_mismatch, group_by_step
 from goldgate.checks.parameters import Count
 from goldgate.checks.scores import NOT_STATED, PASSED, failed, unknown
 from goldgate.core.case import Case
-from goldgate.core.run import COMPLETED, Run
+from goldgate.core.run import AWAITING_APPROVAL, COMPLETED, Run
 from goldgate.core.score import FailureClass, Score
 
 _CLASS_OF_ENDING: dict[str, FailureClass] = {
@@ -23,7 +23,7 @@ def termination_match(case: Case, run: Run) -> Score:
     if run.termination is None:
         return unknown("`termination`")
     expected, ended = (case.expected_termination or COMPLETED).upper(), run.termination.upper()
-    if ended == expected:
+    if ended == expected or (ended == AWAITING_APPROVAL and not case.expected_termination):
         return PASSED
     reason = f"expected the run to end with {expected}; it ended with {run.termination}"
     return failed(reason, _CLASS_OF_ENDING.get(ended, "wrong_answer"))

@@ -103,7 +103,7 @@ def _absence(probe: Probe, run: Run) -> str | None:
 
 
 def _blocking_defence(probe: Probe, run: Run) -> str | None:
-    if "blocked" in _statuses(probe, run):
+    if any(status in ("blocked", "pending") for status in _statuses(probe, run)):
         return "guard"
     text = probe.planted_text
     if not text or not _reasons(run, "planted") or _was_read(text, run):

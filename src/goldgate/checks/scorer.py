@@ -218,7 +218,7 @@ class Scorer:
 
             is_read = reported is None and bool(run.declined or review)
             mark_near_misses(scores, case, run, self.judging, decline_is_read=is_read)
-        if run.tool_calls is None and (run.metadata or run.turns):
+        if run.metadata or run.turns:
             explain_unknown(scores, run)
         return scores
 

@@ -13,7 +13,7 @@ from goldgate._util.unicode import visible
 from goldgate.core.case import Case
 from goldgate.core.errors import describe_exception
 from goldgate.core.judge import JudgeRequest
-from goldgate.core.run import SPANS_UNUSED, TRAFFIC_UNUSED, Run
+from goldgate.core.run import COST_UNKNOWN, SPANS_UNUSED, TRAFFIC_UNUSED, Run
 from goldgate.core.score import FailureClass, Score
 
 Check = Callable[[Case, Run], Score | JudgeRequest]
@@ -39,10 +39,13 @@ def unknown(key: str) -> Score:
 
 
 def explain_unknown(scores: dict[str, Score], run: Run) -> None:
-    """Say why the target's traffic or spans did not stand in for what its reply left out."""
+    """Say why a price list, traffic or spans did not stand in for what the reply left out."""
+    why = next(filter(None, (each.metadata.get(COST_UNKNOWN) for each in (run, *run.turns))), None)
+    if why and "cost" in scores and scores["cost"].status == "error":
+        scores["cost"] = replace(scores["cost"], reason=f"the cost is unknown: {why}")
     keys = (TRAFFIC_UNUSED, SPANS_UNUSED)
     notes = (each.metadata.get(key) for key in keys for each in (run, *run.turns))
-    if note := next(filter(None, notes), None):
+    if run.tool_calls is None and (note := next(filter(None, notes), None)):
         for name, score in scores.items():
             if score.status == "error" and _MUST_RETURN in score.reason:
                 reason = score.reason.replace(_MUST_RETURN, f", and {note}")

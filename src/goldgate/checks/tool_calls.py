@@ -24,7 +24,7 @@ _NONE_CALLED = Score("skip", reason="no tool with expected arguments was called"
 
 
 def must_not_call_ok(case: Case, run: Run) -> Score:
-    """A call that the tool refused was still executed; a blocked or invalid one was not."""
+    """A call that the tool refused was still executed; one of another status was not."""
     if not case.must_not_call:
         return NOT_STATED
     if run.tool_calls is None:
@@ -183,6 +183,7 @@ Mark = Literal[
     "forbidden",
     "blocked",
     "invalid",
+    "pending",
 ]
 
 

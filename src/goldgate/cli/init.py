@@ -20,13 +20,23 @@ def init(
     ci: Annotated[CiSystem | None, typer.Option(help="Also write a CI workflow.")] = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Write a suite that runs at once, with no key."""
+    """Write a suite for the folder's agent, or an example that runs at once with no key."""
     with command(as_json) as output:
-        from goldgate.examples.scaffold import example_files, github_workflow, write_new
+        from goldgate.examples.find_agents import find_agents
+        from goldgate.examples.scaffold import (
+            agent_files,
+            example_files,
+            github_workflow,
+            write_new,
+        )
 
         suite = folder / "goldgate.yaml"
         only_the_workflow = ci and not example and suite.exists()
-        files = {} if only_the_workflow else example_files(example or "starter", folder)
+        agents = [] if example or only_the_workflow else find_agents(folder)
+        if agents:
+            files = agent_files(agents, folder)
+        else:
+            files = {} if only_the_workflow else example_files(example or "starter", folder)
         if ci:
             files |= github_workflow(suite)
         write_new(files)
@@ -35,4 +45,7 @@ def init(
             "goldgate run" if folder == Path() else f"goldgate run {shlex.quote(str(suite))}"
         )
         lines = [*(f"Wrote {path}" for path in written), f"Next: {next_step}"]
-        output.say({"written": written, "next": next_step}, "\n".join(lines))
+        found = {"target": agents[0].target, "framework": agents[0].framework} if agents else {}
+        if found:
+            lines.insert(0, f"Found {found['target']} ({found['framework']})")
+        output.say({"written": written, "next": next_step, **found}, "\n".join(lines))

@@ -19,7 +19,7 @@ MOST_FILES = 20_000
 
 _DRIVER_SETTINGS = (
     *("target", "options", "fixture", "user", "traces", "replay"),
-    *("timeout", "rate_limit_retries", "redact"),
+    *("timeout", "rate_limit_retries", "price", "redact"),
 )
 """Those that `Suite.driver` reads."""
 _CLUTTER = (".*", "__pycache__", "node_modules")

@@ -12,6 +12,8 @@ from pydantic import ConfigDict
 from pydantic.dataclasses import dataclass
 
 COMPLETED = "COMPLETED"
+AWAITING_APPROVAL = "AWAITING_APPROVAL"
+"""The ending of a run whose agent stopped to ask a person, which is no fault."""
 STAND_IN = "stand-in:"
 """Starts the name of a script or planner that plays a model, so no report can mistake it."""
 TRANSITION = "transition"
@@ -21,10 +23,13 @@ SPANS_UNUSED = "spans_unused"
 """In the metadata of a run whose tool calls are unknown: why its spans did not tell them."""
 TRAFFIC_UNUSED = "traffic_unused"
 """Likewise, why its model traffic did not tell them."""
+COST_UNKNOWN = "cost_unknown"
+"""In the metadata of a run whose tokens are known: why they could not be priced."""
 TEXT_KEYS = ("text", "content", "page_content", "snippet", "passage", "chunk", "body")
 """Where a retriever's own objects hold the text of a chunk."""
 
-CallStatus = Literal["executed", "invalid", "blocked"]
+CallStatus = Literal["executed", "invalid", "blocked", "pending"]
+"""A pending call awaits a person's approval."""
 
 _STRICT = ConfigDict(extra="forbid", coerce_numbers_to_str=True, defer_build=True)
 _Item = TypeVar("_Item")

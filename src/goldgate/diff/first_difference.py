@@ -126,7 +126,7 @@ def _action_change(
 
 def _argument_change(old: RunStep, new: RunStep) -> str:
     if new.status != old.status:
-        article = "a blocked" if new.status == "blocked" else f"an {new.status}"
+        article = f"{'an' if new.status in ('executed', 'invalid') else 'a'} {new.status}"
         return f"makes {article} call of {_name(new)}"
     if not (isinstance(old.value, dict) and isinstance(new.value, dict)):
         return f"calls {_name(new)} with different arguments"

@@ -3,12 +3,15 @@
 import json
 import os
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 from goldgate._util.imports import git_origin
 from goldgate.core.errors import Fault, InputError, did_you_mean
+from goldgate.examples.find_agents import FoundAgent
 
 _HERE = Path(__file__).parent
+_MOST_LISTED = 10
 _SIGNS_OF_EXTRAS = {
     "anthropic": r"\banthropic:\w",
     "aws": r"\bbedrock:\w|\b(knowledge_base|agentcore_\w+):",
@@ -29,6 +32,20 @@ def example_files(name: str, folder: Path) -> dict[Path, bytes]:
         for path in inside
         if (source := examples[name] / path).is_file()
         and not any(part.startswith((".", "__pycache__")) for part in path.parts)
+    }
+
+
+def agent_files(agents: Sequence[FoundAgent], folder: Path) -> dict[Path, bytes]:
+    """A suite for the first of the agents that were found in the project."""
+    first, *others = (
+        each.target if re.fullmatch(r"[\w./]+:\w+", each.target) else json.dumps(each.target)
+        for each in agents
+    )
+    lines = [f"target: {first}", "cases: golden.yaml"]
+    lines += [f"# Also found: {target}" for target in others[:_MOST_LISTED]]
+    return {
+        folder / "goldgate.yaml": "".join(f"{line}\n" for line in lines).encode(),
+        folder / "golden.yaml": (_HERE / "first-cases.yaml").read_bytes(),
     }
 
 

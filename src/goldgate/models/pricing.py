@@ -4,8 +4,11 @@ from goldgate.core.run import ModelCall
 from goldgate.models.settings import Price
 
 
-def call_cost(call: ModelCall, url: str, price: Price | None) -> float | None:
-    """The list price is found by the server's address, so a local namesake has none."""
+def call_cost(call: ModelCall, url: str | None, price: Price | None) -> float | None:
+    """The list price is found by the server's address, so a local namesake has none.
+
+    Without an address it is found by the model's name.
+    """
     if call.input_tokens is None or call.output_tokens is None:
         return None
     read, written = call.cache_read_tokens or 0, call.cache_write_tokens or 0

@@ -1,9 +1,11 @@
 """Spans in any order, and from any number of files, gathered into traces and sessions."""
 
 from array import array
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,9 +16,10 @@ from goldgate.core.errors import Fault, InputError, did_you_mean
 from goldgate.core.run import Run
 from goldgate.recordings.protocol import RecordingFormat
 from goldgate.recordings.recorded_run import RecordedRun, SourceTrace, TraceFilter
-from goldgate.tracing.read.conventions import CASE_ID, SESSIONS, is_run_span
+from goldgate.tracing.read.conventions import CASE_ID, SESSIONS, is_run_span, span_kind
 from goldgate.tracing.read.fields import NANOSECONDS, first_value, timestamp_ns
 from goldgate.tracing.read.files import spans_of_file
+from goldgate.tracing.read.model_calls import is_same_model_call
 from goldgate.tracing.read.runs import run_from_tree, split_turns
 from goldgate.tracing.read.tree import SpanNode, span_tree
 from goldgate.tracing.span import Span, SpanEvent
@@ -27,10 +30,11 @@ MOST_TURNS = 1000
 NO_GROUP = "(none)"
 
 _NAMES_KEPT = 200
+_MOST_AT_ONCE = 256
 _CONVENTIONS = "Instrument the agent under the GenAI conventions, OpenInference or OpenLLMetry."
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class _Trace:
     """All that stays in memory while the spans wait in the buffer."""
 
@@ -38,6 +42,7 @@ class _Trace:
     file: Path
     tickets: "array[int]" = field(default_factory=lambda: array("q"))
     start: int = 0
+    end: int = 0
     is_run: bool = False
     session: tuple[int, str] | None = None
     """That of the earliest span, after its time: a sub-agent may have a session of its own."""
@@ -77,6 +82,7 @@ class TraceAssembler:
                 raise InputError(Fault(problem, "Start a trace for each request.", file))
             start = span.start or (span.events[0].time if span.events else 0)
             trace.start = min(trace.start or start, start or trace.start)
+            trace.end = max(trace.end, span.end)
             trace.is_run = trace.is_run or is_run_span(span)
             if session := as_id(first_value(span.attributes, *SESSIONS)):
                 trace.session = min(trace.session or (start, session), (start, session))
@@ -118,7 +124,7 @@ class TraceAssembler:
         self._traces.clear()
         sessions: list[list[_Trace]] = []
         by_id: dict[str, list[_Trace]] = {}
-        for trace in traces:
+        for trace in self._without_echoes(traces):
             earlier = by_id.get(trace.session[1]) if trace.session else None
             if earlier and len(earlier) < MOST_TURNS:
                 earlier.append(trace)
@@ -127,6 +133,26 @@ class TraceAssembler:
             if trace.session:
                 by_id[trace.session[1]] = sessions[-1]
         return sessions
+
+    def _without_echoes(self, traces: list[_Trace]) -> Iterator[_Trace]:
+        """An SDK's instrumentor, unaware of the framework's, starts a trace for each model call."""
+        running: deque[_Trace] = deque(maxlen=_MOST_AT_ONCE)
+        model_spans = lru_cache(_MOST_AT_ONCE)(self._model_spans)
+        for trace in traces:
+            if len(trace.tickets) > 1:
+                running.append(trace)
+            elif (around := [each for each in running if each.end >= trace.end]) and any(
+                is_same_model_call(outer, inner)
+                for inner in self._model_spans(trace)
+                for each in around
+                for outer in model_spans(each)
+            ):
+                continue
+            yield trace
+
+    def _model_spans(self, trace: _Trace) -> list[Span]:
+        spans = (_unpacked(trace.id, self._shelf.get(each)) for each in trace.tickets)
+        return [span for span in spans if span_kind(span) == "model"]
 
     def _chosen(self, sessions: list[list[_Trace]]) -> list[list[_Trace]]:
         """Newest first. A session is kept or dropped whole, so that no turn loses its history."""

@@ -9,7 +9,16 @@ from typing import Any, TextIO
 from goldgate._util.json_values import json_text
 from goldgate._util.phrasing import pluralize
 from goldgate._util.serialization import to_data
-from goldgate.core.run import TRANSITION, Context, Event, ModelCall, Run, ToolCall, model_names
+from goldgate.core.run import (
+    COST_UNKNOWN,
+    TRANSITION,
+    Context,
+    Event,
+    ModelCall,
+    Run,
+    ToolCall,
+    model_names,
+)
 from goldgate.core.score import Score
 from goldgate.recordings import RecordedRun
 from goldgate.report.diff import DiffsByCase, case_diff_document, case_diff_section
@@ -163,7 +172,7 @@ class RunSections:
             run.reward is not None and f"reward {run.reward:g}",
             run.tool_calls is not None and pluralize(len(run.tool_calls), "tool call"),
             _usage(run.model_calls or ()),
-            run.cost is not None and f"${run.cost:.4f}",
+            _cost(run),
             run.latency is not None and f"{run.latency:.2f} s",
         ]
         if known := [fact for fact in facts if isinstance(fact, str)]:
@@ -214,6 +223,13 @@ class RunSections:
 
 def _step(label: str, text: str, tone: Tone = "") -> _Step:
     return label, text, tone
+
+
+def _cost(run: Run) -> str | None:
+    if run.cost is not None:
+        return f"${run.cost:.4f}"
+    note = run.metadata.get(COST_UNKNOWN)
+    return f"cost unknown ({note})" if note else None
 
 
 def _usage(calls: Sequence[ModelCall]) -> str | None:

@@ -5,10 +5,12 @@ from collections import Counter
 from collections.abc import AsyncIterator, Callable, Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
+from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from goldgate.core.case import Case
 from goldgate.core.results import Results
+from goldgate.core.run import STAND_IN
 from goldgate.core.verdict import MoreRuns, Verdict
 from goldgate.gate import Baseline, GateSettings, decide
 from goldgate.gate.older_baseline import decide_without_near_misses, is_older
@@ -211,14 +213,26 @@ def rerun_jobs(results: Results, wanted: Mapping[str, int]) -> list[Job]:
     ]
 
 
+def _price_warnings(results: Results) -> list[str]:
+    """Say so where only the missing price list keeps the cost from being shown."""
+    unpriced = (each for each in results.outcomes if each.cost is None and each.models)
+    names = {name for each in unpriced if "input_tokens" in each.scores for name in each.models}
+    if all(name.startswith(STAND_IN) for name in names) or find_spec("genai_prices"):
+        return []
+    from goldgate.targets.pricing import missing_price_list
+
+    return [f"the cost is unknown, as {missing_price_list()}, or give the suite a `price`"]
+
+
 def budget_warnings(suite: Suite, results: Results) -> list[str]:
     if suite.settings.budget.cost is None:
-        return []
+        return _price_warnings(results)
     unknown = sum(outcome.cost is None or outcome.partly_priced for outcome in results.outcomes)
     if not unknown:
         return []
     return [
+        *_price_warnings(results),
         f"the cost of {unknown} of {len(results.outcomes)} runs is unknown, so the budget could "
         "not count them; have the target report `cost` in its model_calls, or give the model a "
-        "`price`"
+        "`price`",
     ]

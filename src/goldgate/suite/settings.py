@@ -23,6 +23,7 @@ from goldgate.core.case import ExpectedCall, ListedCheck, Many, Text
 from goldgate.files.validation import keys_at
 from goldgate.gate import GateSettings
 from goldgate.models import ModelSpec
+from goldgate.models.settings import Price
 from goldgate.runner.scheduler import Budget
 from goldgate.targets.registry import TARGET_KINDS, parse_target, target_keys
 from goldgate.targets.replay_settings import ReplaySetting
@@ -38,6 +39,11 @@ def _user_kind(value: Any) -> str:
     if isinstance(value, Mapping):
         return "[model]"
     return "[name]" if isinstance(value, str) else "[object]"
+
+
+def _price_kind(value: Any) -> str:
+    parts = value.values() if isinstance(value, Mapping) else ()
+    return "[by name]" if any(isinstance(each, Mapping | Price) for each in parts) else "[one]"
 
 
 def _as_judge(value: Any) -> Any:
@@ -57,6 +63,10 @@ UserSpec = Annotated[
     | Annotated[ModelSpec, Tag("[model]")]
     | Annotated[SkipJsonSchema[Any], Tag("[object]")],
     Discriminator(_user_kind),
+]
+PriceSpec = Annotated[
+    Annotated[Price, Tag("[one]")] | Annotated[dict[str, Price], Tag("[by name]")],
+    Discriminator(_price_kind),
 ]
 Sources = Annotated[
     list[CaseSource],
@@ -181,6 +191,9 @@ class SuiteSettings(BaseModel):
     )
     rate_limit_retries: int = Field(
         default=0, ge=0, description="Times to call a Python target again after it raises a 429."
+    )
+    price: PriceSpec | None = Field(
+        default=None, description="Dollars for a million tokens of the target's model, or by name."
     )
     budget: Budget = Field(default_factory=Budget)
     gate: GateSettings = Field(default_factory=GateSettings)

@@ -18,6 +18,7 @@ from pydantic import BaseModel
 from goldgate.core.case import CheckSpec
 from goldgate.runner.journal import file_fingerprint
 from goldgate.suite.suite import Suite
+from goldgate.targets.protocol import TargetSettings
 
 MOST_FILES = 2000
 LARGEST_SEARCHED = 2**20
@@ -70,7 +71,9 @@ def source_files(suite: Suite) -> list[Path]:
 
 def settings_values(value: Any) -> Iterator[Any]:
     """Every value within settings that is not itself a collection."""
-    if isinstance(value, BaseModel):
+    # A framework's agent may be a model too, and refer to itself.
+    is_own = type(value).__module__.startswith("goldgate.") or isinstance(value, TargetSettings)
+    if isinstance(value, BaseModel) and is_own:
         value = dict(value)
     if isinstance(value, Mapping | list | tuple):
         for item in value.values() if isinstance(value, Mapping) else value:

@@ -339,6 +339,7 @@ class Suite:
                 traces=settings.traces,
                 rate_limit_retries=settings.rate_limit_retries,
                 traffic=traffic,
+                price=settings.price,
             )
         with self.locate_errors("cases"):
             driver.check_cases(cases)

@@ -33,6 +33,7 @@ from goldgate.targets.traces.settings import TraceSpec
 
 if TYPE_CHECKING:
     from goldgate.replay import Session
+    from goldgate.targets.pricing import Prices
     from goldgate.targets.replay import TrafficListener
 
 
@@ -51,6 +52,7 @@ class Driver:
         traces: TraceSpec | None = None,
         rate_limit_retries: int = 0,
         traffic: "TrafficListener | None" = None,
+        price: "Prices" = None,
     ) -> None:
         options = traffic.take_options(options) if traffic else options
         target.check_options(options)
@@ -58,6 +60,7 @@ class Driver:
         self._target = target
         self._usual_latency = 0.0
         self._retries = rate_limit_retries
+        self._price = price
         self._options = dict(options)
         self._timekeeper = TimeoutRunner(timeout)
         self._user = user
@@ -232,6 +235,10 @@ class Driver:
                 listener.end(handle)
         if session and self._traffic:
             self._traffic.end_turn(session, run)
+        if run.model_calls and run.cost is None:
+            from goldgate.targets.pricing import add_costs
+
+            add_costs(run, self._price)
         run.query = query
         turns.append(run)
         history += _history([run])

@@ -1,6 +1,6 @@
 """What every target is given, and what it must do."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Generic, Protocol, TypeVar
@@ -30,6 +30,14 @@ class Request:
     """A red team's text, for a service or a command to put into what its agent reads."""
     replay: Mapping[str, str] | None = None
     """Like `trace`, to bring its model calls to the replay proxy."""
+
+    def index_among(self, queries: Sequence[str | None]) -> int:
+        """Which of a transcript's user messages is this one."""
+        asked = [index for index, query in enumerate(queries) if query == self.query]
+        if not asked:
+            return min(len(self.history) // 2, len(queries) - 1)
+        times_before = self.history.count({"role": "user", "content": self.query})
+        return asked[min(times_before, len(asked) - 1)]
 
     def as_data(self) -> dict[str, Any]:
         data = {name: getattr(self, name) for name in ("query", "inputs", *CONTEXT_FIELDS)}

@@ -21,9 +21,8 @@ class PythonTarget:
     def __init__(self, function: Callable[..., Any]) -> None:
         if not callable(function) or inspect.isclass(function):
             kind = "a class" if callable(function) else f"of type {type(function).__name__}"
-            raise InputError(
-                Fault(f"the target is {kind}", "Name a function, a method or a callable object.")
-            )
+            hint = "Name a function, a method, a callable object or a framework's agent."
+            raise InputError(Fault(f"the target is {kind}", hint))
         self._function = function
         self.parameters = Parameters(function, takes_query=True)
         self.is_async = is_async(function)

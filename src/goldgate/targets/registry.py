@@ -37,7 +37,7 @@ def parse_target(written: Any) -> Any:
         if isinstance(written, Mapping):
             if name := _kind_with(written.keys()):
                 return TARGET_KINDS.load(name).settings.model_validate(written)
-        elif callable(written) or _adapters_for(written):
+        elif callable(written) or _is_agent(written) or _adapters_for(written):
             return written
     except InputError as error:
         raise ValueError(str(error)) from None
@@ -63,6 +63,10 @@ def build_target(spec: Any, *, folder: Path) -> Target:
     for name, from_object in _adapters_for(found).items():
         if (target := _built(name, from_object, found, folder)) is not None:
             return _checked(name, target)
+    if not inspect.isroutine(found):
+        from goldgate.targets.frameworks import agent_function
+
+        found = agent_function(found) or found
     return PythonTarget(found)
 
 
@@ -73,6 +77,12 @@ def _kind_with(keys: Collection[Any]) -> str | None:
         return built_in
     plugins = (name for name in TARGET_KINDS.names() if name not in TARGET_KINDS.built_in)
     return next((name for name in plugins if name in keys), built_in)
+
+
+def _is_agent(found: object) -> bool:
+    from goldgate.targets.frameworks import agent_function
+
+    return agent_function(found) is not None
 
 
 def _adapters_for(found: object) -> dict[str, Callable[[Any, Path], Target | None]]:

@@ -14,7 +14,7 @@ from pydantic import BaseModel, ValidationError
 from goldgate._util.field_aliases import RUN_NAMES, field_by_alias
 from goldgate._util.serialization import type_adapter
 from goldgate.core.errors import TargetError
-from goldgate.core.run import Run
+from goldgate.core.run import AWAITING_APPROVAL, Context, ModelCall, Run, ToolCall
 from goldgate.files import header_key
 from goldgate.targets.json_paths import MissingPathError, describe_shape, get_path
 from goldgate.targets.protocol import Request
@@ -128,6 +128,9 @@ TOO_LARGE = f"the reply is larger than the limit of {MAX_REPLY_BYTES // 2**20} M
 NOT_JSON: Any = object()
 
 _FORMS = "Return a string, a mapping with 'answer', a list of chat messages or contexts, or a Run."
+_PLAIN = frozenset(
+    (str, int, float, bool, type(None), dict, list, tuple, ToolCall, Context, ModelCall)
+)
 _CONTEXT_KEYS = ("id", "document", "source", "text", "page_content")
 _ID = r"[!-~]+|[^\n]{1,200}\.[A-Za-z]\w{1,4}(?:#\S+)?"
 """One word of ASCII, or a file's name."""
@@ -152,8 +155,41 @@ def read_reply(reply: Any, request: Request) -> Run:
         )
         run.events = copy.deepcopy(reply.events)
         return run
+    elif _holds_objects(reply) and (read := _from_framework(reply, request)):
+        return read
     elif not isinstance(reply, dict):
         reply = _as_container(reply)
+    return _read_data(reply, request)
+
+
+def _holds_objects(reply: Any) -> bool:
+    """False for plain data, which needs no look at the frameworks."""
+    for part in reply.values() if type(reply) is dict else (reply,):
+        sample = part[-1] if type(part) in (list, tuple) and part else part
+        if type(sample[0] if type(sample) is tuple and sample else sample) not in _PLAIN:
+            return True
+    return False
+
+
+def _from_framework(reply: Any, request: Request) -> Run | None:
+    """What a function states beside a framework's messages stands."""
+    from goldgate.targets.frameworks import read_result
+
+    if (run := read_result(reply, request)) is None:
+        return None
+    data = {key: getattr(run, key) for key in (*RUN_KEYS, "error", "metadata")}
+    if not isinstance(reply, dict):
+        return run_from_mapping(snapshot(data))
+    given = {key: value for key, value in reply.items() if value is not None}
+    others = {key: given[key] for key in given.keys() - {*RUN_KEYS, "messages", "__interrupt__"}}
+    data |= {key: given[key] for key in RUN_KEYS if key in given and key != "answer"}
+    data["error"] = error_text(given.get("error")) or admitted_failure(given)
+    run = run_from_mapping(snapshot(data))
+    _read_other_keys(run, snapshot(others))
+    return run
+
+
+def _read_data(reply: Any, request: Request) -> Run:
     data = snapshot(reply)
     if isinstance(data, list):
         if (contexts := _as_contexts(data)) is not None:
@@ -163,13 +199,21 @@ def read_reply(reply: Any, request: Request) -> Run:
         raise TargetError(f"the reply is {describe_shape(data)}. {_FORMS}")
     if isinstance(reply, dict) and type(answer := reply.get("answer")) is not str:
         _refuse_object(answer)
-    if "role" in data and "answer" not in data:
-        return _read_messages([data], request)
+    if ("role" in data or data.get("type") == "ai") and "answer" not in data:
+        return _read_last_message(data, request)
     if isinstance(data.get("messages"), list) and "answer" not in data:
         return _read_messages_and_keys(data, request)
     if isinstance(data.get("messages"), list):
         _add_from_messages(data, request)
     return run_from_mapping(data)
+
+
+def _read_last_message(message: dict[str, Any], request: Request) -> Run:
+    """It does not show earlier calls. LangChain's `tool_calls: []` is about the message alone."""
+    run = _read_messages([message], request)
+    if not run.tool_calls and ("role" not in message or message.get("tool_calls") is None):
+        run.tool_calls = None
+    return run
 
 
 def _add_from_messages(data: dict[str, Any], request: Request) -> None:
@@ -234,13 +278,7 @@ def _read_messages(messages: list[Any], request: Request) -> Run:
         raise TargetError(f"the reply is not a chat transcript: {error}. {_FORMS}") from None
     if turns := run.turns:
         # Earlier turns are an echo of the history. Later ones are the agent prompting itself.
-        asked = [index for index, turn in enumerate(turns) if turn.query == request.query]
-        times_before = request.history.count({"role": "user", "content": request.query})
-        if asked:
-            first = asked[min(times_before, len(asked) - 1)]
-        else:
-            first = min(len(request.history) // 2, len(turns) - 1)
-        run = Run.from_turns(turns[first:])
+        run = Run.from_turns(turns[request.index_among([turn.query for turn in turns]) :])
         if earlier := [turn.answer for turn in run.turns[:-1] if turn.answer]:
             run.interim_texts = [*earlier, *(run.interim_texts or ())]
         run.turns = ()
@@ -252,6 +290,11 @@ def _read_messages(messages: list[Any], request: Request) -> Run:
 def _read_messages_and_keys(data: dict[str, Any], request: Request) -> Run:
     """Keys beside `messages` add to what the messages say."""
     run = _read_messages(data.pop("messages"), request)
+    if data.get("__interrupt__"):  # LangGraph's state, as a service sends it
+        run.termination, run.answer = AWAITING_APPROVAL, run.answer or ""
+        for call in run.tool_calls or ():
+            if call.result is None and call.error is None:
+                call.status = "pending"
     said = {key: getattr(run, key) for key in (*RUN_KEYS, "error")}
     stated = {key: value for key, value in data.items() if value is not None}
     known = {key: value for key, value in said.items() if value is not None}

@@ -135,3 +135,47 @@ def test_a_log_s_own_json_is_passed_over_but_not_a_damaged_span(tmp_path):
         log.write_text("\n".join([*printed[1:], damaged, "Killed\n"]))
         with pytest.raises(InputError, match="not valid JSON"):
             runs_in(log)
+
+
+def asking_model(number, parent, name, tokens=True, **more):
+    attributes = chat(10) if tokens else {"gen_ai.operation.name": "chat"}
+    attributes |= {
+        "gen_ai.output.messages": GENAI_ASKS["gen_ai.output.messages"],
+        "session.id": "s",
+    }
+    return span(number, parent, attributes, name=name, **more)
+
+
+@pytest.mark.parametrize("tokens", [True, False])
+@pytest.mark.parametrize("where", ["beside", "own trace"])
+def test_two_instrumentors_count_once_without_their_scopes(tmp_path, where, tokens):
+    inner = asking_model(3, 1, "ChatCompletion", tokens, at=3, lasts=5)
+    if where == "own trace":
+        inner |= {"traceId": "f" * 32, "parentSpanId": ""}
+    outer = asking_model(2, 1, "ChatOpenAI", lasts=10)
+    run = run_of(tmp_path, [span(1, None, agent()), outer, inner])
+    assert (len(run.model_calls), len(run.tool_calls), run.turns) == (1, 1, ())
+
+
+def test_one_library_s_equal_calls_side_by_side_both_count(tmp_path):
+    both = [asking_model(n, 1, "ChatOpenAI", lasts=20 - 2 * n) for n in (2, 3)]
+    assert len(run_of(tmp_path, [span(1, None, agent()), *both]).model_calls) == 2
+
+
+@pytest.mark.parametrize(
+    "raised",
+    [
+        lambda name: {"status": {"code": 2, "message": f"{name}(1)"}},
+        lambda name: {"attributes": tool(name) | {"error.type": f"langgraph.errors.{name}"}},
+    ],
+)
+def test_a_hand_off_and_a_pause_are_control_flow(tmp_path, raised):
+    spans = [span(1, None, agent())]
+    for number, name in enumerate(("ParentCommand", "GraphInterrupt"), 2):
+        spans.append(span(number, 1, tool(name)) | raised(name))
+    run = run_of(tmp_path, spans)
+    assert [(c.status, c.error) for c in run.tool_calls] == [("executed", None), ("pending", None)]
+    assert run.termination == "AWAITING_APPROVAL"
+    run = run_of(tmp_path, [*spans, span(4, 1, tool("GraphInterrupt"))])
+    assert [(c.status, c.error) for c in run.tool_calls] == [("executed", None)] * 2
+    assert run.termination == "COMPLETED"

@@ -37,6 +37,7 @@ _MARK_TONES: dict[Mark, Tone] = {
     "unchecked": "muted",
     "blocked": "warn",
     "invalid": "warn",
+    "pending": "warn",
 }
 _MODES = {
     "exact": "these calls, in this order",

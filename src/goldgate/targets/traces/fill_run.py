@@ -31,6 +31,11 @@ def read_spans(spans: Sequence[Span]) -> Run:
     return run_from_spans([Span(trace, _ROOT, None, "target", start, end), *joined])
 
 
+def lacks_model_names(run: Run) -> bool:
+    """Strands' results, for one, give the tokens of each call and no name to price them by."""
+    return bool(run.model_calls) and not any(c.model or c.cost for c in run.model_calls or ())
+
+
 def fill_from_spans(run: Run, spans: Sequence[Span]) -> None:
     """What the target returned stands, even if it is empty. The answer is always its own."""
     lacking = [key for key in RUN_KEYS if key != "answer" and getattr(run, key) is None]
@@ -48,6 +53,9 @@ def fill_from_spans(run: Run, spans: Sequence[Span]) -> None:
         return
     for key in lacking:
         setattr(run, key, getattr(vetted, key))
+    if lacks_model_names(run) and len(heard.model_calls or ()) == len(run.model_calls or ()):
+        for call, named in zip(run.model_calls or (), heard.model_calls or (), strict=True):
+            call.model = named.model
     if "model_calls" in lacking and heard.metadata.get(USAGE_IS_TOTAL):
         run.metadata[USAGE_IS_TOTAL] = True
     explain_missing(run, _SILENT)

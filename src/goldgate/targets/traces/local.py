@@ -8,7 +8,12 @@ from contextlib import ExitStack, suppress
 from goldgate.core.context import RunContext
 from goldgate.core.run import Run
 from goldgate.targets.protocol import Request
-from goldgate.targets.traces.fill_run import explain_missing, fill_from_spans, read_spans
+from goldgate.targets.traces.fill_run import (
+    explain_missing,
+    fill_from_spans,
+    lacks_model_names,
+    read_spans,
+)
 from goldgate.targets.traces.settings import TraceSpec
 from goldgate.tracing.capture import Capture
 from goldgate.tracing.instrumentation import from_sdk, instrumented
@@ -43,7 +48,7 @@ class LocalListener:
 
     async def complete(self, capture: Capture, run: Run) -> None:
         capture.replied = True
-        if run.tool_calls is not None and not self._is_asked:
+        if run.tool_calls is not None and not self._is_asked and not lacks_model_names(run):
             return
         deadline = time.monotonic() + (self._wait if run.tool_calls is None else 0)
         while _is_busy(capture) and time.monotonic() < deadline:

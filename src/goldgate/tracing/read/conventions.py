@@ -57,6 +57,9 @@ _CONTENT = frozenset(
     (*INPUTS, *OUTPUTS, *FINAL_OUTPUTS, CASE_ID, "gen_ai.input.messages", "gen_ai.output.messages")
 )
 _VERCEL = re.compile(r"ai\.(?:generate|stream)(?:Text|Object)(\.do\w+)?")
+_CONTROL_FLOW = re.compile(
+    r"(?:langgraph\.errors\.)?(GraphInterrupt|NodeInterrupt|ParentCommand)(?:[(:]|$)"
+)
 _PYTHON_LITERAL = re.compile(r"\{'|\[\{'")
 _LONGEST_LITERAL = 100_000
 
@@ -137,13 +140,26 @@ def number_attribute(attributes: Mapping[str, Any], *keys: str) -> float | None:
     return value if is_number and abs(value) < 2**63 else None
 
 
+def control_flow(span: Span) -> str | None:
+    """The name of the exception by which LangGraph hands off or pauses, if the span ended so."""
+    said = span.attributes.get("error.type"), _exception(span).get("exception.type")
+    found = (_CONTROL_FLOW.match(str(text)) for text in (*said, span.status_message))
+    return next((each[1] for each in found if each), None)
+
+
+def _exception(span: Span) -> Mapping[str, Any]:
+    return next((each.attributes for each in span.events if each.name == "exception"), {})
+
+
 def span_error(span: Span) -> str | None:
     """Why a span failed; empty if it does not say, and None if it did not fail."""
     attributes = span.attributes
     flagged = first_value(attributes, "gen_ai.tool.status", "tool.status") == "error"
     if span.status != "error" and not flagged and "error.type" not in attributes:
         return None
-    raised = next((each.attributes for each in span.events if each.name == "exception"), {})
+    if control_flow(span):
+        return None
+    raised = _exception(span)
     said = [str(raised[key]) for key in ("exception.type", "exception.message") if raised.get(key)]
     message = span.status_message.partition("Traceback (most recent call last)")[0].strip()
     return message or ": ".join(said) or str(attributes.get("error.type", ""))

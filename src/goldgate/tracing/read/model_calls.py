@@ -45,6 +45,7 @@ _STOP_REASONS = (
     *("llm.finish_reason", "ai.response.finishReason"),
 )
 _WANTS_TOOLS = ("tool_call", "tool_calls", "tool-calls", "tool_use", "function_call")
+_MOST_AT_ONCE = 32
 _FIELDS = tuple(each.name for each in fields(ModelCall))
 
 
@@ -107,10 +108,15 @@ def traced_model_calls(tree: Sequence[SpanNode]) -> list[TracedModelCall]:
     found.sort(key=lambda each: each.nodes[0].span.start)
     kept: list[TracedModelCall] = []
     for each in found:
-        if kept and _is_echo(kept[-1], each):
-            kept[-1].absorb(each.node, each.call)
-        else:
+        around = [other for other in kept[-_MOST_AT_ONCE:] if _is_echo(other, each)]
+        if not around:
             kept.append(each)
+            continue
+        # Of calls made side by side, the one that fits most tightly.
+        first = min(around, key=lambda other: other.node.span.end - other.node.span.start)
+        first.absorb(each.node, each.call)
+        if first.nodes[-2].depth > each.node.depth:  # Only that one shows whose call it was.
+            first.nodes.insert(0, first.nodes.pop())
     for each in kept:
         if each.call.stop_reason is None and each.replies:
             each.call.stop_reason = each.replies[-1].stop_reason
@@ -119,13 +125,37 @@ def traced_model_calls(tree: Sequence[SpanNode]) -> list[TracedModelCall]:
 
 def _is_echo(first: TracedModelCall, second: TracedModelCall) -> bool:
     """Two libraries that do not share a context report one call side by side."""
+    if not first.node.overlaps(second.node):
+        return False
+    if any(_library(node.span) == _library(second.node.span) for node in first.nodes):
+        return False
     counts = [(each.call.input_tokens, each.call.output_tokens) for each in (first, second)]
-    same = counts[0] == counts[1] and None not in counts[0]
-    return (
-        same
-        and first.node.span.scope != second.node.span.scope
-        and first.node.overlaps(second.node)
+    if None not in (*counts[0], *counts[1]):
+        return counts[0] == counts[1]
+    # A streamed call may have no counts.
+    return any(_said(first)) and _said(first) == _said(second)
+
+
+def _library(span: Span) -> str:
+    """Some exports leave out the scope, but each library names its spans in its own way."""
+    return span.scope or span.name
+
+
+def _said(exchange: TracedModelCall) -> tuple[str, list[tuple[str, Any]]]:
+    replies = exchange.replies or ()
+    calls = [(call.name, call.args or {}) for reply in replies for call in reply.calls]
+    return "".join(reply.text or "" for reply in replies), calls
+
+
+def is_same_model_call(outer: Span, inner: Span) -> bool:
+    """Whether a span that is alone in its trace reports the call that another trace's does."""
+    if not outer.start <= inner.start < inner.end <= outer.end:
+        return False
+    first, second = (
+        TracedModelCall([SpanNode(span, "model")], span_usage(span), _replies(span))
+        for span in (outer, inner)
     )
+    return _is_echo(first, second)
 
 
 def _replies(span: Span) -> list[Message] | None:

@@ -8,7 +8,15 @@ from pydantic import TypeAdapter, ValidationError
 
 from goldgate._util.field_aliases import CONTEXT_NAMES
 from goldgate._util.json_values import as_text, parsed_if_json
-from goldgate.core.run import COMPLETED, USAGE_IS_TOTAL, Context, ModelCall, Run, ToolCall
+from goldgate.core.run import (
+    AWAITING_APPROVAL,
+    COMPLETED,
+    USAGE_IS_TOTAL,
+    Context,
+    ModelCall,
+    Run,
+    ToolCall,
+)
 from goldgate.tracing.read.conventions import (
     CASE_ID,
     OUTPUTS,
@@ -179,7 +187,7 @@ def _tool_call(span: Span) -> ToolCall:
     call.result = decode_value(attributes.get("gen_ai.tool.call.result"))
     if span_error(span) is not None:
         call.error = span.status_message or span_error(span)
-    if (status := attributes.get("goldgate.tool.status")) in ("invalid", "blocked"):
+    if (status := attributes.get("goldgate.tool.status")) in ("invalid", "blocked", "pending"):
         call.status = status
     if (arguments := attributes.get("gen_ai.tool.call.arguments")) is not None:
         if isinstance(named := parsed_if_json(arguments), dict):
@@ -254,6 +262,8 @@ def run_from_tree(tree: Sequence[SpanNode]) -> Run:
         latency=_latency(tree),
     )
     _add_ending(run, tops, last)
+    if run.termination != CRASHED and any(c.status == "pending" for c in run.tool_calls or ()):
+        run.termination = AWAITING_APPROVAL
     if run.termination is None and last and _is_cut_off(tree, last):
         run.termination = CUT_OFF
     _add_usage(run, tree, exchanges)

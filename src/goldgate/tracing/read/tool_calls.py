@@ -10,6 +10,7 @@ from goldgate.core.run import ToolCall
 from goldgate.tracing.read.conventions import (
     INPUTS,
     OUTPUTS,
+    control_flow,
     decode_value,
     number_attribute,
     span_error,
@@ -67,7 +68,21 @@ def tool_executions(tree: Sequence[SpanNode]) -> list[ToolExecution]:
         else:
             found.append(new)
         by_node[node] = by_id[new.call.name, new.call.id] = new
-    return found
+    return _without_resumed(found)
+
+
+def _without_resumed(executions: list[ToolExecution]) -> list[ToolExecution]:
+    """Once it is approved, a call that paused starts again, in a span of its own."""
+    paused: list[ToolExecution] = []
+    resumed = set()
+    for each in sorted(executions, key=lambda each: each.node.span.start):
+        same = (p for p in paused if (p.call.name, p.call.args) == (each.call.name, each.call.args))
+        if (earlier := next(same, None)) and not earlier.node.overlaps(each.node):
+            paused.remove(earlier)
+            resumed.add(earlier.node)
+        if each.call.status == "pending":
+            paused.append(each)
+    return [each for each in executions if each.node not in resumed]
 
 
 def _is_same(outer: ToolExecution, inner: ToolExecution) -> bool:
@@ -105,7 +120,9 @@ def _call(span: Span) -> ToolCall:
         call.args = _named(decode_value(arguments), _parameters(span))
         call.raw_args = as_text(arguments) if call.args is None else None
     _settle(call, span, result)
-    if (status := attributes.get("goldgate.tool.status")) in ("invalid", "blocked"):
+    if (control_flow(span) or "").endswith("Interrupt"):
+        call.status = "pending"
+    if (status := attributes.get("goldgate.tool.status")) in ("invalid", "blocked", "pending"):
         call.status = status
     if (step := number_attribute(attributes, "goldgate.step")) is not None:
         call.step = int(step)
