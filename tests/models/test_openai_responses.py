@@ -8,6 +8,7 @@ from openai.types.responses import Response
 from openai.types.responses.response_create_params import ResponseCreateParamsNonStreaming
 from pydantic import TypeAdapter
 
+from goldgate import evaluate
 from goldgate.harness import Harness
 from goldgate.judges import ModelJudge
 from goldgate.models import FatalModelError, Message, ModelError, Request, ToolRequest, load_model
@@ -67,6 +68,19 @@ def test_a_judge_asks_for_its_schema(serve):
     assert not judgment.passed
     (sent,) = provider.requests
     assert (sent["text"]["format"]["strict"], sent["max_output_tokens"]) == (True, 26_024)
+
+
+def test_a_simulated_user_speaks_without_its_reasoning(serve, tmp_path):
+    provider = serve(KIND, Says("Order 7", blocks=[REASONING, COMMENTARY]), "[DONE]")
+    heard = []
+
+    def agent(query):
+        heard.append(query)
+        return "Refunded"
+
+    case = {"query": "Hi", "scenario": "You want order 7 refunded", "expected_facts": "Refunded"}
+    assert evaluate(agent, [case], user=provider.spec("gpt-6-luna"), folder=tmp_path)
+    assert heard == ["Hi", "Order 7"]
 
 
 def test_another_providers_history_is_sent_as_plain_items(serve, ask):

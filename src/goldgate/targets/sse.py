@@ -1,13 +1,15 @@
 """Server-sent events, gathered into one reply."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
+from itertools import product
 from typing import Any
 
 from goldgate.core.errors import TargetError
 from goldgate.files.sse import EventParser
 from goldgate.targets.json_paths import MissingPathError, describe_shape, get_path
-from goldgate.targets.replies import KEYS, parse_json, reported_error
+from goldgate.targets.replies import KEYS, RUN_KEYS, parse_json, reported_error
+from goldgate.targets.streams import StreamFormat, format_of
 from goldgate.transcripts.run_fields import error_text
 
 _ENDINGS = ("[DONE]", "done", "end")
@@ -27,8 +29,7 @@ class StreamedReply:
         self._done = done
         self._parser = EventParser()
         self._texts: list[str] = []
-        self._found: dict[str, list[Any]] = {}
-        self._last: Any = None
+        self._events: list[Any] = []
 
     def feed(self, chunk: bytes) -> None:
         for name, data in self._parser.feed(chunk):
@@ -44,20 +45,37 @@ class StreamedReply:
                 self._add(name, data)
         if self._done and not self.finished:
             raise TargetError(f"the stream was cut: it ended without '{self._done}'")
-        reply = {key: _gathered(key, values) for key, values in self._found.items()}
+        objects = [event for event in self._events if isinstance(event, dict)]
+        if typed := format_of(objects):
+            return self._read_typed(typed, objects)
+        reply = self._picked(self._events)
         if self._texts and not self._paths:
             reply.setdefault("answer", _joined_text(self._texts))
         if not reply or ("answer" in self._paths and not reply.keys() & {"answer", "tool_calls"}):
-            seen = f"; the last JSON event is {describe_shape(self._last)}" if self._last else ""
+            last = self._events[-1] if self._events else None
+            seen = f"; the last JSON event is {describe_shape(last)}" if last else ""
             raise TargetError(
                 f"no event of the stream has '{self._wanted.get('answer', 'answer')}'{seen}. "
                 "Give the path of the text, as in reply: {answer: choices.0.delta.content}."
             )
         return reply
 
+    def _read_typed(self, typed: StreamFormat, events: list[Any]) -> dict[str, Any]:
+        """Paths add to what the format says, but take no answer from its events: reasoning and
+        arguments lie at the same paths there as the text."""
+        run = typed.read(events, is_done=bool(self._done))
+        picked = self._picked(events, not_answers=typed.owns)
+        if "messages" in picked:
+            return picked
+        if "answer" in picked and run.answer not in (None, picked["answer"]):
+            run.interim_texts = [*(run.interim_texts or ()), run.answer]
+        return {key: getattr(run, key) for key in (*RUN_KEYS, "metadata")} | picked
+
     def _is_ending(self, name: str, data: str) -> bool:
         if self._done:
-            return self._done in (name, data.strip())
+            event = parse_json(data) if self._done in data else None
+            kind = event.get("type") if isinstance(event, dict) else None
+            return self._done in (name, data.strip(), kind)
         return data.strip() == _ENDINGS[0] or name in _ENDINGS
 
     def _add(self, name: str, data: str) -> None:
@@ -65,19 +83,25 @@ class StreamedReply:
         event = parse_json(data)
         error = reported_error(event, self._paths)
         if error or name == "error" or (isinstance(event, dict) and event.get("type") == "error"):
-            said = error or error_text(event if isinstance(event, dict) else data)
+            told = (event.get("errorText") or event) if isinstance(event, dict) else data
+            said = error or error_text(told)
             raise TargetError(f"the stream reported an error: {said}")
         if (isinstance(event, dict) and event) or (self._paths and isinstance(event, list | str)):
-            self._last = event
-            self._pick(event)
+            self._events.append(event)
         elif name in _TEXT_EVENTS and not self.finished:
             self._texts.append(data)
 
-    def _pick(self, event: Any) -> None:
-        for key, path in self._wanted.items():
+    def _picked(
+        self, events: list[Any], not_answers: Callable[[Any], bool] = lambda _: False
+    ) -> dict[str, Any]:
+        found: dict[str, list[Any]] = {}
+        for event, (key, path) in product(events, self._wanted.items()):
+            if key == "answer" and not_answers(event):
+                continue
             with suppress(MissingPathError):
                 if (value := get_path(event, path)) is not None:
-                    self._found.setdefault(key, []).append(value)
+                    found.setdefault(key, []).append(value)
+        return {key: _gathered(key, values) for key, values in found.items()}
 
 
 def _joined_text(pieces: list[str]) -> str:
