@@ -14,12 +14,13 @@ import os
 import random
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from goldgate.core.case import Case
 from goldgate.core.results import Outcome, Phase, Results
 from goldgate.core.score import Score
+from goldgate.core.traffic import RecordedResult, Traffic
 from goldgate.core.verdict import Verdict
 from goldgate.gate import Baseline, GateSettings, build_baseline, decide
 from goldgate.stats import proportion_interval
@@ -28,6 +29,8 @@ from goldgate.suite.run import rerun_jobs
 STABLE, FLAKY = 0.99, 0.7
 GROUPS = 5
 BASELINE_REPEATS = 5
+SHARED_START = 0.5
+"""How often the replayed start of a partly live run has already settled its luck."""
 SCORE_SETS = 4096
 PUBLIC_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
@@ -51,6 +54,8 @@ class Change:
     """The deviation of one draw that each invocation adds to the log-odds of all its cases."""
     pooled: int = 1
     """The invocations that the baseline pools."""
+    reached: Sequence[int] | None = None
+    """With replay, the cases whose requests change. The others are replayed whole."""
 
 
 def usual_suite(size: int) -> list[float]:
@@ -83,7 +88,9 @@ def changes() -> dict[str, Change]:
         rate - 0.5 if rate == STABLE and i % GROUPS == 0 else max(rate, 0.95)
         for i, rate in enumerate(suite)
     ]
-    return {
+    tenth, every = range(0, 50, 11), range(50)
+    local = [rate - 0.3 * (i in tenth) for i, rate in enumerate(suite)]
+    rows = {
         "unchanged": unchanged("No change, 50 cases", suite),
         "broken": one_broken(50),
         "thin-drop": Change("Every case 10 points worse", suite, worse),
@@ -118,6 +125,22 @@ def changes() -> dict[str, Change]:
         "thin-drop-pooled": Change(
             "Every case 10 points worse, three pooled", suite, worse, pooled=3
         ),
+        "tenth-drop": Change("A tenth of the cases 30 points worse", suite, local),
+    }
+    replayed = {
+        "unchanged": ("unchanged", "no change", ()),
+        "harmless-tenth": ("unchanged", "a harmless change reaches a tenth", tenth),
+        "harmless-all": ("unchanged", "a harmless change reaches all", every),
+        "broken-code": ("broken", "the code breaks one stable case", ()),
+        "broken": ("broken", "a request breaks one stable case", [0]),
+        "tenth-drop": ("tenth-drop", "a tenth of the cases 30 points worse", tenth),
+        "thin-drop": ("thin-drop", "every case 10 points worse", every),
+        "thinner-drop": ("thinner-drop", "every case 5 points worse", every),
+        "faithfulness": ("faithfulness", "faithfulness 10 points lower", every),
+    }
+    return rows | {
+        f"replay-{name}": replace(rows[like], title=f"Replay: {title}", reached=reached)
+        for name, (like, title, reached) in replayed.items()
     }
 
 
@@ -166,6 +189,34 @@ class System:
         return Results(cases, [self.run(key, i) for key in cases for i in range(repeats)], repeats)
 
 
+def replay_all(old: System, new: System, measured: Results, reached: Sequence[int]) -> Results:
+    """A run passes if its luck, a uniform draw, is below its case's rate."""
+    results = Results(measured.cases, [], 1)
+    for number, key in enumerate(measured.cases):
+        runs = measured.outcomes[number * BASELINE_REPEATS :][:BASELINE_REPEATS]
+        recorded, was, rate = new.rng.choice(runs), old.rates[key], new.rates[key]
+        is_exact = number not in reached
+        outcome = new.run(key, 0)
+        if is_exact or new.random() < SHARED_START:
+            luck = new.rng.uniform(*((0, was) if recorded.status == "pass" else (was, 1)))
+            outcome.status = "pass" if luck < rate else "fail"
+            outcome.scores = recorded.scores if is_exact or new.pool is old.pool else outcome.scores
+        outcome.traffic = traffic_of(recorded, is_exact)
+        results.outcomes.append(outcome)
+        passed = [run for run in runs if run.status == "pass"]
+        if is_exact and rate != was and recorded.status == "fail" and passed:
+            # As `run` does when the code makes something else of a recorded failure.
+            again = replace(new.run(key, 1, "rerun"), traffic=traffic_of(passed[0], True))
+            results.outcomes.append(again)
+    return results
+
+
+def traffic_of(recorded: Outcome, is_exact: bool) -> Traffic:
+    values = {name: s.value for name, s in recorded.scores.items() if s.value is not None}
+    result = RecordedResult(recorded.attempt, recorded.status, values)
+    return Traffic(replayed_calls=1, is_replayed=is_exact, is_exact=is_exact, recorded=result)
+
+
 def gate(system: System, results: Results, baseline: Baseline) -> tuple[Verdict, int]:
     """The verdict, and how many batches of reruns it took."""
     settings = GateSettings()
@@ -200,7 +251,10 @@ def measure(change: Change, trials: int, rng: random.Random) -> Counter[str]:
             baseline = build_baseline(measured, checks="", judge="", previous=baseline, pool=True)
         assert baseline
         new.begin_invocation(change.shift, change.burst)
-        results = new.run_all(cases, 1)
+        if change.reached is None:
+            results = new.run_all(cases, 1)
+        else:
+            results = replay_all(old, new, measured, change.reached)
         verdict, batches = gate(new, results, baseline)
         # The naive rules compare one run with one earlier run.
         passed = sum(run.status == "pass" for run in measured.outcomes[::BASELINE_REPEATS])
@@ -210,7 +264,7 @@ def measure(change: Change, trials: int, rng: random.Random) -> Counter[str]:
             named=int(change.broken in verdict.regressed),
             any_drop=int(lost > 0),
             five_points=int(lost * 20 > len(cases)),
-            calls=len(results.outcomes),
+            calls=sum(not (run.traffic and run.traffic.is_exact) for run in results.outcomes),
             batches=batches,
         )
     return totals
