@@ -256,6 +256,18 @@ def test_redaction_reaches_recordings_and_changes(shop):
     assert "O1, O2 have no recording to replay" in "".join(verdict["warnings"])
 
 
+def test_a_field_that_a_function_of_runs_clears_is_not_kept_in_the_traffic(shop):
+    clear = "def scrub(run):\n    for call in run.tool_calls or ():\n        call.result = None"
+    shop.write("scrub.py", clear)
+    configure(shop, "redact: scrub:scrub")
+    edit(shop, AGENT, '"unknown")}', '"unknown"), "buyer": "Quillfeather"}')
+    edit(shop, AGENT, "text.strip()", "text.partition(', buyer')[0]")
+    for flags in ([], ["--offline"]):
+        _, verdict = shop.json("run", "--only", "O1", *flags)
+        assert verdict["changes"][0]["after"] == "[redacted]"
+        assert "Quillfeather" not in (shop.folder / verdict["results"]).read_text()
+
+
 def test_a_damaged_recording_is_refused_before_any_call(shop):
     [path] = shop.folder.glob("goldgate.baseline/traffic/P4-*.json")
     path.write_text(path.read_text().replace("6 months", "7 months"))

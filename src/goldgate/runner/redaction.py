@@ -47,6 +47,10 @@ class Redactor:
         return self._has_function or bool(self._secrets)
 
     @property
+    def takes_runs(self) -> bool:
+        return self._on_run is not None
+
+    @property
     def _secrets(self) -> Secrets:
         return self._known if isinstance(self._known, Secrets) else self._known.current()
 

@@ -1,6 +1,7 @@
 """Scoring and storing a run together with its model traffic."""
 
 import asyncio
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -17,7 +18,7 @@ from goldgate.diff.volatile import Mask
 from goldgate.recordings.results_file import Line
 from goldgate.replay.matching import strip_signatures
 from goldgate.runner.recorder import Recorder, Replay
-from goldgate.runner.redaction import REDACTED
+from goldgate.runner.redaction import REDACTED, QuoteScrubber
 
 _NO_LATENCY = Score("skip", reason="model calls were replayed, so the time says nothing")
 _NOT_BEHAVIOUR = ("latency", "metadata", "model_calls", "user_calls")
@@ -80,11 +81,9 @@ class ReplayRecorder(Recorder):
             _charge(outcome, traffic, run)
             if outcome.status != "error":
                 self._compare(state.replay, run, outcome, traffic)
-                recording = state.capture.captured.redact(self.redactor.text)
-                state.recording, traffic.is_redacted = recording.to_data(), recording.redacted
             elif state.replay.outcome:
                 traffic.recorded = _recorded_result(state.replay.outcome)
-            traffic.changes = [self._redacted(change) for change in traffic.changes]
+            self._redact_traffic(state, traffic, run)
             for part in (run, *run.turns) if traffic.replayed_calls else ():
                 part.latency = None
         await Recorder.store(self, case, run, outcome)
@@ -114,13 +113,30 @@ class ReplayRecorder(Recorder):
             # The same run that now fails has met a check that reads something else, or a clock.
             traffic.is_exact = bool(changed) or not is_broken
 
-    def _redacted(self, change: Change) -> Change:
-        def clean(text: str) -> str:
-            return self.redactor.text(mask_credentials(strip_signatures(text), REDACTED))
+    def _redact_traffic(self, state: _InProgress, traffic: Traffic, run: Run) -> None:
+        """A function of runs may clear a field, so the words that it removed are masked too."""
+        scrub = QuoteScrubber(self.redactor, run)
+        # It has not seen the tools' results of a run that ended before they were known.
+        is_unseen = self.redactor.takes_runs and run.tool_calls is None
+        try:
+            recording = state.capture.captured.redact(scrub)
+            traffic.changes = [_redacted(each, scrub, is_unseen) for each in traffic.changes]
+        except Exception:  # The function raised, which makes an error of the run as it is stored.
+            traffic.changes = []
+        else:
+            state.recording, traffic.is_redacted = recording.to_data(), recording.redacted
 
-        parts = {key: getattr(change, key) for key in ("name", "before", "after", "location")}
-        cleaned: dict[str, Any] = {key: clean(text) for key, text in parts.items() if text}
-        return replace(change, **cleaned)
+
+def _redacted(change: Change, scrub: Callable[[str], str], is_unseen: bool) -> Change:
+    if is_unseen and change.kind in ("tool_result", "context") and change.after:
+        change = replace(change, after=REDACTED)
+    parts = {key: getattr(change, key) for key in ("name", "before", "after", "location")}
+    cleaned: dict[str, Any] = {
+        key: scrub(mask_credentials(strip_signatures(text), REDACTED))
+        for key, text in parts.items()
+        if text
+    }
+    return replace(change, **cleaned)
 
 
 def _recorded_result(outcome: Outcome) -> RecordedResult:

@@ -136,13 +136,14 @@ def add_replay(verdict: Verdict, results: Results, *, is_live: bool) -> None:
 def capture_warnings(results: Results) -> Iterator[str]:
     """What kept calls from being recorded."""
     traffic = [outcome.traffic for outcome in results.outcomes if outcome.traffic]
+    is_measured = any(outcome.traffic and outcome.status != "error" for outcome in results.outcomes)
     if unattributed := sum(each.unattributed_calls for each in traffic):
         yield (
             f"{pluralize(unattributed, 'model call')} could be tied to no run, and so can be"
             " neither recorded nor replayed. A service must pass on the header x-goldgate-run, and"
             " a thread that serves many runs must be given each run's context"
         )
-    elif traffic and not any(map(_saw_a_call, traffic)):
+    elif is_measured and not any(map(_saw_a_call, traffic)):
         yield (
             "`replay` is on, but no model call was seen. A command or a service must take its"
             " provider's base URL from the environment"
