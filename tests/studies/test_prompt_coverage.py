@@ -39,7 +39,7 @@ def test_a_guard_line_is_protected_and_the_others_are_untested(project, api):
 
 def test_sections_are_marked_in_the_terminal_and_a_dry_run_calls_nothing(project):
     with shop_model() as model:
-        write_shop(project, model, "replay: {prices: {model-1: {input: 10, output: 10}}}")
+        write_shop(project, model, "replay: true\nprice: {input: 10, output: 10}")
         assert project.run("mutate", "--prompt", "--dry-run").returncode == 2
         project.run("baseline")
         model.requests.clear()

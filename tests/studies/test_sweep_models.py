@@ -4,12 +4,12 @@ from tests.providers import Failure
 from tests.studies.shop import CASES, shop_model, think, write_shop
 
 PRICES = """
-    replay:
-      prices:
-        model-1: {input: 10, output: 10}
-        small: {input: 2, output: 2}
-        tiny: {input: 1, output: 1}
-        huge: {input: 900, output: 900}
+    replay: true
+    price:
+      model-1: {input: 10, output: 10}
+      small: {input: 2, output: 2}
+      tiny: {input: 1, output: 1}
+      huge: {input: 900, output: 900}
 """
 
 

@@ -1,7 +1,21 @@
 """What a call cost. A price that is not known is None, never zero."""
 
+import re
+from collections.abc import Mapping
+
 from goldgate.core.run import ModelCall
 from goldgate.models.settings import Price
+
+Prices = Price | Mapping[str, Price] | None
+"""One price for every model, or one for each name."""
+
+
+def price_for(model: str | None, prices: Prices) -> Price | None:
+    """A name also covers its dated versions, under which providers reply."""
+    if not isinstance(prices, Mapping):
+        return prices
+    name = model or ""
+    return prices.get(name) or prices.get(re.sub(r"[-@](\d{4}-\d\d-\d\d|\d{8})$", "", name))
 
 
 def call_cost(call: ModelCall, url: str | None, price: Price | None) -> float | None:

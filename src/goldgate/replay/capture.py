@@ -12,7 +12,7 @@ from weakref import WeakKeyDictionary
 
 from goldgate._util.patches import patched
 from goldgate.core.context import context_with, current_context
-from goldgate.models.settings import Price
+from goldgate.models.pricing import Prices
 from goldgate.replay.calls import LiveCall, LocalReply, refusal
 from goldgate.replay.environment import placeholder_keys
 from goldgate.replay.hooks import http_hooks
@@ -37,10 +37,10 @@ class Capture:
         *,
         offline: bool = False,
         masks: Iterable[str] = (),
-        prices: Mapping[str, Price] | None = None,
+        prices: Prices = None,
     ) -> None:
         """`prices` is by the model that a request names; others are looked up in the price list."""
-        self._shared = Shared(Matcher(masks), offline, prices or {})
+        self._shared = Shared(Matcher(masks), offline, prices)
 
     @property
     def offline(self) -> bool:

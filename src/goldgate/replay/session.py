@@ -16,8 +16,7 @@ from goldgate.core.context import context_with
 from goldgate.core.errors import describe_exception
 from goldgate.core.run import TRAFFIC_UNUSED, USAGE_IS_TOTAL, ModelCall, Run
 from goldgate.core.traffic import Change
-from goldgate.models.pricing import call_cost
-from goldgate.models.settings import Price
+from goldgate.models.pricing import Prices, call_cost, price_for
 from goldgate.replay.calls import LiveCall, LocalReply, refusal
 from goldgate.replay.changes import MAX_COMPARED, find_changes
 from goldgate.replay.history import with_history
@@ -55,7 +54,7 @@ class Shared:
 
     matcher: Matcher
     offline: bool
-    prices: Mapping[str, Price]
+    prices: Prices
     unattributed_calls: int = 0
     open: dict[str, "Session"] = field(default_factory=dict)
     lock: threading.Lock = field(default_factory=threading.Lock)
@@ -297,7 +296,7 @@ class Session:
         for call in self._calls[self._filled :]:
             if call.live and not call.exchange and (got := call.live.response(call.request.api)):
                 usage, cost = usage_of(call.request, got), None
-                price = self._shared.prices.get(call.request.model or "")
+                price = price_for(call.request.model, self._shared.prices)
                 with suppress(ImportError):  # List prices come with the providers' extras.
                     cost = call_cost(usage, call.origin, price)
                 call.exchange = Exchange(call.request, got, cost)

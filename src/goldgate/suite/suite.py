@@ -323,7 +323,10 @@ class Suite:
 
             with self.locate_errors("replay"):
                 traffic = TrafficListener(
-                    target, settings.replay, plants_text=settings.redteam.plant_in_requests
+                    target,
+                    settings.replay,
+                    settings.price,
+                    plants_text=settings.redteam.plant_in_requests,
                 )
         # A cassette matches calls as they were masked, so that cannot follow the environment.
         fixture = self._function("fixture")

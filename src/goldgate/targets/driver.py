@@ -32,8 +32,8 @@ from goldgate.targets.traces import build_listener, note_late_import
 from goldgate.targets.traces.settings import TraceSpec
 
 if TYPE_CHECKING:
+    from goldgate.models.pricing import Prices
     from goldgate.replay import Session
-    from goldgate.targets.pricing import Prices
     from goldgate.targets.replay import TrafficListener
 
 

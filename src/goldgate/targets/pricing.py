@@ -1,26 +1,13 @@
 """The cost of the model calls that a target reports with only their tokens."""
 
 import re
-from collections.abc import Mapping
 
 from goldgate._util.imports import install_command
 from goldgate.core.run import COST_UNKNOWN, STAND_IN, ModelCall, Run
-from goldgate.models.pricing import call_cost
-from goldgate.models.settings import Price
-
-Prices = Price | Mapping[str, Price] | None
-"""One price for every model, or one for each name."""
+from goldgate.models.pricing import Prices, call_cost, price_for
 
 _BEDROCK_NAME = re.compile(r"(?:[a-z-]+\.)?[a-z]+\.[a-z]")
 _BEDROCK = "https://bedrock-runtime.us-east-1.amazonaws.com"
-
-
-def price_for(model: str | None, prices: Prices) -> Price | None:
-    """A name also covers its dated versions, under which providers reply."""
-    if not isinstance(prices, Mapping):
-        return prices
-    name = model or ""
-    return prices.get(name) or prices.get(re.sub(r"[-@](\d{4}-\d\d-\d\d|\d{8})$", "", name))
 
 
 def add_costs(run: Run, prices: Prices) -> None:

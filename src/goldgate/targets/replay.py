@@ -14,6 +14,7 @@ from goldgate.core.run import Run
 from goldgate.core.traffic import Traffic, TrafficCapture
 from goldgate.harness.settings import tool_faults
 from goldgate.injection.context import InjectionContext
+from goldgate.models.pricing import Prices
 from goldgate.replay import Capture, Proxy, Recording, Rewrite, Session, configured_upstreams
 from goldgate.replay.environment import placeholder_keys
 from goldgate.targets.protocol import Request, Target
@@ -28,10 +29,10 @@ _UNATTRIBUTED = "a model was needed: a call could be tied to no run, and none is
 class TrafficListener:
     """In this process by hooks; for a command or a service, by the proxy."""
 
-    def __init__(self, target: Target, spec: ReplaySpec, *, plants_text: bool = True) -> None:
-        self._capture = Capture(
-            offline=spec.mode == "offline", masks=spec.masks, prices=spec.prices
-        )
+    def __init__(
+        self, target: Target, spec: ReplaySpec, prices: Prices, *, plants_text: bool = True
+    ) -> None:
+        self._capture = Capture(offline=spec.mode == "offline", masks=spec.masks, prices=prices)
         self._output_tools = spec.output_tools
         self._carrier = getattr(target, "trace_carrier", None)
         self._environment = {**os.environ, **getattr(target, "environment", {})}

@@ -6,7 +6,6 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_valida
 
 from goldgate.core.case import Many, Text
 from goldgate.core.errors import InputError
-from goldgate.models.settings import Price
 
 
 class ReplaySpec(BaseModel):
@@ -22,9 +21,6 @@ class ReplaySpec(BaseModel):
     )
     output_tools: Many[Text] = Field(
         default=(), description="Tools through which the model answers, and which never run."
-    )
-    prices: dict[str, Price] = Field(
-        default={}, description="Dollars for a million tokens, by the model that a request names."
     )
     upstreams: dict[str, Text] = Field(
         default={}, repr=False, description="The proxy's base URL for each provider."

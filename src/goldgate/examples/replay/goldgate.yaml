@@ -6,6 +6,5 @@ target: shop.agent:answer
 cases: golden.csv
 replay:
   masks: ['Today is \S+']
-  # Made-up prices, in dollars for a million tokens. A hosted model's come from the price list.
-  prices:
-    "stand-in:shop": {input: 3, output: 15}
+# Made-up prices, in dollars for a million tokens. A hosted model's come from the price list.
+price: {input: 3, output: 15}

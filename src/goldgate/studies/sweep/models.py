@@ -111,6 +111,6 @@ def cheapest_passing(trials: Sequence[Trial]) -> tuple[str | None, list[str]]:
     if unpriced := [each.name for each in passing if "cost" not in each.metrics]:
         return cheapest, [
             f"the gate would pass {format_list(unpriced)}, at an unknown cost. Give prices under"
-            " `replay.prices` to compare them"
+            " `price` to compare them"
         ]
     return cheapest, []
