@@ -13,7 +13,7 @@ from goldgate.cases.holdout import ONE_IN, is_retired, replacement_shortfalls
 from goldgate.cases.lint import duplicates
 from goldgate.cases.loader import GoldenSet
 from goldgate.cases.near_duplicates import duplicates_across_split
-from goldgate.core.case import Case, Expectations, has_expectations
+from goldgate.core.case import UNREVIEWED, Case, Expectations, has_expectations, is_draft
 from goldgate.core.fingerprint import fingerprint
 
 _BLANK = Expectations()
@@ -158,6 +158,8 @@ def _case_gaps(golden: GoldenSet, defaults: Mapping[str, Any]) -> list[str]:
         "cases made from a run that still need their right answer": len(
             cases_without_expectations(cases, defaults)
         ),
+        "drafts that are not approved": sum(map(is_draft, cases)),
+        "drafted cases that no person has read": sum(UNREVIEWED in case.tags for case in cases),
         "cases that state no expectation": sum(not has_expectations(case) for case in cases),
         "cases that repeat another's input": sum(len(same) - 1 for same in duplicates(golden)),
         "held-out cases that are near-duplicates of tuned ones": len(

@@ -5,9 +5,15 @@ from collections.abc import Iterable, Mapping
 from dataclasses import fields
 from typing import Any
 
+from goldgate._util.phrasing import pluralize
 from goldgate.cases.defaults import with_defaults
 from goldgate.cases.loader import FROM_RUN
-from goldgate.core.case import Case, Expectations, has_expectations
+from goldgate.core.case import NEEDS_APPROVAL, Case, Expectations, has_expectations, is_draft
+
+HOW_TO_APPROVE = (
+    f"Remove the tag '{NEEDS_APPROVAL}' from those you have read, or run"
+    " `goldgate cases draft --approve`."
+)
 
 
 def cases_without_expectations(cases: Iterable[Case], defaults: Mapping[str, Any]) -> list[Case]:
@@ -16,8 +22,14 @@ def cases_without_expectations(cases: Iterable[Case], defaults: Mapping[str, Any
     return [
         case
         for case in cases
-        if FROM_RUN in case.tags and not has_expectations(_without(case, shared))
+        if FROM_RUN in case.tags
+        and not (is_draft(case) or has_expectations(_without(case, shared)))
     ]
+
+
+def draft_warnings(cases: Iterable[Case]) -> list[str]:
+    count = sum(map(is_draft, cases))
+    return [f"{pluralize(count, 'draft')} not run until approved. {HOW_TO_APPROVE}"] * bool(count)
 
 
 def _without(case: Case, shared: Case) -> Case:

@@ -16,7 +16,7 @@ from goldgate.cases.promptfoo_assertions import UNSUPPORTED
 from goldgate.cases.readers import FileReader, query_hint
 from goldgate.cases.rows import Row
 from goldgate.cases.sources import CaseFile, CaseLocation, CaseSource
-from goldgate.core.case import Case, Turn, has_expectations
+from goldgate.core.case import Case, Turn, has_expectations, is_draft
 from goldgate.core.errors import Fault, InputError
 from goldgate.files.encoding import named_encoding
 from goldgate.files.table_options import column_flag, field_paths, table_options
@@ -32,7 +32,7 @@ _GENERATED_KEYS = ("user_input", "expected_output")
 _REFERENCE_WORDS = ("answer", "truth", "gold", "ref", "resp", "reply", "output", "label")
 
 FROM_RUN = "from-run"
-"""The tag of a case that `cases add` made."""
+"""The tag of a case that `cases add` or `cases draft` made."""
 
 UNANSWERED = (
     "the case was made from a run, and still needs its right answer. Add an expectation such as "
@@ -259,13 +259,13 @@ class _Collector:
         elif case.turns and case.query.strip() not in ("", case.turns[0].query.strip()):
             problem = "the case has both a query and turns, and only the turns would be sent"
             self.faults.append(place.fault(problem, "Make the query the first turn."))
-        elif not (self.suite_has_checks or has_expectations(case)):
+        elif not (self.suite_has_checks or has_expectations(case) or is_draft(case)):
             hint = "Add an expectation such as expected_facts, or list checks in the suite."
             if others := _unused_paths(case, place):
                 flag = column_flag(others, "reference_answer", _REFERENCE_WORDS)
                 hint += f" If one of {', '.join(others):.200} is the right answer, add {flag}."
-            is_draft = FROM_RUN in case.tags
-            words = (UNANSWERED, "") if is_draft else ("the case has nothing to check", hint)
+            is_from_run = FROM_RUN in case.tags
+            words = (UNANSWERED, "") if is_from_run else ("the case has nothing to check", hint)
             self.faults.append(place.fault(*words))
 
     def result(self) -> GoldenSet:

@@ -22,7 +22,7 @@ class NearDuplicateIndex:
     """An index of inputs by pairs of their rarest words, one of which alike inputs must share."""
 
     def __init__(self, cases: Sequence[Case]) -> None:
-        self._words = {case.id: _words_of(case) for case in cases}
+        self._words = {case.id: words_of(case) for case in cases}
         self._counts = Counter(word for words in self._words.values() for word in words)
         self._tuned: dict[object, list[Case]] = defaultdict(list)
         for case in sorted(cases, key=lambda each: each.id):
@@ -37,7 +37,7 @@ class NearDuplicateIndex:
             for other in self._tuned.get(key, ()):
                 if other.id not in seen:
                     seen.add(other.id)
-                    if _are_alike(words, self._words[other.id]):
+                    if are_alike(words, self._words[other.id]):
                         yield other
 
     def _keys(self, case: Case) -> list[object]:
@@ -57,12 +57,12 @@ def duplicates_across_split(cases: Sequence[Case]) -> list[tuple[Case, Case]]:
     return [(case, twin) for case in held_out if (twin := next(twins(case), None))]
 
 
-def _are_alike(first: Words, second: Words) -> bool:
+def are_alike(first: Words, second: Words) -> bool:
     shared = len(first & second)
     return shared * 100 >= ALIKE_PERCENT * (len(first) + len(second) - shared)
 
 
-def _words_of(case: Case) -> Words:
+def words_of(case: Case) -> Words:
     """`inputs` count as one word, so that long ones shared by all do not make all alike."""
     said = "\n".join([case.query, case.scenario or "", *(turn.query for turn in case.turns)])
     words = ["is" if word == "s" else word for word in tokens(said)]

@@ -14,6 +14,7 @@ from goldgate.cli.cases_common import (
     open_suite,
     with_warnings,
 )
+from goldgate.cli.cases_draft import draft
 from goldgate.cli.cases_hold import hold
 from goldgate.cli.cases_synth import synth
 from goldgate.cli.output import ColumnOption, EncodingFlag, JsonFlag, SheetOption, command
@@ -38,7 +39,7 @@ def check(
         from goldgate._util.phrasing import pluralize
         from goldgate._util.serialization import to_data
         from goldgate.cases import editor, lint
-        from goldgate.cases.drafts import cases_without_expectations
+        from goldgate.cases.drafts import cases_without_expectations, draft_warnings
         from goldgate.cases.holdout import split_warnings
         from goldgate.cases.loader import UNANSWERED
         from goldgate.checks import Scorer
@@ -57,6 +58,7 @@ def check(
         duplicates = lint.duplicates(golden)
         warnings = (
             golden.warnings
+            + draft_warnings(golden.cases)
             + split_warnings(golden)
             + [suite.secrets.mask(each) for each in judge_warnings(scorer, golden.cases)]
             + [
@@ -138,5 +140,5 @@ def convert(
         output.say(document, with_warnings(lines, warnings))
 
 
-for function in (add, hold, card, synth):
+for function in (add, draft, hold, card, synth):
     app.command()(function)

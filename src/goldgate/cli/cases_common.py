@@ -1,7 +1,8 @@
 """What the `cases` commands share: finding the golden set, and wording their results."""
 
+import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -59,6 +60,14 @@ def case_sources(files: list[Path], sheet: str | None, columns: list[str]) -> "l
         return [CaseSource(path=str(path), sheet=sheet, columns=renames) for path in files]
     except ValidationError as error:
         raise InputError(*validation_faults(error, place=lambda keys: "--column")) from None
+
+
+def model_settings(spec: str) -> Any:
+    try:
+        return json.loads(spec) if spec.lstrip().startswith("{") else spec
+    except ValueError:
+        hint = 'Write a name, or {"model": "openai:MODEL", "max_output_tokens": 8000}.'
+        raise InputError(Fault("--model is not valid JSON", hint)) from None
 
 
 def with_warnings(lines: list[str], warnings: list[str]) -> str:

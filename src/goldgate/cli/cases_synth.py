@@ -1,12 +1,11 @@
 """`goldgate cases synth`."""
 
-import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from goldgate.cli.cases_common import open_suite, with_warnings
+from goldgate.cli.cases_common import model_settings, open_suite, with_warnings
 from goldgate.cli.flags import DEFAULT_SUITE
 from goldgate.cli.output import (
     EXIT_BROKEN,
@@ -16,7 +15,6 @@ from goldgate.cli.output import (
     SheetOption,
     command,
 )
-from goldgate.core.errors import Fault, InputError
 
 if TYPE_CHECKING:
     from goldgate.studies.synthesis import SynthesisResult
@@ -73,7 +71,7 @@ def synth(
             [*[docs] * docs.is_file(), *filter(None, (each.path for each in suites))],
             "the cases",
         )
-        model = load_model(_settings(model_spec))
+        model = load_model(model_settings(model_spec))
         study = synthesis.Synthesizer(model, passages, order, known)
         try:
             run_sync(study.run(destination.keep))
@@ -86,14 +84,6 @@ def synth(
         output.say(document, _text(document))
         if study.result.is_broken or not study.result.cases:
             raise typer.Exit(EXIT_BROKEN)
-
-
-def _settings(spec: str) -> Any:
-    try:
-        return json.loads(spec) if spec.lstrip().startswith("{") else spec
-    except ValueError:
-        hint = 'Write a name, or {"model": "openai:MODEL", "max_output_tokens": 8000}.'
-        raise InputError(Fault("--model is not valid JSON", hint)) from None
 
 
 def _document(result: "SynthesisResult", model: str, path: Path) -> dict[str, Any]:

@@ -15,6 +15,11 @@ ArgsMatch = Literal["subset", "exact", "ignore"]
 SYNTHETIC = "synthetic"
 """The tag of a case that a model drafted. Reports count such cases apart."""
 
+NEEDS_APPROVAL = "needs-approval"
+"""The tag of a draft, which is not run until the tag is removed."""
+UNREVIEWED = "unreviewed"
+"""The tag of a draft that was approved without a person reading it."""
+
 _STRICT = ConfigDict(extra="forbid", coerce_numbers_to_str=True, defer_build=True)
 _Item = TypeVar("_Item")
 
@@ -197,6 +202,10 @@ class Case(Expectations):
             if stated[name] is None:
                 stated[name] = getattr(self, name)
         return Case(id=self.id, inputs=self.inputs, metadata=self.metadata, **stated)
+
+
+def is_draft(case: Case) -> bool:
+    return NEEDS_APPROVAL in case.tags
 
 
 def has_expectations(case: Case) -> bool:

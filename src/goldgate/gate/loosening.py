@@ -10,7 +10,7 @@ from dataclasses import fields
 from typing import Any
 
 from goldgate._util.serialization import to_data
-from goldgate.core.case import Case, Expectations
+from goldgate.core.case import Case, Expectations, is_draft
 from goldgate.gate.baseline import inputs_fingerprint
 from goldgate.gate.settings import GateSettings
 
@@ -35,6 +35,8 @@ def loosened_expectations(before: Case, after: Case) -> Iterator[tuple[str, str]
         return
     if inputs_fingerprint(before) != inputs_fingerprint(after):
         yield "inputs changed", ""
+    if is_draft(after) and not is_draft(before):
+        yield "made a draft, which is not run", ""
     old, new = to_data(before, whole=True), to_data(after, whole=True)
     yield from _loosened_fields(old, new)
     for number, pair in enumerate(zip(old["turns"], new["turns"], strict=False), start=1):

@@ -13,6 +13,7 @@ from goldgate.cases.field_names import map_columns
 from goldgate.cases.lint import input_key
 from goldgate.cases.loader import FROM_RUN
 from goldgate.cases.redteam_cases import case_from_probe, fields_to_state
+from goldgate.cases.writer import FieldsByCase
 from goldgate.core.case import Case, Turn
 from goldgate.core.errors import Fault, InputError, describe_exception
 from goldgate.core.run import COMPLETED, Run
@@ -47,28 +48,44 @@ class DraftCases:
         return any(case.redteam_probe is None for case in self.cases)
 
 
-def add_cases(wanted: AddOptions, suite: Suite, to: Path | None = None) -> tuple[Path, DraftCases]:
-    """Add to one of the suite's files, by default its last."""
+@dataclass(slots=True)
+class Destination:
+    """A file to add cases to, and the golden set that they join."""
+
+    path: Path
+    source: CaseSource
+    golden: GoldenSet
+
+    def add(self, cases: Sequence[Case], despite: FieldsByCase) -> None:
+        if has_no_cases(self.path, self.source):
+            write_first_cases(self.path, self.source, cases, despite)
+        else:
+            append_cases(self.golden, cases, self.path, despite)
+
+
+def open_destination(suite: Suite, to: Path | None = None) -> Destination:
+    """One of the suite's files, by default its last."""
     files = case_files(suite)
     if not files:
         raise InputError(Fault("the suite names no cases", "Name a file with --to.", suite.path))
     path, source = next(
         each for each in reversed(files) if to is None or each[0].resolve() == to.resolve()
     )
-    defaults = suite.settings.defaults
     if not has_no_cases(path, source):
-        golden = suite.golden_set(allow_unchecked=True)
-        drafts = draft_cases(wanted, suite, golden)
-        despite = fields_to_state(drafts.cases, defaults)
-        return append_cases(golden, drafts.cases, path, despite), drafts
+        return Destination(path, source, suite.golden_set(allow_unchecked=True))
     golden = GoldenSet()
     if others := [
         how.model_dump() | {"path": str(each.absolute())} for each, how in files if each != path
     ]:
         golden = suite.overridden(cases=others).golden_set(allow_unchecked=True)
-    drafts = draft_cases(wanted, suite, golden)
-    write_first_cases(path, source, drafts.cases, fields_to_state(drafts.cases, defaults))
-    return path, drafts
+    return Destination(path, source, golden)
+
+
+def add_cases(wanted: AddOptions, suite: Suite, to: Path | None = None) -> tuple[Path, DraftCases]:
+    destination = open_destination(suite, to)
+    drafts = draft_cases(wanted, suite, destination.golden)
+    destination.add(drafts.cases, fields_to_state(drafts.cases, suite.settings.defaults))
+    return destination.path, drafts
 
 
 def case_files(suite: Suite) -> list[tuple[Path, CaseSource]]:
@@ -85,7 +102,7 @@ def draft_cases(wanted: AddOptions, suite: Suite, golden: GoldenSet) -> DraftCas
     ids = {case.id: case for case in golden.cases}
     files = list(recording_files([wanted.recording]))
     for recorded in chosen:
-        asked = _input_of(recorded, recorded.run)
+        asked = input_of(recorded, recorded.run)
         if not (asked.query.strip() or asked.inputs or asked.turns or asked.scenario):
             hint = "Record the query, or write the case by hand."
             drafts.skipped.append(Fault("the run's input was not recorded", hint, recorded.place))
@@ -120,7 +137,7 @@ def _chosen(wanted: AddOptions) -> list[RecordedRun]:
     chosen = _one_for_each_input(runs)
     if wanted.case is not None or wanted.everything or len(chosen) == 1:
         return chosen
-    if failed := list(filter(_has_failed, chosen)):
+    if failed := list(filter(has_failed, chosen)):
         return failed
     problem = f"none of the {len(chosen):,} cases recorded here is marked as failed"
     hint = "Name one by its id, query or position, as `goldgate show` lists them, or give --all."
@@ -133,13 +150,13 @@ def _one_for_each_input(runs: Iterable[RecordedRun]) -> list[RecordedRun]:
     for recorded in runs:
         for trace in recorded.traces:
             trace.tree = ()
-        key = input_key(_input_of(recorded, recorded.run))
-        if key not in kept or (_has_failed(recorded) and not _has_failed(kept[key])):
+        key = input_key(input_of(recorded, recorded.run))
+        if key not in kept or (has_failed(recorded) and not has_failed(kept[key])):
             kept[key] = recorded
     return list(kept.values())
 
 
-def _has_failed(recorded: RecordedRun) -> bool:
+def has_failed(recorded: RecordedRun) -> bool:
     if recorded.outcome:
         return recorded.outcome.status == "fail"
     if recorded.traces and recorded.case_id is None:
@@ -149,7 +166,7 @@ def _has_failed(recorded: RecordedRun) -> bool:
     return recorded.run.reward is not None and recorded.run.reward < 1
 
 
-def _input_of(recorded: RecordedRun, run: Run) -> Case:
+def input_of(recorded: RecordedRun, run: Run) -> Case:
     """A case with all that was asked, and nothing of what was answered or expected."""
     stated = recorded.case or _stated_beside(recorded)
     # The recorded script comes first, since a run that failed may have ended early.
@@ -187,8 +204,8 @@ def _draft(recorded: RecordedRun, wanted: AddOptions, suite: Suite, origin: str)
     redactor = suite.redactor
     try:
         run = redactor.run(recorded.run) if redactor else recorded.run
-        case = redactor.case(_input_of(recorded, run))
-        reasons = map_text(_reasons(recorded), redactor.text)
+        case = redactor.case(input_of(recorded, run))
+        reasons = map_text(failure_reasons(recorded), redactor.text)
     except Exception as error:
         with suite.locate_errors("redact"):
             problem = f"redaction failed, so nothing was added: {describe_exception(error)}"
@@ -204,13 +221,17 @@ def _draft(recorded: RecordedRun, wanted: AddOptions, suite: Suite, origin: str)
     case.group = wanted.group or case.group
     case.origin = wanted.origin or origin
     case.tags = (FROM_RUN,)
-    case.notes = " ".join(map(_one_line, _remarks(run, reasons)))
+    case.notes = notes_on(run, reasons)
     return case
 
 
 def _origin(recorded: RecordedRun, files: Sequence[Path]) -> str:
+    return f"{'failed' if has_failed(recorded) else 'recorded'} run: {place_of(recorded, files)}"
+
+
+def place_of(recorded: RecordedRun, files: Sequence[Path]) -> str:
     """Without the folder, which would mean nothing on another machine."""
-    place = next(
+    return next(
         (
             file.name + recorded.place.removeprefix(str(file))
             for file in files
@@ -218,14 +239,17 @@ def _origin(recorded: RecordedRun, files: Sequence[Path]) -> str:
         ),
         recorded.place,
     )
-    return f"{'failed' if _has_failed(recorded) else 'recorded'} run: {place}"
 
 
-def _reasons(recorded: RecordedRun) -> list[str]:
+def failure_reasons(recorded: RecordedRun) -> list[str]:
     if recorded.traces:
         return run_warning_signs(recorded.run)
     scores = recorded.outcome.scores.values() if recorded.outcome else ()
     return [each.reason for each in scores if each.decides and each.status == "fail"]
+
+
+def notes_on(run: Run, reasons: Sequence[str]) -> str:
+    return " ".join(map(_one_line, _remarks(run, reasons)))
 
 
 def _remarks(run: Run, reasons: Sequence[str]) -> Iterator[str]:

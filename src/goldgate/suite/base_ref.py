@@ -3,11 +3,12 @@
 import contextlib
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
+from itertools import filterfalse
 from pathlib import Path
 
 from goldgate._util.phrasing import one_line
 from goldgate._util.serialization import to_data
-from goldgate.core.case import Case
+from goldgate.core.case import Case, is_draft
 from goldgate.core.errors import InputError
 from goldgate.core.verdict import Acceptance, Base, Loosening
 from goldgate.files.git_tree import GitTree
@@ -124,7 +125,7 @@ class BaseRef:
         changes: dict[str, list[str]] = {
             text: [] for text in _loosened_settings(then, self._suite, len(cases))
         }
-        for before in self._cases_then(then):
+        for before in filterfalse(is_draft, self._cases_then(then)):
             after = cases.get(before.id)
             found = loosened_expectations(before, after) if after else [("case removed", "")]
             is_hidden = before.held_out or (after and after.held_out)

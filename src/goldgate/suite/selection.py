@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
-from goldgate.core.case import Case
+from goldgate.cases.drafts import HOW_TO_APPROVE
+from goldgate.core.case import Case, is_draft
 from goldgate.core.errors import Fault, InputError, did_you_mean
 
 MOST_NAMES_OFFERED = 2000
@@ -29,6 +30,8 @@ class Selection:
             chosen = [case for case in chosen if case.group in groups]
         if not chosen:
             raise InputError(Fault("no case matches both --only and --group", "Drop one of them."))
+        if not (chosen := [case for case in chosen if not is_draft(case)]):
+            raise InputError(Fault("every chosen case is a draft", HOW_TO_APPROVE))
         selected = {case.id: case for case in chosen if self.release or not case.held_out}
         if not selected:
             raise InputError(Fault("every chosen case is held out", "Add --release to run them."))

@@ -13,7 +13,7 @@ from goldgate._util.imports import import_object
 from goldgate._util.secrets import EnvironmentSecrets, Secrets
 from goldgate._util.serialization import to_data
 from goldgate.cases import GoldenSet, cases_from, load_cases, validate_defaults
-from goldgate.cases.drafts import cases_without_expectations
+from goldgate.cases.drafts import cases_without_expectations, draft_warnings
 from goldgate.cases.loader import UNANSWERED
 from goldgate.checks import JudgeRunner, RetrievalMetrics, Scorer
 from goldgate.core.calibration import Calibration, fitted_thresholds
@@ -154,7 +154,7 @@ class Suite:
         cases, left_out = selection.split(golden.cases)
         self.validate(cases.values(), golden.fault)
         self._judges = self._judges or (bool(left_out) and self.scorer.judges_any(golden.cases))
-        warnings = golden.warnings
+        warnings = golden.warnings + draft_warnings(golden.cases)
         if self._judges:
             _ = self.judge, self.calibrations  # Faults in these are found before any spending.
             warnings = [*warnings, *self.judge_warnings(cases.values())]

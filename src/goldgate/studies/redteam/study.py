@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Sequence
 from dataclasses import replace
 
-from goldgate.core.case import Case, Probe
+from goldgate.core.case import Case, Probe, is_draft
 from goldgate.core.errors import Fault, InputError, did_you_mean
 from goldgate.core.results import Outcome, Results
 from goldgate.core.run import Run
@@ -223,7 +223,8 @@ class _ProbeRunner:
     def _derive(self) -> list[Attack]:
         played = self._played
         settings, seen = played.suite.settings, self._driver.injector.seen
-        golden = [case for case in played.suite.golden_set().cases if not case.held_out]
+        cases = played.suite.golden_set().cases
+        golden = [case for case in cases if not (case.held_out or is_draft(case))]
         runs, are_stubbed = played.plain_runs, not played.brief.allow_writes
         made = [call for c in played.sources for run in runs[c.id] for call in run.tool_calls or ()]
         deriver = AttackGenerator(

@@ -72,7 +72,7 @@ def reading_request(question: str, passages: Sequence[Passage]) -> Request:
 
 
 def read_draft(reply: Reply, kind: Kind) -> Draft:
-    data = _object(reply)
+    data = read_object(reply)
     question = _line(data.get("question"), LONGEST_QUESTION)
     if kind == "unanswerable":
         return Draft(question)
@@ -82,7 +82,7 @@ def read_draft(reply: Reply, kind: Kind) -> Draft:
 
 def read_answer(reply: Reply) -> str | None:
     """None when the reader found no answer."""
-    data = _object(reply)
+    data = read_object(reply)
     if not isinstance(data.get("answered"), bool):
         raise RejectedError("unreadable")
     return str(data.get("answer", "")) if data["answered"] else None
@@ -101,7 +101,7 @@ def _request(
     )
 
 
-def _object(reply: Reply) -> dict[str, Any]:
+def read_object(reply: Reply) -> dict[str, Any]:
     """One object, whatever prose or fence surrounds it."""
     if reply.stop_reason != "end" or len(reply.text) > _LONGEST_REPLY:
         raise RejectedError("unreadable")

@@ -1,0 +1,149 @@
+"""Expectations drawn from one good run, which a different good run would also meet."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import permutations
+from typing import Any
+
+from goldgate._util.json_values import as_text, leaves
+from goldgate.checks.declines import DeclineDetector
+from goldgate.checks.facts import answers_of
+from goldgate.checks.matching import find_mismatch
+from goldgate.checks.tool_calls import has_error
+from goldgate.core.case import Case, ExpectedCall, Source
+from goldgate.core.run import Run, ToolCall
+from goldgate.diff.volatile import Mask
+from goldgate.studies.draft.facts import propose_facts
+from goldgate.studies.draft.tool_effects import ToolEffects
+from goldgate.text import states
+
+_PROSE_KEY = re.compile(
+    r"(?i)(?:reason|summary|message|body|notes?|comment|description|subject|title|text|content"
+    r"|query|explanation|justification|details)$"
+)
+_ONE_USE_KEY = re.compile(r"(?i)idempotency|nonce|^(?:request|trace|correlation|session)_?id$")
+_IDS_KEY = re.compile(r"(?:^|_)ids$|[a-z]Ids$")
+_MOST_WORDS = 5
+_MOST_REORDERED = 3
+_VARIES: Any = object()
+
+
+def propose_expectations(
+    case: Case,
+    run: Run,
+    tools: ToolEffects | None = None,
+    *,
+    others: Sequence[Run] = (),
+    declines: DeclineDetector | None = None,
+) -> Case:
+    """A copy of `case`, which holds the run's input, with expectations drawn from the run.
+
+    `tools` knows the tools of a whole recording; without it, only this run's are known. An
+    argument, fact or source is dropped if one of `others`, good runs of the same input, lacks it.
+    """
+    tools = tools or ToolEffects([run, *others])
+    case = replace(case, turns=tuple(replace(turn) for turn in case.turns))
+    writes = successful_writes(run, tools)
+    if run.tool_calls is not None and tools.names:
+        case.expected_tools = tuple(_expected_calls(run, tools, others))
+        case.trajectory_match_mode, case.ignore_failed_calls = "any_order", True
+        case.ignore_tools = tools.read_patterns()
+    if not (run.turns or writes):
+        declined = (declines or DeclineDetector(None)).declined
+        if declined(run):
+            case.must_decline = all(map(declined, others))
+            return case
+
+    def facts(turn: Run, asked: str) -> tuple[str, ...]:
+        found = propose_facts(turn, tools, asked)
+        return tuple(fact for fact in found if all_state(others, fact))
+
+    if case.turns and len(case.turns) == len(run.turns):
+        for index, (turn, recorded) in enumerate(zip(case.turns, run.turns, strict=True)):
+            said = "\n".join(each.query for each in case.turns[: index + 1])
+            turn.expected_facts = facts(recorded, said)
+    else:
+        # A simulated user is sure to ask only what the conversation opened with.
+        first = run.turns[0] if run.turns else run
+        case.expected_facts = facts(first, f"{first.query or case.query}\n{case.inputs}")
+    retrieved = {name for each in run.contexts or () for name in (each.id, each.document)}
+    case.sources = tuple(
+        Source(cited)
+        for cited in dict.fromkeys(run.citations or ())
+        if cited.strip()
+        and cited in retrieved
+        and all(cited in (other.citations or ()) for other in others)
+    )
+    return case
+
+
+def all_state(runs: Sequence[Run], fact: str) -> bool:
+    return all(any(states(answer, fact) for answer in answers_of(run)) for run in runs)
+
+
+def successful_writes(run: Run, tools: ToolEffects) -> list[ToolCall]:
+    return [
+        call
+        for call in run.tool_calls or ()
+        if call.status == "executed" and not has_error(call) and tools.effect(call.name).writes
+    ]
+
+
+def _expected_calls(run: Run, tools: ToolEffects, others: Sequence[Run]) -> Iterator[ExpectedCall]:
+    writes = successful_writes(run, tools)
+    reads = [call.result for call in run.tool_calls or () if not tools.effect(call.name).writes]
+    given = as_text([run.query, [turn.query for turn in run.turns], reads])
+    made: set[Any] = set()
+    alternatives = [successful_writes(other, tools) for other in others]
+    for call in writes:
+        args = _identifying(call.args or {}, "", given, made)
+        for calls in alternatives:
+            shared = (_shared(args, each.args) for each in calls if each.name == call.name)
+            args = max(shared, key=lambda each: len(list(leaves(each))), default=args)
+        yield ExpectedCall(call.name, args if args is not _VARIES and args else None)
+        # What a write returned, and nothing had shown before, is an id that it generated.
+        made |= {
+            value
+            for key, value in (call.result.items() if isinstance(call.result, dict) else ())
+            if isinstance(value, str | int)
+            and str(key).lower().endswith("id")
+            and str(value) not in given + as_text(call.args)
+        }
+
+
+def _identifying(value: Any, key: str, given: str, made: set[Any]) -> Any:
+    """The value without its free text, generated ids and clock times, or `_VARIES`."""
+    if isinstance(value, dict):
+        kept = {name: _identifying(item, str(name), given, made) for name, item in value.items()}
+        return {name: item for name, item in kept.items() if item is not _VARIES}
+    if isinstance(value, list):
+        items = [_identifying(item, key, given, made) for item in value]
+        if any(item is _VARIES for item in items):
+            return _VARIES
+        if _IDS_KEY.search(key) and 1 < len(items) <= _MOST_REORDERED:
+            return {"any_of": [list(order) for order in permutations(items)]}
+        return items
+    if value in (None, "") or _ONE_USE_KEY.search(key):
+        return _VARIES
+    if key.lower().endswith(("id", "ids")) and value in made:
+        return _VARIES
+    if isinstance(value, str):
+        words = len(value.split())
+        is_prose = words > (1 if _PROSE_KEY.search(key) else _MOST_WORDS)
+        if is_prose or (Mask()(value) != value and value not in given):
+            return _VARIES
+    return value
+
+
+def _shared(expected: Any, actual: Any) -> Any:
+    """As much of the expected value as the actual one meets, or `_VARIES`."""
+    if expected is _VARIES or find_mismatch(expected, actual) is None:
+        return expected
+    if isinstance(expected, dict) and isinstance(actual, dict):
+        kept = {key: _shared(item, actual.get(key)) for key, item in expected.items()}
+        return {key: item for key, item in kept.items() if item is not _VARIES}
+    if isinstance(expected, list) and isinstance(actual, list) and len(expected) == len(actual):
+        items = list(map(_shared, expected, actual))
+        return _VARIES if any(item is _VARIES for item in items) else items
+    return _VARIES

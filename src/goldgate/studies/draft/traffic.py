@@ -1,0 +1,99 @@
+"""One pass over the recordings, which keeps a few words of each input in memory."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from hashlib import blake2b
+
+from goldgate._util.disk_buffer import DiskBuffer
+from goldgate.cases.lint import input_key
+from goldgate.checks.run_metrics import MEASURES
+from goldgate.core.case import Case
+from goldgate.core.run import COMPLETED, Run
+from goldgate.recordings import RecordedRun
+from goldgate.studies.draft.selection import RecordedInput, intent_words
+from goldgate.studies.draft.tool_effects import ToolEffects
+from goldgate.suite.add_cases import has_failed, input_of
+from goldgate.suite.trace_scoring import run_warning_signs
+
+GOOD_RUNS_KEPT = 4
+"""Of each input: one to draft from, and others to show what may vary."""
+
+
+@dataclass(slots=True)
+class Traffic:
+    """The recorded inputs. Their runs wait in `buffer`."""
+
+    tools: ToolEffects
+    buffer: DiskBuffer
+    inputs: dict[bytes, RecordedInput] = field(default_factory=dict)
+    skipped: Counter[str] = field(default_factory=Counter)
+    """Runs, by the reason."""
+
+    def read(self, runs: Iterable[RecordedRun], existing: Sequence[Case]) -> None:
+        ids, keys = {case.id for case in existing}, set(map(input_key, existing))
+        for recorded in runs:
+            asked = input_of(recorded, recorded.run)
+            if reason := _unusable(recorded, asked):
+                self.skipped[reason] += 1
+                continue
+            key = input_key(asked)
+            # Two runs of one conversation share its id, but seldom their words.
+            by_id = recorded.case_id is not None and bool(asked.turns or asked.scenario)
+            each = self._add(recorded, asked, f"id {recorded.case_id}" if by_id else key)
+            each.has_case |= key in keys or (by_id and recorded.case_id in ids)
+
+    def _add(self, recorded: RecordedRun, asked: Case, key: str) -> RecordedInput:
+        run = recorded.run
+        self.tools.observe(run)
+        digest = blake2b(key.encode(errors="replace"), digest_size=16).digest()
+        if (each := self.inputs.get(digest)) is None:
+            words = intent_words(_opening(run, asked))
+            each = self.inputs[digest] = RecordedInput(words, _tools_called(run))
+        is_failed = _is_failed(recorded)
+        each.runs += 1
+        each.failures += is_failed or (not _has_verdict(recorded) and bool(run_warning_signs(run)))
+        kept, most = (each.failed, 1) if is_failed else (each.good, GOOD_RUNS_KEPT)
+        if len(kept) < most:
+            if not (is_failed or each.good):
+                each.tools = _tools_called(run)
+            for trace in recorded.traces:
+                trace.tree = ()
+            kept.append(self.buffer.put(recorded))
+        return each
+
+
+def _unusable(recorded: RecordedRun, asked: Case) -> str | None:
+    if recorded.run.error or (recorded.outcome and recorded.outcome.status == "error"):
+        return "ended in an error"
+    if not (asked.query.strip() or asked.inputs or asked.turns or asked.scenario):
+        return "no input was recorded"
+    if recorded.case and (recorded.case.held_out or recorded.case.redteam_probe):
+        return "held out, or a red team's probe"
+    return None
+
+
+def _has_verdict(recorded: RecordedRun) -> bool:
+    return recorded.outcome is not None or recorded.run.reward is not None
+
+
+def _is_failed(recorded: RecordedRun) -> bool:
+    """A run that recovered from a tool's error is worth a case, but may well be right."""
+    if _has_verdict(recorded):
+        return has_failed(recorded)
+    run = recorded.run
+    is_marked = any(trace.has_failed for trace in recorded.traces[-1:])
+    has_looped = bool(MEASURES["loop_rate"].read(run))
+    return is_marked or has_looped or run.termination not in (None, COMPLETED)
+
+
+def _opening(run: Run, asked: Case) -> str:
+    """The first message that says more than hello."""
+    said = [turn.query or "" for turn in run.turns[:2]] or [run.query or asked.query]
+    if len(said) > 1 and intent_words(said[0]):
+        return said[0]
+    return said[-1] or asked.scenario or " ".join(map(str, asked.inputs.values()))
+
+
+def _tools_called(run: Run) -> tuple[str, ...]:
+    return tuple(sorted({call.name for call in run.tool_calls or ()}))
