@@ -2,8 +2,8 @@
 
     python benchmarks/blame_accuracy.py [--trials 200] [--rows one,pair] [--seed 1]
 
-A trial measures a five-repeat baseline of 30 cases, makes a change of 4 to 20 edits, and draws again
-until the real gate blocks it. The real search then gets the cases that dropped. For
+A trial measures a five-repeat baseline of 30 cases, makes a change of 4 to 20 edits, and draws
+again until the real gate blocks it. The real search then gets the cases that dropped. For
 comparison, each edit is undone in turn and the gate is run, with its reruns. Neither side replays.
 """
 
@@ -157,7 +157,10 @@ def main() -> None:
         totals = sum(trials, Counter[str]())
         cells = [
             SCENARIOS[name].title,
-            *(f"{totals[key] / len(trials):.1%}" for key in ("exact", "accused", "cleared_harmful")),
+            *(
+                f"{totals[key] / len(trials):.1%}"
+                for key in ("exact", "accused", "cleared_harmful")
+            ),
             f"{totals['runs'] / len(trials):.0f}",
             str(max(each["runs"] for each in trials)),
             f"{totals['compared'] / totals['in_turn']:.2f}",

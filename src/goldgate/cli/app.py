@@ -12,6 +12,7 @@ from goldgate._util.process_state import exit_now, guard_exit
 from goldgate.cli import cases
 from goldgate.cli.accept import accept
 from goldgate.cli.baseline import baseline
+from goldgate.cli.blame import blame
 from goldgate.cli.calibrate import calibrate
 from goldgate.cli.clean import clean
 from goldgate.cli.compare import compare
@@ -35,6 +36,7 @@ for function in (
     init,
     run,
     baseline,
+    blame,
     accept,
     score,
     show,

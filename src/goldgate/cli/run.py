@@ -35,6 +35,9 @@ def run(
     offline: Annotated[
         bool, typer.Option("--offline", help="Call no model; exit 4 if a run needs one.")
     ] = False,
+    blame: Annotated[
+        bool, typer.Option("--blame", help="If the run fails, find the edits that caused it.")
+    ] = False,
     repeats: flags.Repeats = None,
     concurrency: flags.Concurrency = None,
     only: flags.Only = None,
@@ -73,6 +76,10 @@ def run(
         files = report_files(
             reports, csv=csv, junit=junit, markdown=markdown, html=html, bedrock=bedrock
         )
+        if blame:
+            from goldgate.cli.blame import check_can_blame
+
+            check_can_blame(suite, cluster)
         if dry_run:
             _print_plan(output, run_sync(plan_suite(suite, selection, base)))
             return
@@ -88,6 +95,10 @@ def run(
                     suite, selection, resume=resume, progress=progress, source=source, base=base
                 )
             )
+        if blame and verdict.decision == "fail":
+            from goldgate.cli.blame import add_blame
+
+            add_blame(suite, verdict, results)
         conclude(output, suite, verdict, results, files)
 
 

@@ -53,7 +53,9 @@ def _latest(folder: Path, suite: str | None, alone: bool) -> Path:
     found = stored_files(folder, suite)
     if not alone:
         found = [part for each in found for part in (*each.parts, each) if part.is_results]
-    paths = [f.path for f in found if not (f.is_results and f.command in ("redteam", "mutate"))]
+    paths = [
+        f.path for f in found if not (f.is_results and f.command in ("redteam", "mutate", "blame"))
+    ]
     if not paths:
         hint = "Make some with `goldgate run`, or name a file."
         raise InputError(Fault("there are no results here", hint, folder / RESULTS_FOLDER))

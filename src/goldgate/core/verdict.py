@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from goldgate.core.blame import Blame
 from goldgate.core.calibration import JudgeReliability
 from goldgate.core.diff import DiffGroup
 from goldgate.core.judge import JudgeUsage
@@ -165,6 +166,7 @@ class Verdict:
     changes: list[Change] = field(default_factory=list, kw_only=True)
     """How the model's requests differ from the recorded ones, the widest first."""
     replay: ReplayTotals | None = field(default=None, kw_only=True)
+    blame: Blame | None = field(default=None, kw_only=True)
 
 
 @dataclass(frozen=True, slots=True)

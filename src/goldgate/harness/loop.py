@@ -1,5 +1,6 @@
 """The agent loop: a state machine in which each state's method gives the next state, and why."""
 
+from collections.abc import Awaitable
 from dataclasses import replace
 from time import perf_counter
 
@@ -7,12 +8,12 @@ from goldgate._util.concurrency import with_timeout
 from goldgate._util.json_values import as_text
 from goldgate.core.context import RunContext, current_context
 from goldgate.core.errors import FatalTargetError, InputError, TargetError, describe_exception
-from goldgate.core.run import ModelCall, Run
+from goldgate.core.run import STAND_IN, ModelCall, Run
 from goldgate.harness.events import Ending, EventLog, State
 from goldgate.harness.settings import Settings
 from goldgate.harness.tool_calls import ToolDispatcher, Turn
 from goldgate.harness.transcript import Transcript
-from goldgate.models import Message, Model, Reply
+from goldgate.models import Message, Model, Reply, Request
 from goldgate.tools import Executor
 from goldgate.tracing.context import NullTurnTracer, is_turn_traced
 
@@ -30,6 +31,15 @@ def _watch_turn(context: RunContext) -> NullTurnTracer:
     from goldgate.tracing.turn_tracer import TurnTracer
 
     return TurnTracer(context)
+
+
+def _complete(model: Model, request: Request) -> Awaitable[Reply]:
+    """Replay sees other models by their HTTP requests, and must be shown one that makes none."""
+    through_session = getattr(current_context().replay, "complete", None)
+    if through_session and getattr(model, "in_process", model.name.startswith(STAND_IN)):
+        reply: Awaitable[Reply] = through_session(model, request)
+        return reply
+    return model.complete(request)
 
 
 class AgentLoop:
@@ -128,7 +138,7 @@ class AgentLoop:
             left = min(budget - self._transcript.needed, request.max_reasoning_tokens)
             request = replace(request, max_reasoning_tokens=left)
         with self._watch.part(("chat", len(self._model_calls))):
-            reply = await self._model.complete(request)
+            reply = await _complete(self._model, request)
         reply = self._reply = self._identified(reply)
         self._model_calls.append(replace(reply.call, model=reply.call.model or self._model.name))
         self._transcript.add_reply(reply)

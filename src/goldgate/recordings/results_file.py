@@ -29,13 +29,13 @@ VERSION = 1
 _FINDINGS = (
     *("warnings", "regressed", "suspects", "fixed", "flaky", "added", "removed", "edited"),
     *("detectable_drop", "baseline_metrics", "trust", "differences", "rescored", "base"),
-    *("changes", "replay"),
+    *("changes", "replay", "blame"),
 )
 _CASE_ID = re.compile(rb'\{"outcome": ?\{"case_id": ?("(?:[^"\\]|\\.)*")')
 
 _CASES_PASSED = re.compile(r"[\d,]+ of (\d[\d,]{0,14}) cases passed")
 
-Purpose = Literal["run", "baseline", "score", "redteam", "mutate", "sweep"]
+Purpose = Literal["run", "baseline", "score", "redteam", "mutate", "sweep", "blame"]
 
 
 @dataclass(slots=True, kw_only=True)

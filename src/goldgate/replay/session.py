@@ -17,12 +17,14 @@ from goldgate.core.errors import describe_exception
 from goldgate.core.run import TRAFFIC_UNUSED, USAGE_IS_TOTAL, ModelCall, Run
 from goldgate.core.traffic import Change
 from goldgate.models.pricing import Prices, call_cost, price_for
+from goldgate.models.protocol import Model, ModelError, Reply, Request
+from goldgate.replay import in_process
 from goldgate.replay.calls import LiveCall, LocalReply, refusal
 from goldgate.replay.changes import MAX_COMPARED, find_changes
 from goldgate.replay.history import with_history
 from goldgate.replay.matching import Matcher, may_hold_signature, sanitized, strip_signatures
 from goldgate.replay.recording import Exchange, Recording, Redact
-from goldgate.replay.requests import ModelRequest, encode_request
+from goldgate.replay.requests import ModelRequest, encode_request, parse_request
 from goldgate.replay.responses import CONTENT_TYPES, encode_response
 from goldgate.replay.tool_calls import tool_calls_of
 from goldgate.replay.views import usage_of, view_reply
@@ -262,6 +264,28 @@ class Session:
             origin = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
             self._calls.append(_Call(key, clean, live := LiveCall(rewritten), origin))
             return live
+
+    async def complete(self, model: Model, request: Request) -> Reply:
+        """For a harness whose model makes no HTTP request."""
+        url, content = in_process.URL, in_process.chat_request(model.name, request)
+        asked = parse_request(url, content)
+        assert asked
+        call = self.handle(asked, url, content, {}, current_task())
+        if isinstance(call, LocalReply):
+            if call.status != 200:
+                raise ModelError(self.error)
+            return in_process.read_reply(call.content)
+        with call.reading():
+            if sent := call.rewritten and parse_request(*call.rewritten):
+                if sent.model != model.name:
+                    self.error = f"{model.name} runs in this process, and cannot be {sent.model}"
+                    raise ModelError(self.error)
+                request = in_process.read_request(sent, request)
+            with context_with(replay="passthrough"):
+                reply = await model.complete(request)
+        call.start(200, {"content-type": "application/json"})
+        call.feed(in_process.chat_reply(reply))
+        return reply
 
     def _knows_more_than(self, run: Run, seen: list[ModelCall]) -> bool:
         # An agent reports, and prices, the model that it believes it called.

@@ -34,6 +34,10 @@ def describe_change(change: Change) -> str:
 
 
 def changes_section(changes: Sequence[Change]) -> Section:
+    return Section("What changed", [changes_table(changes)], urgent=True)
+
+
+def changes_table(changes: Sequence[Change]) -> Table:
     rows = [
         Row(
             [
@@ -46,5 +50,4 @@ def changes_section(changes: Sequence[Change]) -> Section:
         for each in changes
     ]
     columns = [Column(header) for header in ("Change", "Before", "After", "Cases")]
-    table = Table(columns, rows, limit=ROWS_SHOWN, noun="change")
-    return Section("What changed", [table], urgent=True)
+    return Table(columns, rows, limit=ROWS_SHOWN, noun="change")

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from goldgate._util.phrasing import pluralize, truncate
 from goldgate.core.rag import TARGETS
 from goldgate.core.results import Results
+from goldgate.core.run import STAND_IN
 from goldgate.core.verdict import CaseResult, Counts, Metric, Summary, Verdict
 from goldgate.gate import GateSettings
 from goldgate.gate.rules import ROUNDING
@@ -57,6 +58,7 @@ def verdict_report(
     cases = worst_first(verdict) if with_passing else failing_cases(verdict)
     unseen = len({case.id for case in cases if case.held_out}.intersection(verdict.regressed))
     sections = [
+        *_blame(verdict),
         *base_sections(verdict.base),
         *_changes(verdict),
         *diff_sections(verdict.differences, (before.lower(), "now"), held_out=unseen),
@@ -70,7 +72,10 @@ def verdict_report(
     text = tally(summary.counts)
     reasons = [reason for reason in verdict.reasons if not text.startswith(reason)]
     headline = Headline(verdict.decision, text, reasons, [*_notes(verdict)])
-    return Report("Results", headline, sections, verdict.warnings, _next_steps(cases, results))
+    steps = _next_steps(cases, results)
+    if steps and verdict.replay and verdict.regressed and not verdict.blame:
+        steps.insert(0, Paragraph("Which edit did it:", "muted", code=_blame_command(results)))
+    return Report("Results", headline, sections, verdict.warnings, steps)
 
 
 def failing_cases(verdict: Verdict) -> list[CaseResult]:
@@ -94,7 +99,8 @@ def counts_bar(counts: Counts) -> Bar:
 def _notes(verdict: Verdict) -> Iterator[Line]:
     summary = verdict.summary
     yield from prose.model_notes(summary)
-    if verdict.replay:
+    is_free = summary.models and all(name.startswith(STAND_IN) for name in summary.models)
+    if verdict.replay and (verdict.replay.replayed_calls or verdict.replay.spent or not is_free):
         from goldgate.report.replay import replay_line
 
         yield Paragraph(replay_line(verdict.replay))
@@ -134,6 +140,13 @@ def _held_out_gap(verdict: Verdict) -> str:
     rates = f"pass rate {gap.after:.3f} against {gap.before:.3f} on the tuned cases"
     spread = f" ({prose.interval(gap)})" if prose.interval(gap) else ""
     return f"; {rates}, a gap of {gap.change:+.3f}{spread}"
+
+
+def _blame(verdict: Verdict) -> Iterator[Section]:
+    if verdict.blame:
+        from goldgate.report.blame import blame_section
+
+        yield blame_section(verdict.blame)
 
 
 def _changes(verdict: Verdict) -> Iterator[Section]:
@@ -307,6 +320,10 @@ def _diagnosis(verdict: Verdict) -> Iterator[Section]:
         urgent=blames,
         place="side",
     )
+
+
+def _blame_command(results: Results) -> str:
+    return shlex.join(["goldgate", "blame", str(results.path)])
 
 
 def _next_steps(cases: list[CaseResult], results: Results) -> list[Line]:

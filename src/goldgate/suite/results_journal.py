@@ -14,13 +14,18 @@ from goldgate.suite.suite import Suite, qualified_name
 
 
 def open_journal(
-    suite: Suite, purpose: Purpose, results: Results, *, resume: bool = False
+    suite: Suite, purpose: Purpose, results: Results, *, resume: bool = False, study: str = ""
 ) -> Journal:
-    """`results` gains the journal's path and, on a resume, the runs already made."""
+    """`results` gains the journal's path and, on a resume, the runs already made.
+
+    `study` is a fingerprint of whatever else decides the runs, which a resume must not change.
+    """
     header, cases = (
         _header(suite, purpose, results),
         map(suite.redactor.case, results.cases.values()),
     )
+    if study:
+        header.fingerprints["starting point"] = study
     if resume:
         journal, earlier = Journal.resume(suite.folder, header, cases)
         results.outcomes, results.resumed = earlier.outcomes, len(earlier.outcomes)
@@ -71,7 +76,7 @@ def _header(suite: Suite, purpose: Purpose, results: Results) -> Header:
         dirty=dirty,
         options={} if purpose == "score" else shown_options(suite),
         fingerprints=fingerprints,
-        sources=source_fingerprints(suite) if purpose in ("run", "baseline") else {},
+        sources=source_fingerprints(suite) if purpose in ("run", "baseline", "blame") else {},
         repeats=results.repeats,
         cases=len(results.cases),
         left_out=sorted(results.left_out),

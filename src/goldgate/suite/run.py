@@ -155,13 +155,15 @@ async def open_scheduler(
     resume: bool,
     progress: Progress | None,
     source: DriverSource | None = None,
+    *,
+    study: str = "",
 ) -> AsyncIterator[tuple[Scheduler, Journal]]:
     """Open the target and the journal; on a resume, `results` gains the runs already made."""
     settings, cases = suite.settings, results.cases.values()
     _ = suite.redactor  # A fault in it is found before a cluster is started.
     opened = source(suite, cases) if source else contextlib.aclosing(suite.driver(cases))
     async with opened as driver:
-        journal = open_journal(suite, purpose, results, resume=resume)
+        journal = open_journal(suite, purpose, results, resume=resume, study=study)
         async with contextlib.AsyncExitStack() as closing:
             closing.callback(journal.close)
             recorder = suite.recorder(results, journal, resumable=True)

@@ -13,6 +13,7 @@ checks:
   - loop_rate
   - context_growth: {max: 3.5}
   - input_tokens: {max: 5000}
+replay: {mode: live}   # keeps the requests for `goldgate blame`; a stand-in is free to call
 timeout: 900   # a real model on a CPU is slow
 # Not `deterministic`: the stand-in is, but a model named by --set model=... is not.
 gate:

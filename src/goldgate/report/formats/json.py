@@ -32,6 +32,7 @@ def verdict_document(verdict: Verdict, results: Path | None) -> dict[str, Any]:
         "loosened": [asdict(each) for each in verdict.base.loosened] if verdict.base else [],
         "differences": differences_document(verdict.differences),
         "changes": [asdict(each) | {"cases": list(each.cases)} for each in verdict.changes],
+        "blame": _blame_document(verdict),
         "replay": verdict.replay and asdict(verdict.replay),
         "models": _models_document(summary.models),
         "user_models": _models_document(summary.user_models),
@@ -44,6 +45,14 @@ def verdict_document(verdict: Verdict, results: Path | None) -> dict[str, Any]:
         "cases": map(_case_document, summary.cases),
         "results": str(results) if results else None,
     }
+
+
+def _blame_document(verdict: Verdict) -> dict[str, Any] | None:
+    if verdict.blame is None:
+        return None
+    from goldgate.report.blame import blame_document
+
+    return blame_document(verdict.blame)
 
 
 def _group_document(name: str, summary: Summary) -> dict[str, Any]:

@@ -47,7 +47,8 @@ class CaseRuns:
     is_deterministic: bool = False
     runs: list[tuple[Edits, bool]] = field(default_factory=list)
     """The edits that each run kept, and whether it passed."""
-    errors: int = 0
+    errors: list[Edits] = field(default_factory=list)
+    """The edits that were kept in each run that ended in an error."""
 
     def count(self, selects: Callable[[Edits], bool]) -> tuple[int, int]:
         """Passes and attempts among the runs whose kept edits are selected."""
@@ -131,7 +132,9 @@ def posterior(
     fitting = [each for each in known if edits_in(each) & ~case.edits == 0]
     ranked = score([*fitting, *_simple_explanations(case.edits)])
     for _ in range(2):
-        ranked = score(near for each in ranked[:_EXTENDED] for near in _neighbours(each, case.edits))
+        ranked = score(
+            near for each in ranked[:_EXTENDED] for near in _neighbours(each, case.edits)
+        )
     weights = [math.exp(scores[each] - scores[ranked[0]]) for each in ranked]
     total = sum(weights)
     return {each: weight / total for each, weight in zip(ranked, weights, strict=True)}

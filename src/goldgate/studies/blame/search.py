@@ -32,10 +32,10 @@ SURE_OF_NEW_CAUSE = 0.995
 SURE_OF_KNOWN_CAUSE = 0.9
 STILL_SUSPECT = 0.1
 MOST_RUNS_OF_A_CASE = 48
-MOST_ERRORS_OF_A_CASE = 4
 MOST_CASES_GIVEN_UP = 3
 
 _WORTH_A_LOOK = 0.2
+_FAILURES_TO_SEE = 2
 _RUNS_AT_ONCE = 2
 _WEIGHED = 120
 """How many of the likeliest explanations an experiment is chosen for."""
@@ -71,7 +71,7 @@ class Search:
         self.cases = {case.id: case for case in sorted(cases, key=_drop, reverse=True)}
         self.explained: dict[str, Explanation] = {}
         self._posteriors: dict[str, Posterior] = {}
-        self._given_up: list[str] = []
+        self.given_up: list[str] = []
         self._found: defaultdict[Explanation, defaultdict[str, float]] = defaultdict(
             lambda: defaultdict(float)
         )
@@ -82,7 +82,7 @@ class Search:
         """None is a run that ended in an error, which is no evidence."""
         case = self.cases[experiment.case_id]
         if passed is None:
-            case.errors += 1
+            case.errors.append(experiment.kept)
         else:
             case.runs.append((experiment.kept, passed))
         self._posteriors.pop(case.id, None)
@@ -96,11 +96,12 @@ class Search:
         alike = [c for c in cases if c.symptom in symptoms and self._is_known(self._best(c))]
         if alike:
             return [each for case in alike for each in self._experiments(case, 1)]
-        if not cases or len(self._given_up) >= MOST_CASES_GIVEN_UP:
+        if not cases or len(self.given_up) >= MOST_CASES_GIVEN_UP:
             return []
         case = max(cases, key=lambda each: len(each.runs))
         passes, attempts = case.count(lambda kept: not kept)
-        if not self._is_known(self._best(case)) and 2 * passes <= attempts < 6:
+        is_unclear = 2 * passes <= attempts < 6 and case.errors.count(0) < 2
+        if is_unclear and not self._is_known(self._best(case)):
             return [Experiment(case.id, 0)] * _RUNS_AT_ONCE
         return self._experiments(case, _RUNS_AT_ONCE)
 
@@ -118,9 +119,12 @@ class Search:
             found.append(FoundCause(cause, sorted(ids), confidence, *counts))
         return sorted(found, key=lambda each: -len(each.cases))
 
-    def cleared(self, edits: Edits) -> Edits:
-        """Those that reach no failing case, or with which one passed, and that none points to."""
-        reaching = edits_in(case.edits for case in self.cases.values())
+    def cleared(self, edits: Edits, unseen: Edits = 0) -> Edits:
+        """Those that reach no failing case, or with which one passed, and that none points to.
+
+        `unseen` are the edits that reach failing cases outside the search.
+        """
+        reaching = unseen | edits_in(case.edits for case in self.cases.values())
         passed, suspect = 0, edits_in(self._confidence)
         for case in self.cases.values():
             if case.id not in self.explained:
@@ -131,7 +135,7 @@ class Search:
         return edits & (passed | ~reaching) & ~suspect
 
     def _open_cases(self) -> list[CaseRuns]:
-        closed = {*self.explained, *self._given_up}
+        closed = {*self.explained, *self.given_up}
         return [case for case in self.cases.values() if case.id not in closed]
 
     def _is_known(self, explanation: Explanation) -> bool:
@@ -144,14 +148,14 @@ class Search:
         best = next(iter(chances))
         is_accusation = best not in _NO_EDIT and not self._is_known(best)
         needed = SURE_OF_NEW_CAUSE if is_accusation or not self.explained else SURE_OF_KNOWN_CAUSE
-        if chances[best] >= needed and _missing_check(case, best) is None:
+        if chances[best] >= needed and self._missing_check(case, best) is None:
             self.explained[case.id] = best
             self._found[best][case.symptom] += 1
             for cause in best - NOT_THE_EDITS:
                 share = sum(chance for each, chance in chances.items() if cause in each)
                 self._confidence.setdefault(cause, share)
-        elif len(case.runs) >= MOST_RUNS_OF_A_CASE or case.errors >= MOST_ERRORS_OF_A_CASE:
-            self._given_up.append(case.id)
+        elif len(case.runs) >= MOST_RUNS_OF_A_CASE or len(case.errors) >= _errors_allowed(case):
+            self.given_up.append(case.id)
             # A weak effect is then pursued on the next case, from where this one left it.
             for each, chance in islice(chances.items(), 5):
                 self._found[each][case.symptom] += chance
@@ -159,6 +163,22 @@ class Search:
         else:
             return
         self._posteriors.clear()
+
+    def _missing_check(self, case: CaseRuns, explanation: Explanation) -> Edits | None:
+        """However likely an explanation is, the runs that it most plainly predicts must be seen."""
+        if explanation == NOT_THE_EDITS:
+            return None if (0, False) in case.runs else 0
+        others = case.edits & ~edits_in(explanation)
+        fixed, _ = case.count(
+            lambda kept: kept & others == others and not is_broken(explanation, kept)
+        )
+        if not fixed:
+            return others
+        passes, attempts = case.count(lambda kept: is_broken(explanation, kept))
+        # A new cause must fail here and now, since the code may have changed after the failed run.
+        earlier = case.now[1] - case.now[0] if self._is_known(explanation) else 0
+        is_reproduced = attempts - passes + earlier >= _FAILURES_TO_SEE
+        return None if is_reproduced or not explanation else edits_in(explanation)
 
     def _best(self, case: CaseRuns) -> Explanation:
         return next(iter(self._posterior(case)))
@@ -199,8 +219,11 @@ class Search:
             for each, chance in islice(chances.items(), _WEIGHED)
         ]
         options = dict.fromkeys(_options(case, chances))
-        ranked = sorted(options, key=lambda kept: -_information(weighed, kept))
-        if chances[best] > 0.5 and (check := _missing_check(case, best)) is not None:
+        ranked = sorted(
+            options, key=lambda kept: (kept in case.errors, -_information(weighed, kept))
+        )
+        check = self._missing_check(case, best)
+        if chances[best] > 0.5 and check is not None and case.errors.count(check) < 2:
             ranked = [check, *(kept for kept in ranked if kept != check)]
         return [Experiment(case.id, kept) for kept in ranked[:count]]
 
@@ -213,18 +236,14 @@ def has_dropped(before: tuple[int, int], now: tuple[int, int]) -> bool:
     return fisher_p_value((*before, *now)) <= _WORTH_A_LOOK
 
 
+def _errors_allowed(case: CaseRuns) -> int:
+    """A provider may refuse some mixtures of old and new, such as a model with a parameter."""
+    return 4 + len(case.runs)
+
+
 def _drop(case: CaseRuns) -> float:
     before, now = ((passes + 0.5) / (attempts + 1) for passes, attempts in (case.before, case.now))
     return before - now
-
-
-def _missing_check(case: CaseRuns, explanation: Explanation) -> Edits | None:
-    """However likely an explanation is, the run that it most plainly predicts must be seen."""
-    if explanation == NOT_THE_EDITS:
-        return None if (0, False) in case.runs else 0
-    others = case.edits & ~edits_in(explanation)
-    passes, _ = case.count(lambda kept: kept & others == others and not is_broken(explanation, kept))
-    return None if passes else others
 
 
 def _edit_shares(chances: Posterior) -> dict[Edits, float]:
@@ -249,7 +268,7 @@ def _options(case: CaseRuns, chances: Posterior) -> Iterator[Edits]:
     ranked = sorted(single_edits(case.edits), key=lambda edit: -shares[edit])
     for half in (edits_in(ranked[::2]), edits_in(ranked[1::2])):
         yield from (half, half | ranked[0] if ranked else 0)
-    rng = random.Random(len(case.runs) + case.errors)
+    rng = random.Random(len(case.runs) + len(case.errors))
     for number in range(_RANDOM_EXPERIMENTS):
         share = (0.3, 0.5, 0.7)[number % 3]
         yield edits_in(edit for edit in ranked if rng.random() < share)
