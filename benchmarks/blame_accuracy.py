@@ -134,7 +134,7 @@ def trial(scenario: Scenario, rng: random.Random, *, compare: bool) -> Counter[s
 def main() -> None:
     parser = argparse.ArgumentParser(description="How often blame names the harmful edits.")
     parser.add_argument("--trials", type=int, default=200)
-    parser.add_argument("--compared", type=int, default=40, help="trials also undone in turn")
+    parser.add_argument("--compared", type=int, default=20, help="trials also undone in turn")
     parser.add_argument("--rows", default=",".join(SCENARIOS), help="some of: %(default)s")
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()

@@ -84,8 +84,8 @@ def suggest_mask(change: Change) -> str | None:
     if change.before is None or change.after is None or change.kind in ("model", "parameter"):
         return None
     before, after = change.before, change.after
-    start = _common_length(before, after)
-    end = _common_length(before[start:][::-1], after[start:][::-1])
+    start = common_length(before, after)
+    end = common_length(before[start:][::-1], after[start:][::-1])
     # From two words before the difference, so that the mask hides no other number.
     words = list(re.finditer(r"\S+", before[: start + 1]))
     first = words[-3:][0].start() if words else 0
@@ -99,7 +99,7 @@ def suggest_mask(change: Change) -> str | None:
     return mask if mask and re.sub(mask, "", before) == re.sub(mask, "", after) else None
 
 
-def _common_length(one: str, other: str) -> int:
+def common_length(one: str, other: str) -> int:
     pairs = enumerate(zip(one, other, strict=False))
     return next((at for at, (a, b) in pairs if a != b), min(len(one), len(other)))
 

@@ -4,12 +4,12 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
-from os.path import commonprefix
 from typing import TYPE_CHECKING, Any
 
 from goldgate._util.phrasing import one_line, pluralize
 from goldgate.core.blame import Blame, Cause, PassCount, Reason, Unexplained
 from goldgate.core.traffic import Change
+from goldgate.replay.changes import common_length
 from goldgate.report.prose import figure, listed_ids
 from goldgate.report.replay import LONGEST_TEXT, changes_table
 from goldgate.report.sections import Finding, Line, Paragraph, Report, Section, Tone
@@ -110,7 +110,7 @@ def _quotes(changes: Sequence[Change]) -> Iterator[Line]:
     for change in changes[:CHANGES_QUOTED]:
         before, after = change.before or "", change.after or ""
         is_long = max(len(before), len(after)) > LONGEST_TEXT
-        start = max(0, len(commonprefix([before, after])) - _CONTEXT) if is_long else 0
+        start = max(0, common_length(before, after) - _CONTEXT) if is_long else 0
         for label, text in (("Before:", before), ("After:", after)):
             if text:
                 yield Paragraph(

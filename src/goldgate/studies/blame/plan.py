@@ -24,7 +24,7 @@ from goldgate.suite.run import load_baseline
 MOST_CASES_OF_A_SYMPTOM = 25
 # The default budget, which the benchmark's searches stay within.
 _RUNS_FOR_THE_SEARCH, _RUNS_FOR_A_CASE = 150, 6
-_USUAL_RUNS_FOR_A_SYMPTOM, _USUAL_RUNS_FOR_A_CASE = 12, 3
+_USUAL_RUNS_FOR_A_SYMPTOM, _USUAL_RUNS_FOR_A_CASE = 12, 4
 
 NEEDS_RECORDINGS = (
     "Add `replay: true` to the suite, and run `goldgate baseline` on the code as it was before."

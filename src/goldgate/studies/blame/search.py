@@ -35,7 +35,8 @@ MOST_RUNS_OF_A_CASE = 48
 MOST_CASES_GIVEN_UP = 3
 
 _WORTH_A_LOOK = 0.2
-_FAILURES_TO_SEE = 2
+_PASSES_TO_DROP_A_CASE = 6
+"""In a row with nothing undone: whatever broke the failed run is gone."""
 _RUNS_AT_ONCE = 2
 _WEIGHED = 120
 """How many of the likeliest explanations an experiment is chosen for."""
@@ -148,7 +149,10 @@ class Search:
         best = next(iter(chances))
         is_accusation = best not in _NO_EDIT and not self._is_known(best)
         needed = SURE_OF_NEW_CAUSE if is_accusation or not self.explained else SURE_OF_KNOWN_CAUSE
-        if chances[best] >= needed and self._missing_check(case, best) is None:
+        passes, attempts = case.count(lambda kept: kept == case.edits)
+        if passes == attempts >= _PASSES_TO_DROP_A_CASE:
+            self.explained[case.id] = NOT_BROKEN
+        elif chances[best] >= needed and self._missing_check(case, best) is None:
             self.explained[case.id] = best
             self._found[best][case.symptom] += 1
             for cause in best - NOT_THE_EDITS:
@@ -175,10 +179,11 @@ class Search:
         if not fixed:
             return others
         passes, attempts = case.count(lambda kept: is_broken(explanation, kept))
-        # A new cause must fail here and now, since the code may have changed after the failed run.
-        earlier = case.now[1] - case.now[0] if self._is_known(explanation) else 0
-        is_reproduced = attempts - passes + earlier >= _FAILURES_TO_SEE
-        return None if is_reproduced or not explanation else edits_in(explanation)
+        # It must fail here and now, since the code may have changed after the failed run.
+        is_reproduced = attempts - passes >= (1 if self._is_known(explanation) else 2)
+        if is_reproduced or not explanation:
+            return None
+        return case.edits if passes else edits_in(explanation)
 
     def _best(self, case: CaseRuns) -> Explanation:
         return next(iter(self._posterior(case)))
