@@ -202,7 +202,7 @@ def test_measuring_the_baseline_again_changes_no_file(project):
 
     def contents(folder):
         paths = [folder / BASELINE, *(folder / "goldgate.baseline").rglob("*.json")]
-        return {path.name: path.read_text("utf-8") for path in paths}
+        return {path.relative_to(folder): path.read_text("utf-8") for path in paths}
 
     project.run("init", "--example", "stockroom")
     assert project.run("baseline").returncode == 0

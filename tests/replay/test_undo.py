@@ -183,6 +183,13 @@ def test_each_agents_prompt_is_undone_against_its_own_recording():
     assert (undo(new), undo(recorded[0])) == (recorded[1], recorded[0])
 
 
+def test_a_result_is_undone_for_a_call_that_was_worded_anew():
+    old, new = request_of("chat", **OLD), request_of("chat", **OLD | {"result": {"units": 1}})
+    undo = Undo(compare_requests(old, new, Matcher()), [old], Matcher())
+    new.messages[-2]["tool_calls"][0]["function"]["arguments"] = '{"sku": "a-0"}'
+    assert undo(new).messages[-2:] == [new.messages[-2], old.messages[-1]]
+
+
 def test_each_recorded_request_is_sent_once():
     old, new = request_of("chat", **OLD), request_of("chat", **NEW)
     rewrite = RecordedRequests([old])

@@ -2,9 +2,11 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Sequence
 from copy import deepcopy
 from difflib import SequenceMatcher
+from functools import partial
 from typing import Any
 
 from goldgate._util.json_values import parsed_if_json
@@ -46,12 +48,14 @@ class Undo:
         self._keys = {change_key(change) for change in changes}
         self._recorded = [(request, view_request(request)) for request in recorded]
         self._matcher = matcher
-        self._results = {
-            _call_key(call): result.value
-            for _, view in reversed(self._recorded)
-            for call, result in view.tool_results()
-            if call
-        }
+        self._results: dict[str, dict[str, Any]] = {}
+        """By tool and arguments, in the order of the calls."""
+        for _, view in self._recorded:
+            for call, result in view.tool_results():
+                if call:
+                    self._results.setdefault(call.name, {}).setdefault(
+                        _call_key(call), result.value
+                    )
 
     def __call__(self, request: ModelRequest) -> ModelRequest:
         alike = [each for each in self._recorded if each[0].api == request.api]
@@ -69,7 +73,7 @@ class Undo:
         request = self._text(request, recorded, "context", "user")
         request = self._text(request, recorded, "context", "assistant")
         request = self._tools(request, recorded, old, new)
-        return edits.map_tool_results(request, self._result)
+        return edits.map_tool_results(request, partial(self._result, Counter()))
 
     def _undoes(
         self,
@@ -116,11 +120,13 @@ class Undo:
                 request = edits.set_parameter(request, "tools", tools, group)
         return request
 
-    def _result(self, call: ToolCall | None, result: ToolResult) -> Any:
-        """Only a call that the baseline made too has a result to go back to."""
-        before = self._results.get(_call_key(call), _MISSING) if call else _MISSING
-        if call is None or before is _MISSING:
+    def _result(self, seen: Counter[str], call: ToolCall | None, result: ToolResult) -> Any:
+        """A model words a search anew in each run, so a call may have to be paired by its turn."""
+        if call is None or not (recorded := self._results.get(call.name)):
             return result.value
+        turn = min(seen[call.name], len(recorded) - 1)
+        seen[call.name] += 1
+        before = recorded.get(_call_key(call), list(recorded.values())[turn])
         old, new = parsed_if_json(before), parsed_if_json(result.value)
         if not all(isinstance(value, dict | list) for value in (old, new)):
             return before if self._undoes("tool_result", call.name) else result.value

@@ -26,6 +26,7 @@ CHAT = """
 def answer(query):
     system = {"role": "system", "content": SETTINGS["prompt"]}
     messages = [system, {"role": "user", "content": query}]
+    messages += SETTINGS.get("attached", [])
     tools = [{"type": "function", "function": tool | {"parameters": SCHEMA}} for tool in TOOLS]
     while True:
         said = ask(model=SETTINGS["model"], messages=messages, tools=tools)["choices"][0]["message"]
@@ -72,7 +73,7 @@ def answer(query):
 def think(body):
     """Looks one thing up, then answers."""
     text = json.dumps(body)
-    if len([each for each in body["messages"] if each["role"] != "system"]) == 1:
+    if all(each["role"] != "assistant" for each in body["messages"]):
         is_misled = "Also knows the stock" in text
         name = "stock" if "How many" in text and not is_misled else "search"
         return Says(calls=[(name, {"sku": re.search(r"A-\d+", text)[0]})])

@@ -94,6 +94,18 @@ def test_a_bug_in_the_code_is_told_from_an_edit_with_no_call_for_it(shop):
     assert "How many" not in json.dumps(shop.provider.requests)
 
 
+def test_a_change_that_cannot_be_undone_is_not_put_down_to_the_provider(shop):
+    def distracted(body):
+        text = json.dumps(body)
+        return Says("Nice picture.") if "image_url" in text and "money" in text else think(body)
+
+    shop.provider.replies = distracted
+    picture = {"type": "image_url", "image_url": {"url": "data:image/png;base64,AA=="}}
+    shop.edit(attached=[{"role": "user", "content": [picture]}], model="model-2")
+    _, blame = shop.blame()
+    assert (blame["causes"], blame["reasons"]) == ([], {"not_undone": REFUNDS})
+
+
 def test_a_budget_stops_it_and_a_resume_repeats_no_run(shop):
     shop.edit(**FOUR_EDITS)
     _, whole = shop.blame()

@@ -38,7 +38,7 @@ class EditNumbers:
 
     def __init__(self, cases: dict[Change, list[str]]) -> None:
         self._cases = cases
-        reached, alone = defaultdict(set), defaultdict(set)
+        reached, alone = (defaultdict[Hashable, set[str]](set) for _ in range(2))
         for change, ids in cases.items():
             reached[change_key(change)].update(ids)
         for change, ids in cases.items():

@@ -84,7 +84,7 @@ class _Study:
             ]
         )
         await self._narrow_down(search, edits)
-        await self._explain_the_rest(search)
+        await self._explain_the_rest(search, edits)
         return self._conclusion(search, edits)
 
     async def _undo_everything(self) -> EditNumbers:
@@ -113,7 +113,7 @@ class _Study:
                     is_measured = outcome.status != "error"
                     search.record(experiment, outcome.status == "pass" if is_measured else None)
 
-    async def _explain_the_rest(self, search: Search) -> None:
+    async def _explain_the_rest(self, search: Search, edits: EditNumbers) -> None:
         """For the cases that fail with every edit undone, tell the code from the provider."""
         doubtful = []
         for key, explanation in search.explained.items():
@@ -122,8 +122,7 @@ class _Study:
                 self._reasons[key] = "not_reproduced", PassCount(*case.count(lambda _: True))
             elif explanation != NOT_THE_EDITS:
                 continue
-            elif key in self._replayed and self._replayed[key].status == "pass":
-                # Its runs with nothing kept did send the baseline's own requests.
+            elif self._resent_the_baselines_requests(key, edits):
                 self._reasons[key] = "provider", PassCount(*case.count(lambda kept: not kept))
             else:
                 doubtful.append(key)
@@ -137,6 +136,12 @@ class _Study:
             if count.runs == _RESENT_RUNS:
                 is_failing = 2 * count.passes < count.runs
                 self._reasons[key] = "provider" if is_failing else "not_undone", count
+
+    def _resent_the_baselines_requests(self, case_id: str, edits: EditNumbers) -> bool:
+        """Of its live runs with nothing kept. Text after a fresh reply may escape undoing."""
+        kinds = {change.kind for change in edits.undone(case_id, 0)}
+        is_whole = case_id in self._replayed and self._replayed[case_id].status == "pass"
+        return is_whole and kinds.isdisjoint(("tool_result", "context"))
 
     async def _check_code(self, ids: Sequence[str]) -> list[str]:
         """Give the code the baseline's own replies, and return the cases that then pass."""
