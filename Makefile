@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip --disable-pip-version-check
 
-.PHONY: eval live test test-fast lint bench baselines
+.PHONY: docs reference eval live test test-fast lint bench baselines
 
 eval: .venv/.base  ## Run the example suite, with no key
 	$(BIN)/goldgate run src/goldgate/examples/stockroom
@@ -44,6 +44,12 @@ lint: .venv/.dev  ## Check style, types and the layering
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: .venv/.docs  ## Build the manual as a site in build/site; a broken link fails it
+	$(BIN)/zensical build --strict --clean
+
+reference: .venv/.dev  ## Write the parts of the manual that are generated from the code
+	$(BIN)/cog -r -P --verbosity=1 -I tools -p 'import reference' docs/reference/*.md
 
 bench: .venv/.bench  ## Time the runner beside pydantic-evals and a bare loop
 	$(BIN)/python benchmarks/runner_speed.py

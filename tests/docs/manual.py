@@ -11,7 +11,8 @@ from markdown_it import MarkdownIt
 
 ROOT = Path(__file__).resolve().parents[2]
 README = ROOT / "README.md"
-PAGES = [README, *sorted(ROOT.glob("docs/*.md")), ROOT / "docs/tutorials/README.md"]
+PAGES = [README, *sorted(ROOT.glob("docs/**/*.md"))]
+GUIDES = sorted(ROOT.glob("docs/guides/*.md"))
 NOTEBOOKS = sorted(ROOT.glob("docs/tutorials/*.ipynb"))
 
 _FILE_COMMENT = re.compile(r"(?:#|//) *((?:[\w.-]+/)*[\w-]+\.[a-z]+)(?::? .*)?")
