@@ -7,6 +7,7 @@
 - `json` and `toml` are parsed. Entry points are installed, for the Python blocks that follow.
 - In `sh` and `console`, each `goldgate` line is parsed. From the page's `goldgate init` on, lines
   are run too, unless they name a hosted model or a program that is not known to be harmless.
+  In a guide they are run from the first line.
 
 A line that is run must print what is shown after it, in order, where `...` stands for anything. A
 `text` block that starts with a verdict is the output of the line before it. The exit code must be
@@ -33,7 +34,7 @@ from goldgate.studies.calibration.labels import read_labels
 from goldgate.suite import Selection, Suite, load_suite
 from goldgate.suite.settings import suite_schema
 from tests.docs import shell
-from tests.docs.manual import blocks
+from tests.docs.manual import GUIDES, blocks
 from tests.plugins import forget_plugins, write_package
 
 HOSTED_MODEL = re.compile(r"(?<![\w:-])(openai|anthropic|bedrock):\w")
@@ -46,8 +47,10 @@ class Reader:
         self.folder = folder
         self.names = {"__name__": "manual"}
         self.has_project = False
+        self.not_run = []
 
     def follow(self, page):
+        self.has_project |= page in GUIDES
         every = blocks(page)
         for block, following in zip_longest(every, every[1:]):
             with _blaming(block.place):
@@ -105,6 +108,8 @@ class Reader:
         harmless = all(command[0] in shell.HARMLESS for command in line.commands)
         if self.has_project and harmless and not any(map(HOSTED_MODEL.search, words)):
             self.folder = shell.run(line, self.folder)
+        elif line.goldgate_arguments:
+            self.not_run.append(line.text)
 
 
 def imports(tree):

@@ -17,7 +17,7 @@ from goldgate.core.verdict import EXIT_CODES
 
 LANGUAGES = ("sh", "bash", "shell", "console")
 # Any other program might install something, or reach beyond the scratch folder.
-HARMLESS = {"goldgate", "cat", "cd", "cp", "echo", "head", "mkdir", "printf", "sed"}
+HARMLESS = {"goldgate", "cat", "cd", "cp", "echo", "git", "head", "mkdir", "printf", "sed"}
 
 _VERDICT = re.compile(rf" *({'|'.join(EXIT_CODES).upper()})\b")
 

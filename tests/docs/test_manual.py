@@ -9,6 +9,7 @@ from IPython.core.inputtransformer2 import TransformerManager
 
 from tests.docs import shell
 from tests.docs.manual import (
+    GUIDES,
     NOTEBOOKS,
     PAGES,
     README,
@@ -64,7 +65,9 @@ def exported(module):
 
 @pytest.mark.parametrize("page", [page for page in PAGES if page != README], ids=name_of)
 def test_a_pages_examples_work(page, tmp_path):
-    Reader(tmp_path).follow(page)
+    reader = Reader(tmp_path)
+    reader.follow(page)
+    assert page not in GUIDES or reader.not_run == []
 
 
 def test_the_readme_gates_an_agent_and_catches_the_break_that_it_suggests(tmp_path):
