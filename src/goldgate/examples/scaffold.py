@@ -8,7 +8,7 @@ from pathlib import Path
 
 from goldgate._util.imports import git_origin
 from goldgate.core.errors import Fault, InputError, did_you_mean
-from goldgate.examples.find_agents import FoundAgent
+from goldgate.examples.find_agents import FoundAgent, find_agents
 
 _HERE = Path(__file__).parent
 _MOST_LISTED = 10
@@ -69,7 +69,9 @@ def _extras(suite: Path) -> str:
     """Read from the text, since loading a suite needs its variables and imports its target."""
     text = suite.read_text(encoding="utf-8", errors="replace") if suite.is_file() else ""
     text = re.sub(r"(?m)(^|\s)#.*", "", text)
-    return ",".join(extra for extra, sign in _SIGNS_OF_EXTRAS.items() if re.search(sign, text))
+    extras = [extra for extra, sign in _SIGNS_OF_EXTRAS.items() if re.search(sign, text)]
+    # Frameworks report tokens and no cost.
+    return ",".join([*extras, "prices"] if find_agents(suite.parent) else extras)
 
 
 def write_new(files: dict[Path, bytes]) -> None:

@@ -1,5 +1,5 @@
 import json
-from typing import TypedDict
+from typing import Annotated, TypedDict
 
 import pytest
 from langchain.agents import create_agent
@@ -15,7 +15,8 @@ from langchain_core.tools import tool
 from langchain_openai import ChatOpenAI
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.config import get_store
-from langgraph.graph import MessagesState, StateGraph
+from langgraph.func import entrypoint
+from langgraph.graph import MessagesState, StateGraph, add_messages
 from langgraph.store.memory import InMemoryStore
 from langgraph.types import Command, interrupt
 from pydantic import BaseModel
@@ -23,6 +24,7 @@ from pydantic import BaseModel
 import goldgate
 from tests.isolated.frameworks.agent_checks import RecipeChecks, Served, calls_of, in_order
 from tests.isolated.frameworks.shop_tools import get_stock, restock
+from tests.project import Project, echo_cases
 from tests.providers import Failure
 
 A1 = {"sku": "A-1"}
@@ -205,6 +207,46 @@ class TestAgents(Served):
         for _ in range(2):
             run = play(graph, "one", "two")
             assert (run["answer"], calls_of(run, "result")) == ("Visit 1", [("ok",), ("ok",)])
+
+    def test_sync_nodes_of_many_runs_work_at_once(self, tmp_path):
+        project = Project(tmp_path)
+        app = """
+            from threading import Barrier
+            from langgraph.graph import MessagesState, StateGraph
+
+            everyone = Barrier(40, timeout=60)
+
+            def echo(state):
+                everyone.wait()
+                return {"messages": [("ai", state["messages"][-1].text)]}
+
+            answer = StateGraph(MessagesState).add_node(echo).set_entry_point("echo").compile()
+        """
+        project.suite(app, echo_cases(40), "concurrency: 40")
+        assert project.run("run").returncode == 0
+
+    def test_other_forms_of_state_and_result_are_read(self, model, play):
+        class State(BaseModel):
+            messages: Annotated[list, add_messages]
+
+        def work(state):
+            return {"messages": [chat().invoke(state.messages)]}
+
+        @entrypoint()
+        def function(query):
+            return chat().invoke(query).text
+
+        graph = graph_of(State, work)
+        targets = [
+            graph,
+            function,
+            lambda query: graph.invoke({"messages": [query]}, version="v2"),
+            lambda query: graph.invoke({"messages": [query]})["messages"],
+        ]
+        for target in targets:
+            run = play(target, "Hi")
+            assert (run["answer"], run["tool_calls"]) == ("Hello.", [])
+            assert run["model_calls"][0]["cost"] == pytest.approx(21e-6)
 
     def test_the_threading_instrumentor_works_beneath_our_own_wrappers(self, model, play):
         from opentelemetry.instrumentation.threading import ThreadingInstrumentor

@@ -8,10 +8,12 @@ Each framework has one module, which is imported when one of its classes is met.
 Both give None for an object that is not theirs to handle.
 """
 
+import asyncio
 import importlib
 import inspect
 import sys
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from types import ModuleType
 from typing import Any
@@ -20,6 +22,8 @@ from goldgate.core.context import current_context
 from goldgate.core.errors import TargetError
 from goldgate.core.run import AWAITING_APPROVAL, Run
 from goldgate.targets.protocol import Request
+
+_MOST_THREADS = 256
 
 # By a module that the framework always imports: many projects have an `agents` of their own.
 FRAMEWORKS = {
@@ -40,6 +44,7 @@ def agent_function(agent: object) -> Callable[..., Any] | None:
         return None
 
     async def send(query: str, **keywords: Any) -> Run:
+        _widen_thread_pool()
         scope = current_context().scope
         held = [] if scope is None else scope.held
         conversation = next((each for owner, each in held if owner is send), None)
@@ -58,6 +63,13 @@ def agent_function(agent: object) -> Callable[..., Any] | None:
 
     send.__signature__ = inspect.signature(partial(conversation_type.send, None))  # type: ignore[attr-defined]
     return send
+
+
+def _widen_thread_pool() -> None:
+    """Sync nodes and tools run in the loop's pool, whose few threads would make runs queue."""
+    loop = asyncio.get_running_loop()
+    if getattr(loop, "_default_executor", None) is None:
+        loop.set_default_executor(ThreadPoolExecutor(_MOST_THREADS))
 
 
 def read_result(reply: Any, request: Request) -> Run | None:
