@@ -120,10 +120,10 @@ def test_a_vercel_call_that_failed_or_awaits_approval():
         {"type": "tool-b", "toolCallId": "2", "state": "approval-requested", "input": {}},
     ]
     run = run_from_messages([ASK, {"role": "assistant", "parts": parts}])
-    assert run.answer is None
+    assert (run.answer, run.termination) == (None, "AWAITING_APPROVAL")
     assert [(call.status, call.error) for call in run.tool_calls] == [
         ("executed", "down"),
-        ("blocked", None),
+        ("pending", None),
     ]
 
 

@@ -15,7 +15,7 @@ def read_messages(stored: Mapping[str, Any]) -> list[Message]:
         calls = stored.get("tool_calls") or [stored["tool_call"]]
         message = read_message({"role": "assistant", "tool_calls": calls})
         for call in message.calls if kind == "approval_request" else ():
-            call.status = "blocked"  # a later result shows that it was approved
+            call.status = "pending"  # a later result shows that it was approved
         return [message]
     if kind == "tool_return":
         return [Message("tool", results=list(map(_result, stored.get("tool_returns") or [stored])))]

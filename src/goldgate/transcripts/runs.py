@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from goldgate.core.run import COMPLETED, ModelCall, Run, ToolCall
+from goldgate.core.run import AWAITING_APPROVAL, COMPLETED, ModelCall, Run, ToolCall
 from goldgate.transcripts.fields import record_result
 from goldgate.transcripts.formats import read_messages
 from goldgate.transcripts.messages import Message, ToolResult
@@ -71,6 +71,8 @@ class _Turn:
             run.declined = True
         ending = "INCOMPLETE" if last.is_incomplete else COMPLETED if last.is_final else None
         run.termination = ENDINGS.get(last.stop_reason or "", ending)
+        if any(call.status == "pending" for call in last.calls):
+            run.termination = AWAITING_APPROVAL
         if last.is_final:
             run.answer = "\n\n".join(self.replies[at].text or "" for at in answering)
         return run
@@ -145,7 +147,7 @@ class _Conversation:
         if result.denied:
             call.status = "blocked"
             return
-        if call.status == "blocked":  # it awaited approval, and got it
+        if call.status == "pending":  # it was approved
             call.status = "executed"
         record_result(call, result.value, failed=result.failed)
 

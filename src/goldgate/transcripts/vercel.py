@@ -6,7 +6,7 @@ from typing import Any
 from goldgate.transcripts.fields import as_id, requested_call
 from goldgate.transcripts.messages import Message, ToolResult, read_message, result_value
 
-_NOT_EXECUTED = ("input-streaming", "partial-call", "approval-requested", "output-denied")
+_NOT_EXECUTED = ("input-streaming", "partial-call", "output-denied")
 
 
 def read_messages(stored: Mapping[str, Any]) -> list[Message]:
@@ -58,7 +58,7 @@ def _step(role: str, parts: list[Mapping[str, Any]]) -> Message:
         if "state" not in call and kind.startswith("tool-approval-"):
             for asked in message.calls:  # a later result shows that it was approved
                 if asked.id == call.get("toolCallId"):
-                    asked.status = "blocked"
+                    asked.status = "pending"
             continue
         if "state" not in call and kind not in ("tool-call", "tool-result", "tool-error"):
             where = "tool_invocations" if kind == "tool-invocation" else kind
@@ -69,6 +69,8 @@ def _step(role: str, parts: list[Mapping[str, Any]]) -> Message:
             message.calls.append(requested_call(name, arguments, call.get("toolCallId")))
             if call.get("state") in _NOT_EXECUTED:
                 message.calls[-1].status = "blocked"
+            elif call.get("state") == "approval-requested":
+                message.calls[-1].status = "pending"
         if result := _result(call):
             results.append(result)
     message.results = results
