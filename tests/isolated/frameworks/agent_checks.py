@@ -95,7 +95,7 @@ class Served:
 
 class RecipeChecks(Served):
     section = ""
-    call_cost = (100 * 0.15 + 10 * 0.6) / 1e6
+    call_cost = (100 * 0.75 + 10 * 4.5) / 1e6
     result_is_whole = True
     """False if the framework's result holds no tokens and cannot show a pause."""
 

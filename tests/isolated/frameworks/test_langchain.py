@@ -43,7 +43,7 @@ SHELF = [{"text": "Returns take 30 days.", "id": "r1", "document": "returns.md"}
 
 
 def chat():
-    return ChatOpenAI(model="gpt-4o-mini", max_retries=0)
+    return ChatOpenAI(model="gpt-5.4-mini", max_retries=0)
 
 
 def graph_of(state, *nodes, **settings):
@@ -72,7 +72,7 @@ class TestAgents(Served):
 
         run = play(answer, "Order A-1", replay=True, traces=False)
         assert calls_of(run, "name", "result") == [("restock", "ordered")]
-        assert [call["cost"] for call in run["model_calls"]] == [pytest.approx(21e-6)] * 2
+        assert [call["cost"] for call in run["model_calls"]] == [pytest.approx(120e-6)] * 2
 
     def test_a_hand_off_is_no_error_and_later_calls_name_their_agent(self, model, play):
         @tool
@@ -246,7 +246,7 @@ class TestAgents(Served):
         for target in targets:
             run = play(target, "Hi")
             assert (run["answer"], run["tool_calls"]) == ("Hello.", [])
-            assert run["model_calls"][0]["cost"] == pytest.approx(21e-6)
+            assert run["model_calls"][0]["cost"] == pytest.approx(120e-6)
 
     def test_the_threading_instrumentor_works_beneath_our_own_wrappers(self, model, play):
         from opentelemetry.instrumentation.threading import ThreadingInstrumentor
@@ -275,4 +275,4 @@ class TestAgents(Served):
             for each in both:
                 each.uninstrument()
         assert calls_of(run, "args", "step") == [(A1, 1), ({"sku": "A-2"}, 1)]
-        assert [call["cost"] for call in run["model_calls"]] == [pytest.approx(21e-6)] * 2
+        assert [call["cost"] for call in run["model_calls"]] == [pytest.approx(120e-6)] * 2

@@ -12,26 +12,26 @@ class TestRecipe(RecipeChecks):
 
 
 def depot():
-    return Agent(name="Depot", model="gpt-4o", tools=[function_tool(restock)])
+    return Agent(name="Depot", model="gpt-5.4", tools=[function_tool(restock)])
 
 
 class TestAgents(Served):
     def test_after_a_hand_off_the_other_agent_calls_pays_and_goes_on(self, model, play):
         model.think = in_order([("transfer_to_depot", {})], [("restock", A1)], "Ordered.", "Bye.")
-        run = play(Agent(name="Desk", model="gpt-4o-mini", handoffs=[depot()]), "More", "Thanks")
+        run = play(Agent(name="Desk", model="gpt-5.4-mini", handoffs=[depot()]), "More", "Thanks")
         assert calls_of(run, "name", "agent") == [("transfer_to_depot", None), ("restock", "Depot")]
-        assert [call["model"] for call in run["model_calls"]] == ["gpt-4o-mini", *["gpt-4o"] * 3]
+        assert [call["model"] for call in run["model_calls"]] == ["gpt-5.4-mini", *["gpt-5.4"] * 3]
 
     def test_an_agent_as_a_tool_shows_its_calls_and_cost(self, model, play):
         model.think = in_order([("ask", {"input": "x"})], [("restock", A1)], "Inner.", "Outer.")
         tools = [depot().as_tool("ask", "Ask the depot.")]
-        run = play(Agent(name="Desk", model="gpt-4o-mini", tools=tools), "More")
+        run = play(Agent(name="Desk", model="gpt-5.4-mini", tools=tools), "More")
         assert calls_of(run, "name", "agent", "result") == [
             ("ask", None, "Inner."),
             ("restock", "Depot", "ordered"),
         ]
         assert (
-            sorted(c["model"] for c in run["model_calls"]) == ["gpt-4o"] * 2 + ["gpt-4o-mini"] * 2
+            sorted(c["model"] for c in run["model_calls"]) == ["gpt-5.4"] * 2 + ["gpt-5.4-mini"] * 2
         )
 
     def test_a_tool_that_raises_has_an_error(self, model, play):

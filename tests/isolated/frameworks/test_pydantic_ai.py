@@ -7,7 +7,7 @@ from pydantic_ai import Agent, DeferredToolRequests, DeferredToolResults, RunCon
 from tests.isolated.frameworks.agent_checks import RecipeChecks, Served, calls_of, in_order
 from tests.isolated.frameworks.shop_tools import get_stock, restock
 
-MODEL = "openai-chat:gpt-4o-mini"
+MODEL = "openai-chat:gpt-5.4-mini"
 A1 = {"sku": "A-1"}
 
 

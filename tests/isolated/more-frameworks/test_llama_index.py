@@ -16,7 +16,7 @@ class TestRecipe(RecipeChecks):
 
 
 def llm():
-    return OpenAI("gpt-4o-mini")
+    return OpenAI("gpt-5.4-mini")
 
 
 def index():

@@ -16,7 +16,7 @@ class TestRecipe(RecipeChecks):
 
 
 def agent(*tools, **settings):
-    model = OpenAIModel(model_id="gpt-4o-mini")
+    model = OpenAIModel(model_id="gpt-5.4-mini")
     return Agent(model, tools=list(tools), callback_handler=None, **settings)
 
 
