@@ -1,12 +1,17 @@
+import asyncio
+import json
+
 import pytest
 from strands import Agent, tool
 from strands.models.openai import OpenAIModel
-from strands.multiagent import GraphBuilder
+from strands.multiagent import GraphBuilder, Swarm
 from strands.session import FileSessionManager
 
 import goldgate
+from goldgate.targets.http import HttpSpec
 from tests.isolated.frameworks.agent_checks import RecipeChecks, Served, calls_of, in_order
 from tests.isolated.frameworks.shop_tools import restock
+from tests.providers import Provider, Raw
 
 A1 = {"sku": "A-1"}
 
@@ -25,6 +30,21 @@ class TestAgents(Served):
         run = play(lambda query: str(agent(tool(restock))(query)), "Order A-1")
         assert calls_of(run, "name", "args") == [("restock", A1)]
         assert len(run["model_calls"]) == 2
+
+    def test_the_stream_of_a_swarm_is_read_over_http(self, model, play):
+        hand_off = ("handoff_to_agent", {"agent_name": "depot", "message": "More"})
+        model.think = in_order([hand_off], "Passed on.", [("restock", A1)], "Ordered.")
+        swarm = Swarm([agent(name="desk"), agent(tool(restock), name="depot")])
+
+        async def events():
+            return [json.dumps(event, default=str) async for event in swarm.stream_async("More")]
+
+        reply = Raw("".join(f"data: {event}\n\n" for event in asyncio.run(events())).encode())
+        reply.headers = {"Content-Type": "text/event-stream"}
+        with Provider("openai", [reply]) as service:
+            run = play(HttpSpec(http=service.url), "More")
+        assert calls_of(run, "name", "agent") == [("handoff_to_agent", None), ("restock", "depot")]
+        assert (run["answer"], len(run["model_calls"])) == ("Ordered.", 4)
 
     def test_an_agent_as_a_tool_shows_its_calls_and_the_originals_stay_unused(self, model, play):
         inner = agent(tool(restock), name="depot")

@@ -5,7 +5,7 @@ vercel.jsonl what pydantic-ai's Vercel adapter sent. The Responses events are ch
 """
 
 import json
-from itertools import takewhile
+from itertools import chain, takewhile
 from pathlib import Path
 
 import pytest
@@ -194,6 +194,41 @@ def test_text_alone_needs_an_ending_of_its_own_and_leaves_the_calls_unknown(stre
     assert (run.answer, run.tool_calls) == ("42 units", None)
 
 
+def node(name, events):
+    yield {"type": "multiagent_node_start", "node_id": name}
+    yield from ({"type": "multiagent_node_stream", "node_id": name, "event": e} for e in events)
+    yield {"type": "multiagent_node_stop", "node_id": name}
+
+
+def graph(*events, status="completed"):
+    return [*events, {"type": "multiagent_result", "result": {"status": status}}]
+
+
+def test_the_nodes_of_a_strands_graph_may_be_nested_and_run_at_once(stream):
+    first = [json.loads(json.dumps(event).replace("42 units", "Soon")) for event in STRANDS]
+    together = chain.from_iterable(zip(node("a", first), node("b", first), strict=True))
+    run = stream(graph(*together, *node("team", graph(*node("c", STRANDS)))), reply="event.data")
+    assert (run.error, run.answer, len(run.model_calls)) == (None, "42 units", 6)
+    assert [(call.agent, call.step) for call in run.tool_calls] == [
+        (None, 1),
+        ("b", 2),
+        ("team", 3),
+    ]
+    assert run.interim_texts == ["Let me look", "Soon"] * 2 + ["Let me look"]
+
+
+@pytest.mark.parametrize(
+    ("events", "said"),
+    [
+        (graph(*node("a", STRANDS))[:-1], "was cut"),
+        (graph(*node("a", STRANDS), status="failed"), "'failed'"),
+        (graph(*node("a", [{"force_stop": True}]), *node("b", STRANDS)), "force_stop"),
+    ],
+)
+def test_a_strands_graph_that_ends_badly_is_an_error(stream, events, said):
+    assert said in stream(events).error
+
+
 def test_paths_add_the_services_own_events(stream):
     own = {"type": "data-final", "data": {"text": "Forty-two", "sources": ["Stock list"]}}
     usage = {"model": "m", "totalUsage": {"inputTokens": 7, "outputTokens": 3}}
@@ -205,7 +240,7 @@ def test_paths_add_the_services_own_events(stream):
 
 
 @settings(max_examples=200, derandomize=True, deadline=None)
-@given(st.data(), st.sampled_from([RESPONSES, VERCEL, STRANDS]))
+@given(st.data(), st.sampled_from([RESPONSES, VERCEL, STRANDS, graph(*node("a", STRANDS))]))
 def test_a_damaged_event_never_crashes_or_makes_reasoning_the_answer(data, events):
     index = data.draw(st.integers(0, len(events) - 1))
     key = data.draw(st.sampled_from(sorted(events[index])))

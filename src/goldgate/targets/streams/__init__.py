@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from goldgate.core.errors import TargetError, describe_exception
 from goldgate.core.run import Run
-from goldgate.targets.streams import responses, strands, vercel
+from goldgate.targets.streams import responses, strands, strands_nodes, vercel
 from goldgate.targets.streams.events import Event
 
 
@@ -30,6 +30,7 @@ class StreamFormat:
 FORMATS = (
     StreamFormat("the Responses API", responses.is_sign, responses.owns, responses.read),
     StreamFormat("the Vercel AI SDK", vercel.is_sign, vercel.owns, vercel.read),
+    StreamFormat("Strands", strands_nodes.is_sign, strands_nodes.is_sign, strands_nodes.read),
     StreamFormat("Strands", strands.is_sign, strands.owns, strands.read),
 )
 
