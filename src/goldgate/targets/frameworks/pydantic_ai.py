@@ -75,7 +75,7 @@ def _run_of(result: Any) -> Run:
     output = getattr(result, "output", None)
     is_paused = isinstance(output, DeferredToolRequests)
     # An agent within a tool adds to the total, if it is given `usage=ctx.usage`.
-    usage = result.usage() if callable(result.usage) else result.usage
+    usage = result.usage if hasattr(result.usage, "requests") else result.usage()
     has_inner = usage.requests > len(turn.model_calls)
     if has_inner:
         turn.model_calls.append(
