@@ -50,6 +50,8 @@ def text(words):
         {"examples": [{"inputs": {"q": "Peru?"}, "outputs": {"messages": [text("Lima")]}}]},
         {"data": [{"input": {"text": "Peru?"}, "expectedOutput": {"text": "Lima"}}]},
         {"cases": [{"name": "a", "inputs": "Peru?", "expected_output": "Lima"}]},
+        {"cases": [{"inputs": {"q": "Peru?"}, "expected_output": "Lima"}], "evaluators": []},
+        {"examples": [{"query": "Peru?", "reference_answer": "Lima", "reference_answer_by": {}}]},
         [{"prompt": "Peru?", "referenceResponse": "Lima"}],
         [{"conversationTurns": [{"prompt": text("Peru?"), "referenceResponses": [text("Lima")]}]}],
     ],
@@ -57,6 +59,37 @@ def text(words):
 def test_each_layout_gives_the_query_and_the_reference(load, document):
     (case,) = load("set.json", document).cases
     assert (case.query, case.reference_answer) == ("Peru?", ("Lima",))
+
+
+@pytest.mark.parametrize("header", ["inputs,outputs", "input,expectedOutput"])
+def test_objects_in_the_cells_of_an_export_are_read(load, header):
+    golden = load("set.csv", f'{header}\n"{{""q"": ""Peru?""}}","{{""answer"": ""Lima""}}"\n')
+    (case,) = golden.cases
+    assert (case.query, case.reference_answer, golden.warnings) == ("Peru?", ("Lima",), [])
+
+
+@pytest.mark.parametrize("column", [list, lambda values: dict(enumerate(values))])
+def test_an_object_of_columns_is_not_one_conversation(load, column):
+    columns = {
+        "question": column(["Peru?", "Chad?"]),
+        "ground_truth": column(["Lima", "N'Djamena"]),
+    }
+    found = [(case.query, *case.reference_answer) for case in load("set.json", columns).cases]
+    assert found == [("Peru?", "Lima"), ("Chad?", "N'Djamena")]
+    (case,) = load("one.json", {"query": ["Hi", "Peru?"], "expected_facts": ["Lima", "city"]}).cases
+    assert len(case.turns) == 2
+
+
+@pytest.mark.parametrize(
+    ("case", "flag"),
+    [
+        ({"input": {"question": "Peru?"}, "output": {"a": "Lima"}}, "input.question=query"),
+        ({"input": "Peru?", "expected": "Lima"}, "expected=FIELD"),
+    ],
+)
+def test_a_case_that_is_not_understood_gives_the_flag(load, case, flag):
+    with pytest.raises(InputError, match=f"--column {flag}"):
+        load("set.json", [case])
 
 
 def test_langsmith_outputs_keep_every_expectation(load):

@@ -199,7 +199,8 @@ def test_letta_results(read):
     ]
     sample = {"id": 0, "input": "Stock?", "ground_truth": "42"}
     result = {"sample": sample, "submissions": {}, "trajectory": [turn]}
-    (recorded,) = read({"type": "result", "result": result}, {"type": "summary"})
+    header = {"type": "header", "suite": "stock"}
+    (recorded,) = read(header, {"type": "result", "result": result}, {"type": "summary"})
     run = recorded.run
     assert (run.query, run.answer, calls(run)) == ("Stock?", "Plenty.", STOCK)
     assert (recorded.case_id, recorded.case.reference_answer) == ("0", ("42",))

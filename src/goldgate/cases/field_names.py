@@ -1,6 +1,7 @@
 """Which field a column or a key fills, and which names are probably typos."""
 
 import re
+import shlex
 from collections.abc import Iterable, Mapping
 from dataclasses import fields
 from functools import lru_cache
@@ -35,7 +36,8 @@ ALIASES = {
     **dict.fromkeys(["forbidden_tools", "should_not_call"], "must_not_call"),
     **dict.fromkeys(["expected_answer", "expected_response"], "reference_answer"),
     **dict.fromkeys(["should_decline", "should_refuse", "must_refuse"], "must_decline"),
-    "expected_tool_calls": "expected_tools",
+    **dict.fromkeys(["expected_tool_calls", "expected_trajectory"], "expected_tools"),
+    "expected_keywords": "expected_facts",
     "expected_sources": "sources",
 }
 _NAMES = {name: name for name in (*CASE_FIELDS, "retrieval")} | ALIASES
@@ -51,6 +53,7 @@ _OTHER_REFERENCES = (
     *("golden_answer", "ideal_answer", "ideal"),
 )
 _RECORDED_ANSWERS = ("answer", "answers")
+_AUTHORS = ("query_by", "reference_answer_by")  # in LlamaIndex's data sets
 _OF_THE_ANSWER = ("expected_facts", "forbidden_facts", "must_not_call", "rubric", "checks")
 _TURN_NAMES = {name: to for name, to in _NAMES.items() if to in (*TURN_FIELDS, "retrieval")}
 CASE_HEADERS = (*_NAMES, *_OTHER_QUERIES, *_OTHER_REFERENCES, *_RECORDED_ANSWERS, "target")
@@ -131,12 +134,15 @@ def _other_names(names: set[str], known: Mapping[str, str]) -> dict[str, str]:
 def _misplaced(key: str, name: str, known: Mapping[str, str]) -> tuple[str, str] | None:
     if _NAMES.get(name, "id") not in (*_DESCRIPTIVE, "origin", "tags"):
         return f"'{key}' cannot be set for one turn", "Move it up to the case."
+    if name in _AUTHORS:
+        return None
     if meant := likely_typo(name, known):
         hint = f"Did you mean '{meant}'? If it is your own data, call it 'metadata.{key}'."
         return f"'{key}' is not a field", hint
     if _EXPECTATION.match(name):
         hint = (
-            f"Rename it, or name its field with columns: {{{key}: FIELD}}. "
+            f"Rename it, or name its field with --column {shlex.quote(f'{key}=FIELD')}, "
+            f"or in a suite with columns: {{{key}: FIELD}}. "
             f"If it is your own data, call it 'metadata.{key}'."
         )
         return f"'{key}' looks like an expectation, and would not be checked", hint

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from goldgate.cases import adk, promptfoo
 from goldgate.cases.field_names import (
+    CASE_FIELDS,
     CASE_HEADERS,
     ColumnMapping,
     column_renames,
@@ -21,12 +23,14 @@ from goldgate.files import (
     TABLE_SUFFIXES,
     Table,
     header_key,
+    parse_structure,
     read_document,
     read_json_lines,
     read_table,
 )
 from goldgate.files.documents import JSON_LINES_SUFFIXES, YAML_SUFFIXES
-from goldgate.files.table_options import column_flag, table_options, with_nested
+from goldgate.files.parsed_values import rows_of_columns
+from goldgate.files.table_options import column_flag, field_paths, table_options, with_nested
 
 SUFFIXES = (*TABLE_SUFFIXES, ".json", *JSON_LINES_SUFFIXES, *YAML_SUFFIXES)
 FORMATS = "Use .csv, .tsv, .xlsx, .json, .jsonl or .yaml."
@@ -54,6 +58,21 @@ def _is_repeat(sample: Any) -> bool:
     return isinstance(sample, dict) and sample.get("epoch", 1) != 1
 
 
+def _holds_objects(table: Table) -> bool:
+    """LangSmith and Langfuse export their examples' objects as JSON, each in a cell."""
+    written = {cell.strip() for cell in table.header.cells or ()}
+    return "expectedOutput" in written or written >= {"inputs", "outputs"}
+
+
+def _with_objects(cells: Mapping[str, str]) -> dict[str, Any]:
+    item: dict[str, Any] = {column: cell or None for column, cell in cells.items()}
+    for column, cell in cells.items():
+        with suppress(ValueError):
+            if cell.startswith(("{", "[")):
+                item[column] = parse_structure(cell)
+    return item
+
+
 def query_hint(names: Iterable[str]) -> str:
     flag = column_flag(names, "query", QUERY_WORDS)
     return f"Call it 'query', or map it with {flag}, or in a suite with columns: {{HEADER: query}}."
@@ -67,7 +86,7 @@ class FileReader:
         self.file = CaseFile(path, source, path.suffix.lower() in TABLE_SUFFIXES)
         self.renames = column_renames(source.columns)
         self.default_test: Mapping[str, Any] = {}
-        self.shared_evaluators: list[Any] = []
+        self.shared_evaluators: list[Any] | None = None
         self.options = table_options()
 
     def _plan(self, keys: tuple[str, ...]) -> ColumnMapping:
@@ -119,11 +138,16 @@ class FileReader:
                 raise InputError(header.fault(problem, query_hint(table.columns)))
             # Excel saves columns that were only formatted. One counts once a cell of it is filled.
             named = (name for name in plan.unused if not re.fullmatch(r"column \d+", name))
-            self.file.unused |= dict.fromkeys(named)
+            has_objects = _holds_objects(table) and not plan.problems
+            self.file.unused |= {} if has_objects else dict.fromkeys(named)
             self.file.has_bad_header = bool(plan.problems)
             plan = plan._replace(problems={})
             for number, cells in table:
-                yield Row(cells, plan, CaseLocation(self.file, number), is_cell=True)
+                place = CaseLocation(self.file, number)
+                if has_objects and case_format(item := _with_objects(cells)):
+                    yield from self._item(item, place)
+                else:
+                    yield Row(cells, plan, place, is_cell=True)
         self.file.warnings += table.warnings
 
     def _promptfoo_table(self, table: Table) -> Iterator[Row | Fault]:
@@ -154,6 +178,12 @@ class FileReader:
                 (key for key in _OTHER_LIST_KEYS if isinstance(document.get(key), list)), None
             )
             plan = self._plan(tuple(document))
+            # Under Goldgate's own names, lists are one case's turns and facts.
+            is_own = set(document) <= set(CASE_FIELDS) and isinstance(document.get("query"), list)
+            has_query = "query" in plan.fields.values() and len(document) > 1
+            if has_query and not is_own and (rows := rows_of_columns(document)):
+                self.file.foreign = "an object of columns"
+                return rows
             if any(name in _INPUTS and each != key for each, name in plan.fields.items()):
                 self.file.foreign = "a single case"
                 return [document]
@@ -226,7 +256,7 @@ class FileReader:
         try:
             if self.options.columns or self.source.columns:
                 item = with_nested(item, [*self.options.columns, *self.source.columns])
-            if self.shared_evaluators and "inputs" in item:
+            if self.shared_evaluators is not None and "inputs" in item:
                 own = item.get("evaluators")
                 item = item | {
                     "evaluators": (own if isinstance(own, list) else []) + self.shared_evaluators
@@ -245,4 +275,11 @@ class FileReader:
             yield place.fault(str(error))
             return
         for row in rows:
-            yield Row(row, self._plan(tuple(row)), place, is_cell=False)
+            plan = self._plan(tuple(row))
+            key = next((key for key, field in plan.fields.items() if field == "query"), "")
+            if isinstance(row.get(key), dict):
+                paths = list(field_paths(row))
+                problem = f"the query is not text, among: {', '.join(paths):.300}"
+                yield place.fault(problem, query_hint(paths), (key,))
+            else:
+                yield Row(row, plan, place, is_cell=False)

@@ -1,5 +1,6 @@
 """What JSON and YAML values share: limits, and numbers that remember their spelling."""
 
+from collections.abc import Mapping
 from typing import Any, Self
 
 MAX_DEPTH = 100
@@ -46,6 +47,16 @@ def is_too_deep(value: Any, most: int = MAX_DEPTH) -> bool:
 def is_missing(value: Any) -> bool:
     """A data frame marks an empty cell with NaN."""
     return value is None or (isinstance(value, float) and value != value)
+
+
+def rows_of_columns(document: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """RAGAS's older examples, and pandas by default, write an object of columns."""
+    columns = list(document.values())
+    if all(isinstance(each, Mapping) and each.keys() == columns[0].keys() for each in columns):
+        columns = [[column[row] for row in columns[0]] for column in columns]
+    if not all(isinstance(each, list) and len(each) == len(columns[0]) for each in columns):
+        return []
+    return [dict(zip(document, row, strict=True)) for row in zip(*columns, strict=True)]
 
 
 class ParseError(ValueError):

@@ -11,6 +11,7 @@ from goldgate.transcripts.run_fields import error_text, read_total_usage
 from goldgate.transcripts.runs import run_from_messages
 
 _ABOUT_THE_SUITE = ("header", "summary")
+_SUITE_NAMES = ("suite_name", "suite")
 
 
 def _read(file: RecordingFile) -> Iterator[RecordedRun] | None:
@@ -18,7 +19,7 @@ def _read(file: RecordingFile) -> Iterator[RecordedRun] | None:
     if not isinstance(first, Mapping):
         return None
     result = first.get("result") if first.get("type") == "result" else first
-    is_header = first.get("type") == "header" and "suite_name" in first
+    is_header = first.get("type") == "header" and not first.keys().isdisjoint(_SUITE_NAMES)
     is_result = isinstance(result, Mapping) and result.keys() >= {"trajectory", "submissions"}
     if not (is_header or is_result):
         return None

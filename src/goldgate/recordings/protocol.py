@@ -18,6 +18,7 @@ from goldgate.files import (
     read_table,
     read_text,
 )
+from goldgate.files.parsed_values import rows_of_columns
 from goldgate.files.table_options import table_options
 from goldgate.files.text import open_file
 from goldgate.recordings.recorded_run import RecordedRun
@@ -211,16 +212,5 @@ def _unwrapped(document: Mapping[str, Any]) -> Any:
         canonical_name(key) in ("query", "answer", "messages") for key in document
     ):
         return list(chain(*lists))
-    return _rows_of_columns(document) or document
-
-
-def _rows_of_columns(document: Mapping[str, Any]) -> list[dict[str, Any]]:
-    """RAGAS's older examples, and pandas by default, write an object of columns."""
-    columns = list(document.values())
-    if not {"query", "answer"} <= set(map(canonical_name, document)):
-        return []
-    if all(isinstance(each, Mapping) and each.keys() == columns[0].keys() for each in columns):
-        columns = [[column[row] for row in columns[0]] for column in columns]
-    if not all(isinstance(each, list) and len(each) == len(columns[0]) for each in columns):
-        return []
-    return [dict(zip(document, row, strict=True)) for row in zip(*columns, strict=True)]
+    has_columns = {"query", "answer"} <= set(map(canonical_name, document))
+    return (has_columns and rows_of_columns(document)) or document
