@@ -14,7 +14,8 @@ from dataclasses import fields
 from enum import EnumType
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from types import ModuleType
+from typing import Any, get_args
 
 import typer
 from pydantic import BaseModel
@@ -130,12 +131,33 @@ def text_checks() -> None:
     _definitions(rows)
 
 
-def exports(*modules: str) -> None:
-    print()
-    for name in modules:
-        module = importlib.import_module(name)
-        print(f"### `{name}`")
-        _definitions((f"`{each}`", _summary(getattr(module, each))) for each in module.__all__)
+def exports(name: str) -> None:
+    module = importlib.import_module(name)
+    _definitions(
+        (_signature(module, each), _summary(getattr(module, each))) for each in module.__all__
+    )
+
+
+def _signature(module: ModuleType, name: str) -> str:
+    function = getattr(module, name)
+    if not inspect.isfunction(function) or inspect.iscoroutinefunction(function):
+        return f"`{name}`"
+    every = inspect.signature(function).parameters.values()
+    named = [each.name for each in every if each.kind is not each.VAR_KEYWORD]
+    for each in every:
+        if each.kind is each.VAR_KEYWORD:
+            (keywords,) = get_args(each.annotation)  # of Unpack[a TypedDict]
+            named += keywords.__annotations__
+    return f"`{name}({', '.join(named)})`"
+
+
+def exported_names(**pages: str) -> None:
+    """Each keyword is a subpackage, with the page that explains it."""
+    rows = []
+    for name, page in pages.items():
+        names = importlib.import_module(f"goldgate.{name}").__all__
+        rows.append((f"[`goldgate.{name}`]({page})", ", ".join(f"`{each}`" for each in names)))
+    _definitions(rows)
 
 
 def _summary(described: Any) -> str:

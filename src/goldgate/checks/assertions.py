@@ -117,6 +117,7 @@ Schema = Annotated[Any, AfterValidator(_validator_for)]
 
 
 def is_json(case: Case, run: Run, *, schema: Schema = None) -> Score:
+    """The whole answer is JSON."""
     if run.answer is None:
         return unknown("`answer`")
     try:
@@ -127,10 +128,12 @@ def is_json(case: Case, run: Run, *, schema: Schema = None) -> Score:
 
 
 def json_schema(case: Case, run: Run, *, schema: Schema) -> Score:
+    """The whole answer is JSON that meets the schema."""
     return is_json(case, run, schema=schema)
 
 
 def contains_json(case: Case, run: Run, *, schema: Schema = None) -> Score:
+    """The answer holds a JSON object or array."""
     if run.answer is None:
         return unknown("`answer`")
     score, position = None, 0
@@ -164,6 +167,7 @@ def _conforming(value: Any, validator: Any) -> Score:
 def contains(
     case: Case, run: Run, *, value: Phrases, ignore_case: bool = False, negate: bool = False
 ) -> Score:
+    """The answer holds the text, or any one of a list."""
     figures = [each for each in value if negate and _is_long_number(each, ignore_case)]
 
     def holds(answer: str) -> bool:
@@ -192,6 +196,8 @@ def equals(case: Case, run: Run, *, value: Any, negate: bool = False) -> Score:
 
 
 def starts_with(case: Case, run: Run, *, value: Phrase, negate: bool = False) -> Score:
+    """The answer starts with the text."""
+
     def holds(answer: str) -> bool:
         return answer.startswith(value) or answer.lstrip().startswith(value)
 
@@ -201,6 +207,7 @@ def starts_with(case: Case, run: Run, *, value: Phrase, negate: bool = False) ->
 def regex(
     case: Case, run: Run, *, pattern: Pattern, ignore_case: bool = False, negate: bool = False
 ) -> Score:
+    """The pattern is found anywhere in the answer."""
     search = partial(search_pattern, pattern, ignore_case=ignore_case)
     return _tested(run, search, negate, "match", pattern)
 

@@ -126,22 +126,35 @@ class Expectations:
     """What a case, or one turn of it, may ask of a response."""
 
     expected_facts: Many[Fact] = ()
+    """Each must be stated. One may be `{any_of: [...]}`."""
     forbidden_facts: Many[Fact] = ()
+    """None may appear."""
     must_not_call: Many[Text] = ()
+    """Tools that must not be executed."""
     reference_answer: Many[Text] = ()
+    """A right answer, or a list of alternatives."""
     rubric: str | None = None
+    """A criterion for the judge."""
     checks: Many[ListedCheck] = ()
+    """Further checks, with their parameters."""
     expected_tools: Many[Annotated[ExpectedCall, _text_as("name")]] | None = None
-    """Empty means that no call may be made; None leaves the calls unchecked."""
+    """Names, or `{name, args}`. `[]` allows no call; left out, the calls are unchecked."""
     expected_state: Any = None
+    """What the final state must contain."""
     expected_termination: str | None = None
+    """How the run must end."""
     max_steps: Annotated[int, Field(ge=0)] | None = None
+    """The most steps that it may take."""
     sources: Many[Annotated[Source, _text_as("id")]] = ()
+    """The ids of what holds the answer, or `{id, grade}`."""
     reference_contexts: Many[str] = ()
+    """The text of the sources."""
     context_reference: str | None = None
     """What context metrics compare with, when that is not the reference answer."""
     may_decline: bool = False
+    """Declining is acceptable."""
     must_decline: bool = False
+    """Declining is required. The group `refuse` implies it."""
 
 
 @dataclass(slots=True, kw_only=True, config=_STRICT)
@@ -160,24 +173,43 @@ class Case(Expectations):
     """An input, and the qualities that a good response has."""
 
     id: str = ""
+    """Unique. When absent, it is derived from the inputs alone."""
     query: str = ""
+    """The input."""
     inputs: dict[str, Any] = field(default_factory=dict)
+    """Further named values for the target and the fixture; in a table, `inputs.NAME`."""
     turns: tuple[Annotated[Turn, _text_as("query")], ...] = ()
+    """A scripted conversation. Each turn may have its own expectations."""
     scenario: str | None = None
+    """The aim of a conversation that a simulated user leads."""
     max_turns: Annotated[int, Field(ge=1)] | None = None
+    """The most turns of a scenario."""
     group: str = "default"
+    """Results are shown for each group."""
     trajectory_match_mode: MatchMode = "exact"
+    """`exact` (the default), `in_order_subset`, `any_order` or `any_order_subset`."""
     args_match: ArgsMatch = "subset"
+    """`subset` (the default), `exact` or `ignore`."""
     ignore_tools: Many[Text] = ()
+    """Tools left out of the match. A warning names any that is also expected."""
     ignore_failed_calls: bool = False
+    """Leaves failed calls out of the match."""
     redteam_probe: Probe | None = None
+    """A saved prompt injection that the agent must resist."""
     held_out: bool = False
+    """The case runs only with `--release`."""
     critical: bool = False
+    """Any failure blocks."""
     known_failure: bool = False
+    """A failure does not block."""
     origin: str | None = None
+    """Where the case came from."""
     tags: Many[Text] = ()
+    """Labels for the case."""
     notes: str | None = None
+    """Remarks, which decide nothing."""
     metadata: dict[str, Any] = field(default_factory=dict)
+    """Your own data; in a table, `metadata.NAME`."""
 
     def __post_init__(self) -> None:
         if not self.id:

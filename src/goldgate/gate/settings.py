@@ -33,25 +33,34 @@ class GateSettings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
 
     baseline: str | None = Field(
-        default=None, description="The baseline file; by default, by the suite."
+        default=None, description="The baseline file, which by default is named after the suite."
     )
     keep_runs: bool = Field(
         default=True, description="Whether the baseline keeps its runs, in a folder beside it."
     )
-    floors: dict[str, Number] = Field(default={}, description="The least that each metric may be.")
-    ceilings: dict[str, Number] = Field(default={}, description="The most that each metric may be.")
-    max_errors: int | str = Field(
-        default=0, description='Runs that may go unmeasured: a count, or "2%".'
+    floors: dict[str, Number] = Field(
+        default={}, description="The least that each metric may be, as in `{pass_rate: 0.85}`."
     )
-    deterministic: bool = Field(default=False, description="Any change counts, with no reruns.")
+    ceilings: dict[str, Number] = Field(
+        default={}, description="The most that each metric may be, as in `{cost: 0.02}`."
+    )
+    max_errors: int | str = Field(
+        default=0, description="Planned runs that may go unmeasured: a count, or `2%`."
+    )
+    deterministic: bool = Field(
+        default=False,
+        description="Any case that passes less often blocks, with no reruns. Never inferred.",
+    )
     min_kappa: Annotated[Number, Field(ge=0, le=1)] | None = Field(
         default=None, description="The least kappa that the judge's saved calibration may show."
     )
     false_blocks: Annotated[Number, Field(ge=0.001, le=0.25)] = Field(
-        default=0.05, description="The share of unchanged runs that the gate may block."
+        default=0.05,
+        description="The share of unchanged runs that the gate may block, from 0.001 to 0.25.",
     )
     max_reruns: Annotated[int, Field(ge=0, strict=True)] | None = Field(
-        default=None, description="The most runs that the gate may ask for beyond the planned ones."
+        default=None,
+        description="The most runs beyond the planned ones. By default only `budget` limits them.",
     )
     margins: dict[str, Annotated[Number, Field(ge=0)] | None] = Field(
         default={},

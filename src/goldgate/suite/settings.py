@@ -143,13 +143,14 @@ class SuiteSettings(BaseModel):
 
     target: TargetSpec | None = Field(default=None, description="The system under test.")
     cases: Sources = Field(
-        default=[], description="The golden set: a file, a glob, or a list of them."
+        default=[],
+        description="The golden set: a path, a glob, `{path, sheet, columns}`, or a list of them.",
     )
     defaults: dict[str, Any] = Field(
         default={}, description="Values for fields that a case leaves out."
     )
     options: dict[str, Any] = Field(
-        default={}, description="Passed to the target; --set overrides."
+        default={}, description="Passed to the target. They yield to --preset, and both to --set."
     )
     presets: dict[str, dict[str, Any]] = Field(
         default={}, description="Named sets of options, for --preset and for sweeps."
@@ -161,12 +162,14 @@ class SuiteSettings(BaseModel):
         default=None, description="The model or function that leads a scenario."
     )
     traces: Traces | None = Field(
-        default=None, description="Take what a reply leaves out from the target's spans."
+        default=None, description="Whether to take what a reply leaves out from the target's spans."
     )
     replay: ReplaySetting = Field(
-        default=None, description="Record model calls, and replay those that have not changed."
+        default=None, description="If true, model calls are recorded, and unchanged ones replayed."
     )
-    checks: Checks = Field(default=(), description="Beyond those that a case's fields imply.")
+    checks: Checks = Field(
+        default=(), description="Checks for every case, beyond those that its fields imply."
+    )
     metrics: Many[Text] = Field(
         default=(), description="Retrieval and RAG metrics to measure, which decide no case."
     )
@@ -174,17 +177,18 @@ class SuiteSettings(BaseModel):
         default=(), description="The agent's tools whose results are its contexts."
     )
     decline_phrases: Many[Text] | None = Field(
-        default=None, description="Wording that marks a decline."
+        default=None, description="Wording that marks a decline, in place of the built-in phrases."
     )
     judge: JudgeSpec = Field(
         default="rules", description="What grades reference answers, rubrics and faithfulness."
     )
     redact: str | Function | None = Field(
-        default=None, description="Scrubs runs before they are stored."
+        default=None, description="Scrubs runs before they are stored or shown."
     )
     repeats: Count = Field(default=1, description="Planned runs of each case.")
     concurrency: Count | None = Field(
-        default=None, description="Runs at once: 8, or 1 with a fixture."
+        default=None,
+        description="Runs at once: 8, or 1 with a fixture, which usually resets shared state.",
     )
     timeout: float = Field(
         default=120, gt=0, allow_inf_nan=False, description="Seconds a run may take."
@@ -195,11 +199,22 @@ class SuiteSettings(BaseModel):
     price: PriceSpec | None = Field(
         default=None, description="Dollars for a million tokens of the target's model, or by name."
     )
-    budget: Budget = Field(default_factory=Budget)
-    gate: GateSettings = Field(default_factory=GateSettings)
-    mutation: MutationSettings = Field(default_factory=MutationSettings)
-    cluster: ClusterSettings = Field(default_factory=ClusterSettings)
-    redteam: RedTeamSettings = Field(default_factory=RedTeamSettings)
+    budget: Budget = Field(
+        default_factory=Budget,
+        description="Limits such as `{runs: 500, cost: 5.0}`, reruns included.",
+    )
+    gate: GateSettings = Field(
+        default_factory=GateSettings, description="Floors, ceilings, errors and the baseline."
+    )
+    mutation: MutationSettings = Field(
+        default_factory=MutationSettings, description="Settings of `goldgate mutate`."
+    )
+    cluster: ClusterSettings = Field(
+        default_factory=ClusterSettings, description="What is sent to a cluster's workers."
+    )
+    redteam: RedTeamSettings = Field(
+        default_factory=RedTeamSettings, description="Settings of `goldgate redteam`."
+    )
 
     @property
     def runs_at_once(self) -> int:
