@@ -53,6 +53,18 @@ def test_the_agents_own_price_is_not_taken_for_the_new_models(project):
     assert "Lost: unknown" in text
 
 
+def test_a_price_that_names_no_model_is_not_taken_for_the_new_models(project):
+    with shop_model() as model:
+        write_shop(project, model, "replay: true\nprice: {input: 10, output: 10}\n")
+        project.run("baseline", "--repeats", "1")
+        code, sweep = project.json("sweep", "--model", "small")
+    current, small = sweep["settings"]
+    assert (code, small["verdict"], sweep["cheapest"]) == (0, "pass", "current")
+    assert current["metrics"]["cost"]["value"] > 0
+    assert "cost" not in small["metrics"]
+    assert "would pass small, at an unknown cost" in sweep["notes"][0]
+
+
 def test_runs_that_a_cache_or_a_fallback_answered_are_not_the_models(project):
     more = """
     seen = {}

@@ -16,6 +16,7 @@ from goldgate.gate.findings import Findings
 from goldgate.gate.metric_units import mixed_units
 from goldgate.gate.outcomes import outcomes_by_case
 from goldgate.gate.rules import check_errors
+from goldgate.models.settings import Price
 from goldgate.recordings.results_file import Footer, Line, Purpose
 from goldgate.runner.scheduler import Budget, Progress
 from goldgate.studies.rewrites import guarded_driver, unattributed_calls, with_capture
@@ -145,6 +146,9 @@ class _SweepRunner:
             return
         if self._budget.cost is not None:
             variant.settings.budget = Budget(cost=self._budget.cost - (self.sweep.cost or 0))
+        if trial.model and isinstance(price := variant.settings.price, Price):
+            # A price that names no model is that of the models which the agent uses now.
+            variant.settings.price = dict.fromkeys(self._swaps.current, price)
         results, verdict = await self._run(trial, variant)
         self._outcomes += results.outcomes
         self.sweep.runs = len(self._outcomes)
