@@ -18,6 +18,7 @@ from goldgate.recordings.results_file import Header, read_header
 from goldgate.runner.journal import file_fingerprint
 from goldgate.studies.blame.search import has_dropped
 from goldgate.suite import Selection, Suite
+from goldgate.suite.provenance import shown_options
 from goldgate.suite.replay import recorded_runs, replay_of
 from goldgate.suite.run import load_baseline
 
@@ -129,8 +130,12 @@ def _as_it_ran(suite: Suite, header: Header, path: Path) -> Suite:
         hint = "Take `mode: offline` out of `replay`."
         raise InputError(Fault("blame needs the model, and the suite is offline", hint, suite.path))
     suite = suite if suite.replay_mode else suite.overridden(replay=True)
-    stored = {**header.options, **suite.written.get("options", {})}
-    for options in (suite.written.get("options"), header.options, stored):
+    given, shown = suite.written.get("options"), shown_options(suite)
+    unmasked = {
+        name: given[name] if given and name in shown and shown[name] == value else value
+        for name, value in header.options.items()
+    }
+    for options in (given, header.options, unmasked):
         if fingerprint(options) == header.fingerprints.get("options"):
             return (
                 replace(suite, written={**suite.written, "options": options}) if options else suite
