@@ -92,6 +92,8 @@ class Baseline:
     """Never saved: an earlier version of today's built-in judge gave its scores."""
     ref: str | None = None
     """The git ref that it was read from. Measuring again does not change such a baseline."""
+    options: dict[str, Any] = field(default_factory=dict)
+    """Those that its model traffic was recorded with, without secrets."""
 
     def runs(self, case_id: str) -> list[StoredRun]:
         """Empty when none are kept. A damaged file raises InputError."""

@@ -79,6 +79,7 @@ class _StoredBaseline(BaseModel):
     checks: str
     judge: str
     grading: int = 1
+    options: dict[str, Any] = {}
     cases: Annotated[dict[str, StoredRecord], Field(min_length=1)]
 
 
@@ -89,7 +90,8 @@ def read_baseline(path: Path | str) -> Baseline:
     except ValidationError as error:
         raise InputError(*validation_faults(error, path)) from None
     records = {case_id: case.record(stored.grading) for case_id, case in stored.cases.items()}
-    return Baseline(records, stored.checks, stored.judge, partial(_read_runs, Path(path)))
+    read_runs = partial(_read_runs, Path(path))
+    return Baseline(records, stored.checks, stored.judge, read_runs, options=stored.options)
 
 
 def _read_runs(summary: Path, case_id: str, digest: str) -> list[StoredRun]:
@@ -112,6 +114,7 @@ def write_baseline(path: Path | str, baseline: Baseline, *, spaced: bool = False
         "checks": baseline.checks,
         "judge": baseline.judge,
         **({"grading": grading} if grading > 1 else {}),
+        **({"options": dict(sorted(baseline.options.items()))} if baseline.options else {}),
     }
     lines = [f"  {_json(key)}: {_json(value)},\n" for key, value in head.items()]
     cases = (",\n\n" if spaced else ",\n").join(

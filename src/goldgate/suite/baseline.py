@@ -27,6 +27,7 @@ from goldgate.runner.journal import Journal
 from goldgate.runner.scheduler import Progress
 from goldgate.suite.baseline_rescore import RescoredBaseline, rescore_baseline
 from goldgate.suite.baseline_store import attach_runs, save_baseline
+from goldgate.suite.provenance import shown_options
 from goldgate.suite.results_journal import resume_warnings
 from goldgate.suite.run import budget_warnings, open_scheduler, planned_jobs, rerun_jobs
 from goldgate.suite.score import score_runs
@@ -190,10 +191,14 @@ def _written(
         settings=suite.settings.gate,
         pool=pool,
     )
-    counted = chain.from_iterable(baseline_outcomes(results).values())
-    attach_runs(suite, baseline, results, counted, comparable)
     every = [*results.cases.values(), *_left_out_cases(suite, results)]
     held_out = {case.id for case in every if case.held_out}
+    if previous and not baseline.cases.keys() <= results.cases.keys() | held_out:
+        baseline.options = previous.options  # Of the recordings that were kept.
+    elif suite.replay_mode:
+        baseline.options = shown_options(suite)
+    counted = chain.from_iterable(baseline_outcomes(results).values())
+    attach_runs(suite, baseline, results, counted, comparable)
     save_baseline(suite, baseline, held_out)
     bare = [key for key, each in baseline.cases.items() if not each.runs and key not in held_out]
     if bare and suite.settings.gate.keep_runs:

@@ -103,9 +103,7 @@ async def rescore_baseline(
         key: replace(record, fingerprint="") if all_stale else record
         for key, record in stored.cases.items()
     }
-    baseline = Baseline(
-        records, checks, judge, stored.read_runs, earlier_judge=stored.earlier_judge, ref=stored.ref
-    )
+    baseline = replace(stored, cases=records, checks=checks, judge=judge, unsaved_runs={})
     rescored, pending = RescoredBaseline(baseline), []
     for case in cases:
         record = records.get(case.id)

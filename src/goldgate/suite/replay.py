@@ -2,9 +2,11 @@
 
 import random
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
+from goldgate._util.json_values import as_text
 from goldgate._util.phrasing import format_list, one_line, pluralize
 from goldgate.core.case import Case
 from goldgate.core.fingerprint import fingerprint
@@ -131,6 +133,24 @@ def add_replay(verdict: Verdict, results: Results, *, is_live: bool) -> None:
     verdict.warnings += capture_warnings(results)
     if not is_live:
         verdict.warnings += _miss_warnings(results, verdict)
+
+
+def option_changes(
+    options: Mapping[str, Any], results: Results, baseline: Baseline | None
+) -> list[Change]:
+    """Every run is given the options, so they reach each case that had a recording."""
+    ids = sorted({o.case_id for o in results.outcomes if o.traffic and o.traffic.recorded})
+    if baseline is None or not ids:
+        return []
+    before, after = (
+        {name: as_text(value) for name, value in each.items()}
+        for each in (baseline.options, options)
+    )
+    return [
+        Change("option", name, before.get(name), after.get(name), cases=tuple(ids))
+        for name in sorted(before | after)
+        if (name in before, baseline.options.get(name)) != (name in after, options.get(name))
+    ]
 
 
 def capture_warnings(results: Results) -> Iterator[str]:

@@ -19,6 +19,7 @@ from goldgate.runner.journal import Journal
 from goldgate.runner.scheduler import DriverProtocol, Job, Progress, Scheduler
 from goldgate.suite.baseline_rescore import RescoredBaseline, rescore_baseline
 from goldgate.suite.differences import add_differences
+from goldgate.suite.provenance import shown_options
 from goldgate.suite.results_journal import open_journal, resume_warnings
 from goldgate.suite.selection import Selection
 from goldgate.suite.suite import Suite
@@ -82,7 +83,7 @@ async def run_suite(
         scheduler, journal = await stack.enter_async_context(opened)
         await scheduler.run(paired_jobs(suite, results, baseline), "Running")
         if suite.replay_mode:
-            from goldgate.suite.replay import add_replay, passing_replays
+            from goldgate.suite.replay import add_replay, option_changes, passing_replays
 
             await scheduler.run(passing_replays(results, baseline), "Replaying recorded passes")
         while isinstance(
@@ -94,6 +95,7 @@ async def run_suite(
         add_differences(answer, results, baseline)
         if suite.replay_mode:
             add_replay(answer, results, is_live=suite.replay_mode == "live")
+            answer.changes += option_changes(shown_options(suite), results, baseline)
         journal.append(Line(ending=Footer.of(answer, results)))
     return answer, results
 

@@ -6,6 +6,7 @@ import pytest
 
 from tests.providers import Failure, Provider, Says
 from tests.studies.blame.shop import FINDS, GUARD, PROMPT, REFUNDS, STOCK, Shop, think
+from tests.studies.shop import shop_model, write_shop
 
 UNGUARDED = PROMPT.replace(f"{GUARD}\n", "")
 MISLEADING = f"{FINDS} Also knows the stock."
@@ -92,6 +93,24 @@ def test_a_bug_in_the_code_is_told_from_an_edit_with_no_call_for_it(shop):
     assert (code, blame["unexplained"], blame["reasons"]) == (0, STOCK, {"code": STOCK})
     assert named(blame["causes"]) == {("prompt", GUARD, None): REFUNDS}
     assert "How many" not in json.dumps(shop.provider.requests)
+
+
+def test_a_changed_option_is_listed_and_never_cleared(project):
+    agent = """
+    def answer(query, cut=99, tone="", api_key=""):
+        return agent(query)[:cut]
+    """
+    with shop_model() as model:
+        settings = "replay: true\noptions: {cut: 99, tone: dry, api_key: hunter2}\n"
+        write_shop(project, model, settings, more=agent)
+        project.run("baseline", "--repeats", "1")
+        _, verdict = project.json("run", "--set", "cut=3")
+        _, blame = project.json("blame")
+    assert "hunter2" not in (project.folder / "goldgate.baseline.json").read_text()
+    [option] = [each for each in verdict["changes"] if each["kind"] == "option"]
+    assert (option["name"], option["before"], option["after"]) == ("cut", "99", "3")
+    assert (blame["cleared"], blame["reasons"]) == ([], {"code": option["cases"]})
+    assert "other options than the baseline's (cut)" in blame["warnings"][0]
 
 
 def test_a_change_that_cannot_be_undone_is_not_put_down_to_the_provider(shop):

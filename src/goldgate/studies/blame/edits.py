@@ -18,10 +18,11 @@ class CaseChanges:
                 self.add(case_id, [change])
 
     def add(self, case_id: str, changes: Iterable[Change]) -> bool:
-        """Whether any was new. A change of the code is in no request, so it cannot be undone."""
+        """Whether any was new. The code and the options are in no request, so are not undone."""
         known = self._of_case[case_id]
         count = len(known)
-        for change in (replace(each, cases=()) for each in changes if each.kind != "code"):
+        sent = (each for each in changes if each.kind not in ("code", "option"))
+        for change in (replace(each, cases=()) for each in sent):
             self._cases[change].add(case_id)
             known.setdefault(change_key(change), change)
         return len(known) > count

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import closing, suppress
 from functools import cache
 
-from goldgate._util.phrasing import one_line
+from goldgate._util.phrasing import format_list, one_line
 from goldgate.core.blame import Blame, Cause, PassCount, Reason, Unexplained
 from goldgate.core.errors import GoldgateError
 from goldgate.core.results import Outcome, Results
@@ -45,6 +45,12 @@ async def find_blame(
     blame.live_calls = sum(each.live_calls for each in traffic)
     blame.replayed_calls = sum(each.replayed_calls for each in traffic)
     blame.warnings = plan.warnings + resume_warnings(results) + budget_warnings(plan.suite, results)
+    options = [change.name for change in plan.changes if change.kind == "option"]
+    if options and any(each.reason == "code" for each in blame.unexplained):
+        blame.warnings.append(
+            f"the code ran with other options than the baseline's ({format_list(options)}), which"
+            " may be the cause"
+        )
     blame.results = str(results.path)
     return blame
 
