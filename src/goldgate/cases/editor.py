@@ -2,20 +2,26 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+from goldgate.cases.defaults import apply_defaults, validate_defaults
+from goldgate.cases.rows import Row
+from goldgate.files.cells import unprotect_cell
+from goldgate.files.table_options import with_nested
 from goldgate.cases.field_names import column_renames, map_columns
 from goldgate.cases.loader import GoldenSet
 from goldgate.cases.readers import open_table
-from goldgate.cases.sources import CaseFile, CaseSource
+from goldgate.cases.sources import CaseFile, CaseLocation, CaseSource
 from goldgate.cases.writer import FieldsByCase, all_as_written, as_cell, write_cases
 from goldgate.core.case import Case
 from goldgate.core.errors import Fault, InputError
 from goldgate.files import TABLE_SUFFIXES, read_json_lines, write_atomically
-from goldgate.files.document_edits import document_items, edit_document
+from goldgate.files.document_edits import document_items, edit_document, edit_item
 from goldgate.files.encoding import named_encoding
-from goldgate.files.table_edits import edit_table
+from goldgate.files.table_edits import edit_table, without_row
 
 Fields = Mapping[str, Any]
 
@@ -38,6 +44,80 @@ def set_fields(golden: GoldenSet, changes: Mapping[str, Fields]) -> list[Path]:
         write_atomically(path, content)
         written[path] = None
     return list(written)
+
+
+@dataclass(frozen=True, slots=True)
+class CaseEdit:
+    """A file's new content, which is not yet written."""
+
+    path: Path
+    content: bytes
+    case: Case | None
+    """As it will be read from there. None if it was removed."""
+
+
+def edit_case(golden: GoldenSet, case_id: str, fields: Fields, defaults: Fields) -> CaseEdit:
+    """Set one case's fields, given as JSON values. A field that is None is no longer stated."""
+    place = golden.places[case_id]
+    path, source = _editable(place.file)
+    written: Mapping[str, Any]
+    with named_encoding(source.encoding):
+        if place.file.is_table:
+            table = open_table(path, source)
+            cells = _cells(fields, table.columns, source, path)
+            cells = {key: cell for key, cell in cells.items() if cell or key in table.columns}
+            keys = tuple(dict.fromkeys([*table.columns, *cells]))
+            _refuse_new_meanings(table.columns, keys, source, path)
+            content = edit_table(table, {place.position: cells}, ())
+            row = next(row for number, row in table if number == place.position)
+            written = row | {key: unprotect_cell(cell.strip()) for key, cell in cells.items()}
+        else:
+
+            def changed(item: Any) -> Fields:
+                item = item if isinstance(item, dict) else {"query": item}
+                own = {k: v for k, (_, v) in _under_own_keys(fields, item, source, path).items()}
+                return {k: v for k, v in (item | own).items() if v is not None or k not in own}
+
+            content, item = edit_item(path, place.file.under, *_rank(golden, place), changed)
+            written = with_nested(dict(item or {}), list(source.columns))
+            keys = tuple(written)
+    plan = map_columns(keys, column_renames(source.columns))
+    read = Row(written, plan, place, is_cell=place.file.is_table)
+    case = read.case()
+    apply_defaults(case, validate_defaults(defaults), read.data)
+    return CaseEdit(path, content, case)
+
+
+def remove_case(golden: GoldenSet, case_id: str) -> CaseEdit:
+    place = golden.places[case_id]
+    path, source = _editable(place.file)
+    index, count = _rank(golden, place)
+    if count == 1:
+        problem = "this is the file's only case, and a file of cases cannot be empty"
+        raise InputError(Fault(problem, "Add another first, or take the file out of the suite.", path))
+    with named_encoding(source.encoding):
+        if place.file.is_table:
+            return CaseEdit(path, without_row(open_table(path, source), place.position), None)
+        content, _ = edit_item(path, place.file.under, index, count, lambda item: None)
+        return CaseEdit(path, content, None)
+
+
+def _rank(golden: GoldenSet, place: CaseLocation) -> tuple[int, int]:
+    """A case's index among those of its file, and their number."""
+    positions = [each.position for each in golden.places.values() if each.file is place.file]
+    return positions.index(place.position), len(positions)
+
+
+def _refuse_new_meanings(
+    columns: Sequence[str], widened: tuple[str, ...], source: CaseSource, path: Path
+) -> None:
+    """A column such as `answer` is the reference only while no other column grades the answer."""
+    renames = column_renames(source.columns)
+    after = map_columns(widened, renames).fields
+    for key, name in map_columns(tuple(columns), renames).fields.items():
+        if after.get(key) != name:
+            problem = f"beside a new column, '{key}' would no longer be read as {name}"
+            raise InputError(Fault(problem, f"Rename it to {name} first.", path))
 
 
 def append_cases(
@@ -100,15 +180,20 @@ def write_ids(golden: GoldenSet) -> list[Path]:
     )
 
 
-def _edited(
-    file: CaseFile, changes: Mapping[int, Fields], added: Sequence[Fields]
-) -> tuple[Path, bytes]:
+def _editable(file: CaseFile) -> tuple[Path, CaseSource]:
     path, source = file.path, file.source
     if path is None or source is None:
         raise InputError(Fault("these cases were made in Python", "Change them there."))
     if file.foreign:
         problem = f"the layout of {file.foreign} is read but not edited"
         raise InputError(Fault(problem, "Rewrite it first with `goldgate cases convert`.", path))
+    return path, source
+
+
+def _edited(
+    file: CaseFile, changes: Mapping[int, Fields], added: Sequence[Fields]
+) -> tuple[Path, bytes]:
+    path, source = _editable(file)
     with named_encoding(source.encoding):
         return path, _edited_content(file, path, source, changes, added)
 
@@ -122,11 +207,7 @@ def _edited_content(
 ) -> bytes:
     if file.is_table:
         table = open_table(path, source)
-
-        def cells(fields: Fields) -> dict[str, str]:
-            own = _under_own_keys(fields, table.columns, source, path)
-            return {key: as_cell(name, value) for key, (name, value) in own.items()}
-
+        cells = partial(_cells, columns=table.columns, source=source, path=path)
         rows = {number: cells(fields) for number, fields in changes.items()}
         return edit_table(table, rows, [cells(fields) for fields in added])
     if file.by_line:
@@ -140,6 +221,13 @@ def _edited_content(
 
     changes = {index: like(items[index], fields) for index, fields in changes.items()}
     return edit_document(path, file.under, changes, [like(items[-1], each) for each in added])
+
+
+def _cells(
+    fields: Fields, columns: Iterable[str], source: CaseSource, path: Path
+) -> dict[str, str]:
+    own = _under_own_keys(fields, columns, source, path)
+    return {key: as_cell(name, value) for key, (name, value) in own.items()}
 
 
 def _under_own_keys(

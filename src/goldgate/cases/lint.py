@@ -35,7 +35,7 @@ def contradictions(golden: GoldenSet) -> list[Fault]:
     faults = [
         golden.fault(case, f"contradictory expectations: {problem}", hint)
         for case in golden.cases
-        for problem in _within(case)
+        for problem in contradictions_within(case)
     ]
     for group in duplicates(golden):
         for first, second in combinations(group[:_COMPARED_AMONG_DUPLICATES], 2):
@@ -45,7 +45,7 @@ def contradictions(golden: GoldenSet) -> list[Fault]:
     return faults
 
 
-def _within(case: Case) -> Iterator[str]:
+def contradictions_within(case: Case) -> Iterator[str]:
     yield from _clashes(case, case)
     for number, turn in enumerate(case.turns, 1):
         found = dict.fromkeys([*_clashes(turn, turn), *_forbidden(turn, case)])

@@ -23,6 +23,7 @@ from goldgate.cli.mcp import mcp
 from goldgate.cli.mutate import mutate
 from goldgate.cli.output import EXIT_BAD_INPUT, EXIT_INTERRUPTED, Output
 from goldgate.cli.redteam import redteam
+from goldgate.cli.review import review
 from goldgate.cli.run import run
 from goldgate.cli.score import score
 from goldgate.cli.show import show
@@ -41,6 +42,7 @@ for function in (
     score,
     show,
     view,
+    review,
     compare,
     history,
     clean,

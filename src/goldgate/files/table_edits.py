@@ -1,4 +1,4 @@
-"""Setting cells and adding rows in CSV, TSV and xlsx. Cells are given as `protect_cell` text."""
+"""Changing, adding and removing rows in CSV, TSV and xlsx. Cells are `protect_cell` text."""
 
 import io
 import re
@@ -60,6 +60,21 @@ def edit_table(table: Table, changes: Mapping[int, Cells], added: Sequence[Cells
     return encode_for_file(append_lines(apply_splices(text, splices), rows), encoding, table.path)
 
 
+def without_row(table: Table, number: int) -> bytes:
+    """The rows below it move up."""
+    if table.delimiter is None:
+        book = _editable_workbook(table)
+        sheet = book[table.sheet]
+        if any(merged.max_row >= number for merged in sheet.merged_cells.ranges):
+            problem = "merged cells would not move up with their rows"
+            raise InputError(Fault(problem, "Delete the row in Excel.", table.path, f"row {number}"))
+        sheet.delete_rows(number)
+        return _saved(book)
+    text, encoding = read_encoded(table.path)
+    record = next(each for each in table.records() if each.number == number)
+    return encode_for_file(text[: record.start] + text[record.end :], encoding, table.path)
+
+
 def _joined(cells: Iterable[str], delimiter: str) -> str:
     special = {delimiter, '"', "\r", "\n"}
     return delimiter.join(
@@ -67,9 +82,7 @@ def _joined(cells: Iterable[str], delimiter: str) -> str:
     )
 
 
-def _edited_workbook(
-    table: Table, columns: list[str], changes: Mapping[int, Cells], added: Sequence[Cells]
-) -> bytes:
+def _editable_workbook(table: Table) -> Any:
     book = open_workbook(table.path, formulas=True)
     with zipfile.ZipFile(table.path) as archive:
         has_objects = any(map(_LOST_ON_SAVING.match, archive.namelist()))
@@ -78,6 +91,13 @@ def _edited_workbook(
         problem = "saving would lose this workbook's pictures, charts, macros or formulas' values"
         hint = "Make the change in Excel, or convert it with `goldgate cases convert`."
         raise InputError(Fault(problem, hint, table.path))
+    return book
+
+
+def _edited_workbook(
+    table: Table, columns: list[str], changes: Mapping[int, Cells], added: Sequence[Cells]
+) -> bytes:
+    book = _editable_workbook(table)
     last = max(record.number for record in table.records())
     for number, change in [*changes.items(), *enumerate(added, last + 1)]:
         placed = ((columns.index(column), text) for column, text in change.items())

@@ -20,6 +20,7 @@ from goldgate.gate.file_format import read_stored
 FORMAT = "goldgate-acceptance"
 VERSION = 1
 
+_TIME = "%Y%m%d-%H%M%S-%f"
 _HINT = "Delete it, and run `goldgate accept` again."
 
 
@@ -50,7 +51,7 @@ def write_acceptance(summary: Path, baseline: Baseline, case_id: str, reason: st
         "judge": baseline.judge,
         "record": record and record_data(record, grading=0),
     }
-    name = f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}-{file_stem(case_id)}.json"
+    name = f"{datetime.now(UTC):{_TIME}}-{file_stem(case_id)}.json"
     path = acceptances_folder(summary) / name
     write_atomically(path, readable_json(document) + "\n")
     return path
@@ -67,3 +68,9 @@ def read_acceptances(summary: Path, skipped: Collection[str]) -> dict[str, Store
                 raise InputError(*validation_faults(error, path)) from None
             latest[read.case] = read
     return latest
+
+
+def acceptances_since(summary: Path, time: datetime) -> dict[str, StoredAcceptance]:
+    start = f"{time.astimezone(UTC):{_TIME}}"
+    names = (path.name for path in acceptances_folder(summary).glob("*.json"))
+    return read_acceptances(summary, {name for name in names if name < start})

@@ -218,6 +218,31 @@ def read_runs(path: Path, ids: Collection[str]) -> Iterator[tuple[Outcome, Run]]
                     yield line.outcome, line.run
 
 
+def run_offsets(path: Path) -> dict[str, list[int]]:
+    """By case id, where its runs are, for a reader that comes back for one case at a time."""
+    offsets: dict[str, list[int]] = {}
+    offset = 0
+    with path.open("rb") as file:
+        for raw in file:
+            if (start := _CASE_ID.match(raw)) and raw.endswith(b"\n"):
+                offsets.setdefault(json.loads(start[1]), []).append(offset)
+            offset += len(raw)
+    return offsets
+
+
+def read_run_at(path: Path, offset: int) -> tuple[Outcome, Run]:
+    with path.open("rb") as file:
+        file.seek(offset)
+        try:
+            line: Line = type_adapter(Line).validate_python(_parsed(file.readline()))
+        except (ValueError, RecursionError):
+            line = Line()
+        if line.outcome and line.run:
+            return line.outcome, line.run
+        file.seek(0)
+        raise _damaged(path, file.read(offset).count(b"\n") + 1)
+
+
 def read_footer(path: Path) -> Footer | None:
     """How the run ended, if it did, without reading its runs."""
     with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:

@@ -205,9 +205,19 @@ def _comparison(found: JudgeComparison, first: str, second: str) -> Section:
 
 
 def labelling_prompt(title: str, asked: Submission) -> list[Block]:
+    quotes = (Quote(text, heading) for heading, text in labelling_texts(asked))
+    question = Paragraph(labelling_question(asked.check), strong=True)
+    return [Paragraph(title, "info", strong=True), *quotes, question]
+
+
+def labelling_question(check: str) -> str:
+    return _QUESTIONS.get(check, f"Does the answer meet the {check}?")
+
+
+def labelling_texts(asked: Submission) -> list[tuple[str, str]]:
     """Whole, since a person must see all that the judge saw. The answer is nearest the prompt."""
     origins = [f"Context from {origin}" if origin else "Context" for origin in asked.origins]
-    parts = [
+    return [
         *zip(origins, asked.contexts, strict=True),
         ("Query", asked.query),
         *(("Reference", reference) for reference in asked.references),
@@ -216,9 +226,6 @@ def labelling_prompt(title: str, asked: Submission) -> list[Block]:
         *([("Criterion", asked.criterion)] if asked.criterion else []),
         *(_turns(asked) if asked.grade_conversation else [("Answer", asked.answer)]),
     ]
-    question = _QUESTIONS.get(asked.check, f"Does the answer meet the {asked.check}?")
-    quotes = (Quote(text, heading) for heading, text in parts)
-    return [Paragraph(title, "info", strong=True), *quotes, Paragraph(question, strong=True)]
 
 
 def _turns(asked: Submission) -> Iterator[tuple[str, str]]:

@@ -47,7 +47,7 @@ def accept_cases(suite: Suite, wanted: Sequence[str], reason: str) -> AcceptResu
     reason = suite.redactor.text(reason)
     golden = {case.id: case for case in suite.golden_set().cases}
     path, baseline = _current_baseline(suite)
-    files = _results_files(suite)
+    files = results_files(suite)
     known = {*golden, *baseline.cases, *_reported_removed(files)}
     chosen = sorted(matching_names("accept", wanted, known))
     cases = [golden[key] for key in chosen if key in golden]
@@ -86,14 +86,16 @@ def _current_baseline(suite: Suite) -> tuple[Path, Baseline]:
     return path, baseline
 
 
-def _results_files(suite: Suite) -> list[Path]:
+def results_files(
+    suite: Suite, purposes: Collection[str] = ("run", "baseline", "score")
+) -> list[Path]:
     """This suite's, newest first."""
     found = []
     for path in (suite.folder / RESULTS_FOLDER).glob("*.jsonl"):
         with contextlib.suppress(InputError):
             header = read_header(path)
             is_own = suite.path and header.suite == suite.path.name
-            if is_own and header.purpose in ("run", "baseline", "score"):
+            if is_own and header.purpose in purposes:
                 found.append((header.created, path))
     return [path for _, path in sorted(found, reverse=True)]
 

@@ -92,9 +92,11 @@ def case_files(suite: Suite) -> list[tuple[Path, CaseSource]]:
     return [(path, each) for each in suite.settings.cases for path in each.files(suite.folder)]
 
 
-def draft_cases(wanted: AddOptions, suite: Suite, golden: GoldenSet) -> DraftCases:
-    """New cases for the golden set. It is an error if there would be none."""
-    chosen = _chosen(wanted)
+def draft_cases(
+    wanted: AddOptions, suite: Suite, golden: GoldenSet, chosen: Sequence[RecordedRun] = ()
+) -> DraftCases:
+    """New cases for the golden set, of any runs already `chosen`. To have none is an error."""
+    chosen = chosen or _chosen(wanted)
     if wanted.id and len(chosen) > 1:
         raise InputError(Fault(f"--id cannot name {len(chosen)} cases", "Add them one at a time."))
     drafts, defaults = DraftCases(), suite.settings.defaults
@@ -134,7 +136,7 @@ def _chosen(wanted: AddOptions) -> list[RecordedRun]:
     runs: Iterable[RecordedRun] = read_recordings([wanted.recording])
     if wanted.case is not None:
         runs = (run for _, run in find_runs(runs, wanted.case, wanted.recording))
-    chosen = _one_for_each_input(runs)
+    chosen = one_for_each_input(runs)
     if wanted.case is not None or wanted.everything or len(chosen) == 1:
         return chosen
     if failed := list(filter(has_failed, chosen)):
@@ -144,7 +146,7 @@ def _chosen(wanted: AddOptions) -> list[RecordedRun]:
     raise InputError(Fault(problem, hint, wanted.recording))
 
 
-def _one_for_each_input(runs: Iterable[RecordedRun]) -> list[RecordedRun]:
+def one_for_each_input(runs: Iterable[RecordedRun]) -> list[RecordedRun]:
     """Of a case's repeats, the first that failed tells the most."""
     kept: dict[str, RecordedRun] = {}
     for recorded in runs:

@@ -14,6 +14,12 @@ def with_diff(
     item: Json, page: Page, diff: CaseDiff, sides: Sequence[str], group: DiffGroup | None = None
 ) -> Json:
     """A line of the list that opens at the first difference, and is listed with its group."""
+    facets = {FACET: [facet_value(group.change, group.failing)]} if group else {}
+    number = page.store([diff_section(diff, sides)], matters=bool(group and group.failing))
+    return item | {"diff": number, "facets": item["facets"] | facets}
+
+
+def diff_section(diff: CaseDiff, sides: Sequence[str]) -> Section:
     rows = [
         filled(number=number, before=_step(pair.before), after=_step(pair.after), same=pair.same)
         for number, pair in zip(step_numbers(diff), diff.steps, strict=True)
@@ -22,12 +28,9 @@ def with_diff(
     start = len(rows) if diff.first is None else max(0, diff.first - 1)
     data = {"sides": list(sides), "rows": rows, "first": diff.first, "start": start * (start > 1)}
     told = Paragraph(sentence(f"the new run {diff.change}"))
-    section = Section(
+    return Section(
         "First difference", [told, Widget({"is": "diff", **data})], hint=step_place(diff)
     )
-    facets = {FACET: [facet_value(group.change, group.failing)]} if group else {}
-    number = page.store([section], matters=bool(group and group.failing))
-    return item | {"diff": number, "facets": item["facets"] | facets}
 
 
 def _step(step: Step | None) -> list[str] | None:

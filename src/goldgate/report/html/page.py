@@ -70,16 +70,12 @@ class Page:
     def render(self, report: Report, *below: Block | None) -> str:
         blocks = report_json(report, *below)
         headline = blocks[0]
-        style = _joined(STYLES)
-        script = f'"use strict";\n{_joined(SCRIPTS)}'
-        policy = (
-            f"default-src 'none'; script-src {_digest(script)}; style-src {_digest(style)}; "
-            "base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'"
-        )
+        style = joined_assets(STYLES)
+        script = f'"use strict";\n{joined_assets(SCRIPTS)}'
         data = {"batch": DETAILS_PER_BATCH, "blocks": blocks}
         self._close_batch()
-        return _asset("page.html").format(
-            policy=policy,
+        return joined_assets(["page.html"]).format(
+            policy=content_policy(style, script),
             style=style,
             script=script,
             kind=_plain(report.title),
@@ -95,12 +91,17 @@ def dated(suite: str | None, created: str) -> str:
     return " · ".join(filter(None, [suite, f"{minute(created)} UTC"]))
 
 
-def _asset(name: str) -> str:
-    return (files(__package__) / "assets" / name).read_text(encoding="utf-8")
+def joined_assets(names: Iterable[str], package: str = "goldgate.report.html") -> str:
+    folder = files(package) / "assets"
+    return "\n".join((folder / name).read_text(encoding="utf-8") for name in names)
 
 
-def _joined(names: Iterable[str]) -> str:
-    return "\n".join(map(_asset, names))
+def content_policy(style: str, script: str) -> str:
+    """Allows this one style sheet and this one script, which may not turn text into markup."""
+    return (
+        f"default-src 'none'; script-src {_digest(script)}; style-src {_digest(style)}; "
+        "base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'"
+    )
 
 
 def _digest(source: str) -> str:

@@ -26,7 +26,9 @@ from goldgate.judges.cache import key_of
 from goldgate.judges.llm.rubrics import load_rubrics
 from goldgate.judges.protocol import CORRECTNESS, FAITHFULNESS, PAIRWISE
 from goldgate.recordings import RecordedRun, read_recordings
-from goldgate.studies.calibration.labels import NAMES, label_columns, read_labels
+from goldgate.studies.calibration.labels import NAMES, label_columns, read_labels, read_rows
+from goldgate.cases.sources import CaseFile
+from goldgate.files.document_edits import edit_document
 from goldgate.suite import Suite
 
 
@@ -157,7 +159,7 @@ MOST_UNDONE = 20
 
 
 class LabelFile:
-    """Rows are only ever added, so whatever else the file holds stays as its owner saved it."""
+    """Only the labelled row is written, so the rest of the file stays as its owner saved it."""
 
     def __init__(self, path: Path) -> None:
         if path.suffix.lower() not in (*TABLE_SUFFIXES, *JSON_LINES_SUFFIXES):
@@ -179,6 +181,25 @@ class LabelFile:
         self.done.add(candidate.id)
         # Each entry holds the whole file, so only the latest are kept.
         self._history = [*self._history[1 - MOST_UNDONE :], (candidate.id, before, after)]
+
+    def put(self, candidate: Candidate, label: str, note: str) -> None:
+        """Like `add`, but an answer that has a row already gets its label and note there."""
+        file = CaseFile(self.path)
+        rows = list(read_rows(file, self.path)) if self._content() else []
+        for index, (place, row) in enumerate(rows):
+            own = label_columns(tuple(row)).fields
+            if row.get(own.get("id")) == candidate.id:
+                given = {"human_label": label, "rationale": note}
+                change = {own.get(name, name): text for name, text in given.items()}
+                if file.is_table:
+                    cells = {key: protect_cell(text) for key, text in change.items()}
+                    content = edit_table(read_table(self.path, NAMES), {place.position: cells}, ())
+                else:
+                    content = edit_document(self.path, (), {index: change}, ())
+                write_atomically(self.path, content)
+                self.done.add(candidate.id)
+                return
+        self.add(candidate, label, note)
 
     def undo(self, candidate: Candidate) -> bool:
         """False when that label is too old, or the file has been edited since."""

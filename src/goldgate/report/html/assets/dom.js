@@ -49,6 +49,13 @@ function counted(number) {
   return number.toLocaleString("en");
 }
 
+function themeButton() {
+  const root = document.documentElement;
+  const isDark = () => getComputedStyle(root).colorScheme === "dark";
+  const onclick = () => (root.dataset.theme = isDark() ? "light" : "dark");
+  return el("button.chip", { onclick }, "Light / dark");
+}
+
 const report = JSON.parse(document.getElementById("report").textContent);
 const batches = new Map();
 

@@ -1,12 +1,5 @@
 // Draws the page, in the state that its address holds.
 
-function themeButton() {
-  const root = document.documentElement;
-  const isDark = () => getComputedStyle(root).colorScheme === "dark";
-  const onclick = () => (root.dataset.theme = isDark() ? "light" : "dark");
-  return el("button.chip", { onclick }, "Light / dark");
-}
-
 document.querySelector(".masthead").append(themeButton());
 list.prepare(report.blocks);
 // Drawn first, so that the plain verdict stays if anything goes wrong.

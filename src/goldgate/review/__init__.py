@@ -1,0 +1,1 @@
+"""`goldgate review`: a local web app in which a person decides on cases, labels and changes."""

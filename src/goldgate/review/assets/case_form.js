@@ -1,0 +1,174 @@
+// The form in which a case's expectations are edited. Each control writes straight into `form`.
+
+const ORDERS = {
+  exact: "Exactly these, in this order",
+  any_order: "Exactly these, in any order",
+  in_order_subset: "These in this order; others are allowed",
+  any_order_subset: "These in any order; others are allowed",
+};
+const DETAILS = {
+  subset: "The listed details must match; others are free",
+  exact: "The listed details, and no others",
+  ignore: "Details are not checked",
+};
+const DECLINING = {
+  no: "It must answer",
+  may: "It may answer or decline",
+  must: "It must decline",
+};
+
+function textBox(holder, key, attributes = {}) {
+  const box = el("textarea", { rows: 1, dir: "auto", ...attributes });
+  box.value = holder[key];
+  box.rows = Math.min(8, box.value.split("\n").length);
+  box.addEventListener("input", () => (holder[key] = box.value));
+  return box;
+}
+
+function choice(holder, key, options) {
+  const select = el(
+    "select",
+    Object.entries(options).map(([value, text]) => el("option", { value }, text)),
+  );
+  select.value = holder[key];
+  select.addEventListener("input", () => (holder[key] = select.value));
+  return select;
+}
+
+function tick(holder, key, text) {
+  const box = el("input", { type: "checkbox" });
+  box.checked = holder[key];
+  box.addEventListener("input", () => (holder[key] = box.checked));
+  return el("label.tick", box, text);
+}
+
+function field(label, control, hint) {
+  return el("label.field", el("b", label), hint && el("small", hint), control);
+}
+
+/** A part of the form that is drawn again when rows come or go. `focus` picks what gets the keys. */
+function rows(selector, parts) {
+  const node = el(selector);
+  const change = (edit, focus) => () => {
+    edit();
+    replace(node, parts(change));
+    [...node.querySelectorAll(focus)].at(-1)?.focus();
+    node.dispatchEvent(new Event("input", { bubbles: true }));
+  };
+  return fill(node, [], [parts(change)]);
+}
+
+function removeButton(what, onclick) {
+  return el("button.remove", { onclick, "aria-label": `Remove ${what}`, title: `Remove ${what}` }, "×");
+}
+
+function callEditor(call, remove) {
+  const details = rows("div.arguments", (change) => [
+    call.args.map((pair, at) =>
+      el(
+        "div.argument",
+        textBox(pair, 0, { "aria-label": "Detail", placeholder: "Detail", class: "key", spellcheck: false }),
+        textBox(pair, 1, { "aria-label": "Value", placeholder: "Value", spellcheck: false }),
+        removeButton("this detail", change(() => call.args.splice(at, 1), ".link")),
+      ),
+    ),
+    el("button.link", { onclick: change(() => call.args.push(["", ""]), ".key") }, "Add a detail"),
+  ]);
+  const name = { "aria-label": "Tool", placeholder: "Name of the tool", class: "tool", spellcheck: false };
+  return el("div.call-editor", el("div.argument", textBox(call, "name", name), removeButton("this call", remove)), details);
+}
+
+function callsEditor(part, made, order) {
+  return rows("div.field.calls", (change) => {
+    const set = (calls) => Object.assign(part, { calls, checks_calls: true });
+    const mode = { value: !part.checks_calls ? "free" : part.calls.length ? "listed" : "none" };
+    const select = choice(mode, "value", {
+      free: "Not checked",
+      listed: "It must make these calls",
+      none: part.ignore_tools.trim() ? "None, apart from the tools to ignore" : "It must make no call",
+    });
+    const blank = () => ({ name: "", args: [] });
+    const choose = () => {
+      if (mode.value === "free") part.checks_calls = false;
+      else if (mode.value === "none") set([]);
+      else set(part.calls.length ? part.calls : made.length ? structuredClone(made) : [blank()]);
+    };
+    select.addEventListener("input", change(choose, ".mode"));
+    select.classList.add("mode");
+    return [
+      field("Tool calls", select),
+      mode.value === "listed" && [
+        part.calls.map((call, at) => callEditor(call, change(() => part.calls.splice(at, 1), ".mode"))),
+        el("button.link", { onclick: change(() => part.calls.push(blank()), ".tool") }, "Add a call"),
+        order?.(),
+      ],
+    ];
+  });
+}
+
+function referencesEditor(part) {
+  return rows("div.field", (change) => {
+    const texts = part.reference_answer;
+    return [
+      texts.map((_, at) =>
+        at
+          ? field("Another right answer", textBox(texts, at))
+          : field("A right answer", textBox(texts, at), "A judge compares the meaning, not the words."),
+      ),
+      texts.at(-1) && el("button.link", { onclick: change(() => texts.push(""), "textarea") }, "Add another"),
+    ];
+  });
+}
+
+/** The fields that say something come first, and the rest wait behind "More". */
+function expectationFields(part, made, { order, extras = [], isTurn = false } = {}) {
+  if (!part.reference_answer.length) part.reference_answer.push("");
+  const lines = (key, label, hint) => [part[key], field(label, textBox(part, key), hint)];
+  const all = [
+    [true, lines("expected_facts", "The answer must say", "One fact a line. Put OR between wordings that are equally good.")[1]],
+    [part.forbidden_facts || !isTurn, lines("forbidden_facts", "The answer must not say", "One a line.")[1]],
+    [part.reference_answer[0], referencesEditor(part)],
+    [part.checks_calls || made.length, callsEditor(part, made, order)],
+    lines("must_not_call", "Tools it must never use", "One a line."),
+    lines("ignore_tools", "Tools to ignore", "It may use these freely. One a line; * stands for any letters."),
+    lines("sources", "Documents it must find", "One a line."),
+    lines("rubric", "What else a good answer does", "In your own words, for a judge to check."),
+    [part.declining !== "no", field("Declining", choice(part, "declining", DECLINING))],
+    ...extras,
+  ];
+  const those = (wanted) => all.filter(([shown]) => Boolean(shown) === wanted).map(([, node]) => node);
+  const rest = those(false);
+  return [those(true), rest.length > 0 && el("details.rest", el("summary", "More"), rest)];
+}
+
+function caseForm(form, item) {
+  const order = () => field("Order", choice(form, "trajectory_match_mode", ORDERS));
+  const asks = form.turns.length === 0 && !form.scenario;
+  const extras = [
+    [form.args_match !== "subset", field("Details of calls", choice(form, "args_match", DETAILS))],
+    [false, field("Group", textBox(form, "group"), "Reports count each group apart.")],
+    [form.notes && !item.check.verdict, field("Notes", textBox(form, "notes"))],
+    [form.critical, tick(form, "critical", "Critical: any failure of this case blocks a change")],
+  ];
+  return [
+    asks && field("Question", textBox(form, "query")),
+    form.scenario && field("Scenario", textBox(form, "scenario"), "What the simulated user wants."),
+    form.turns.map((turn, at) =>
+      el(
+        "div.turn",
+        field(`Turn ${at + 1}: the user says`, textBox(turn, "query")),
+        expectationFields(turn, [], { isTurn: true }),
+      ),
+    ),
+    form.turns.length > 0 && el("h5", "For the whole conversation"),
+    expectationFields(form, item.made_calls, { order, extras }),
+    item.fixed.length > 0 &&
+      el("div.fixed", el("small", "Also in this case, and edited in its file:"), drawers.facts({ pairs: item.fixed })),
+  ];
+}
+
+/** Without the empty box that the form offers for a first right answer. */
+function filledIn(form) {
+  const tidy = (part) => ({ ...part, reference_answer: part.reference_answer.filter(Boolean) });
+  return structuredClone({ ...tidy(form), turns: form.turns.map(tidy) });
+}
