@@ -8,20 +8,20 @@ from pathlib import Path
 from typing import Any
 
 from goldgate.cases.defaults import apply_defaults, validate_defaults
-from goldgate.cases.rows import Row
-from goldgate.files.cells import unprotect_cell
-from goldgate.files.table_options import with_nested
 from goldgate.cases.field_names import column_renames, map_columns
 from goldgate.cases.loader import GoldenSet
 from goldgate.cases.readers import open_table
+from goldgate.cases.rows import Row
 from goldgate.cases.sources import CaseFile, CaseLocation, CaseSource
 from goldgate.cases.writer import FieldsByCase, all_as_written, as_cell, write_cases
 from goldgate.core.case import Case
 from goldgate.core.errors import Fault, InputError
 from goldgate.files import TABLE_SUFFIXES, read_json_lines, write_atomically
+from goldgate.files.cells import unprotect_cell
 from goldgate.files.document_edits import document_items, edit_document, edit_item
 from goldgate.files.encoding import named_encoding
 from goldgate.files.table_edits import edit_table, without_row
+from goldgate.files.table_options import with_nested
 
 Fields = Mapping[str, Any]
 
@@ -94,7 +94,9 @@ def remove_case(golden: GoldenSet, case_id: str) -> CaseEdit:
     index, count = _rank(golden, place)
     if count == 1:
         problem = "this is the file's only case, and a file of cases cannot be empty"
-        raise InputError(Fault(problem, "Add another first, or take the file out of the suite.", path))
+        raise InputError(
+            Fault(problem, "Add another first, or take the file out of the suite.", path)
+        )
     with named_encoding(source.encoding):
         if place.file.is_table:
             return CaseEdit(path, without_row(open_table(path, source), place.position), None)

@@ -156,7 +156,9 @@ def _own_lines(text: str, under: Sequence[str | int], index: int, count: int) ->
     if not (first := head and opening.match(text, head.end())):
         return None
     margin = first[1]
-    starts = [each.start() for each in re.compile(rf"(?m)^{margin}-\s").finditer(text, first.start(1))]
+    starts = [
+        each.start() for each in re.compile(rf"(?m)^{margin}-\s").finditer(text, first.start(1))
+    ]
     # Every item opens with such a line, so if the counts agree, no other line does.
     if len(starts) != count:
         return None

@@ -67,7 +67,9 @@ def without_row(table: Table, number: int) -> bytes:
         sheet = book[table.sheet]
         if any(merged.max_row >= number for merged in sheet.merged_cells.ranges):
             problem = "merged cells would not move up with their rows"
-            raise InputError(Fault(problem, "Delete the row in Excel.", table.path, f"row {number}"))
+            raise InputError(
+                Fault(problem, "Delete the row in Excel.", table.path, f"row {number}")
+            )
         sheet.delete_rows(number)
         return _saved(book)
     text, encoding = read_encoded(table.path)

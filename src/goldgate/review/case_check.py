@@ -1,24 +1,21 @@
 """Whether a run meets a case as it stands in the form, and how the page shows that."""
 
+from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
 
 from goldgate._util.concurrency import run_sync
-from goldgate.cases import GoldenSet
-from goldgate.cases.defaults import with_defaults
 from goldgate.cases.drafts import cases_without_expectations
 from goldgate.cases.lint import contradictions_within
-from goldgate.cases.loader import FROM_RUN
 from goldgate.core.case import NEEDS_APPROVAL, Case, has_expectations
 from goldgate.core.judge import JudgeContext
 from goldgate.core.metrics import LISTING_MARK
 from goldgate.core.results import Outcome
 from goldgate.core.run import Run
-from goldgate.core.score import Score, run_status
-from goldgate.report.html.renderer import Json, blocks_json
+from goldgate.core.score import Score, ScoreStatus, run_status
+from goldgate.report.html.renderer import Json, as_text, blocks_json
 from goldgate.report.html.run_details import run_blocks
 from goldgate.report.prose import sentence, spoken
-from goldgate.report.sections import Paragraph
+from goldgate.report.sections import STATUS_TONES, Tone
 from goldgate.suite import Suite
 
 _NOT_ASKED = "the judge has not been asked"
@@ -61,36 +58,54 @@ def check_run(suite: Suite, case: Case, run: Run | None, *, ask_judge: bool = Fa
         context = JudgeContext(None if is_free else _NOT_ASKED, scrub)
         # A recorded reward would decide in place of the expectations.
         scores = run_sync(suite.scorer.score(case, replace(run, reward=None), context))
-    unjudged = [name for name, score in scores.items() if _NOT_ASKED in score.reason and score.status == "error"]
-    needs_judge = any(scores[name].decides for name in unjudged)
+    unjudged = {k: s for k, s in scores.items() if s.status == "error" and _NOT_ASKED in s.reason}
+    needs_judge = any(score.decides for score in unjudged.values())
     scores = {name: score for name, score in scores.items() if name not in unjudged}
+    outcome = Outcome(case.id, 0, run_status(scores) or "error", scores, run.error)
+    for block in map(_plain, blocks_json(run_blocks(case, run, outcome))):
+        if block["is"] != "problems":
+            shown["details" if block.get("title") in _DETAILS else "blocks"].append(block)
+    shown["blocks"].sort(key=lambda block: block.get("title") != "Answer")
+    return shown | {
+        "verdict": _verdict(run, scores, needs_judge),
+        "needs_judge": needs_judge,
+        "asked": None if run.turns else run.query,
+        "failures": problems_of(scores, "fail"),
+        "errors": [["Error:", run.error, "broken"]] if run.error else problems_of(scores, "error"),
+    }
+
+
+def _verdict(run: Run, scores: Mapping[str, Score], needs_judge: bool) -> tuple[str, Tone]:
     status = run_status(scores)
-    outcome = Outcome(case.id, 0, status or "error", scores, run.error)
-    for block in blocks_json(run_blocks(case, run, outcome)):
-        shown["details" if block.get("title") in _DETAILS else "blocks"].append(_plain(block))
-    if run.error or status == "error":
-        verdict = "This run could not be checked", "broken"
-    elif status == "fail":
-        verdict = "This run does not meet the expectations", "bad"
-    elif needs_judge:
-        verdict = "Only the judge can tell whether this run meets the expectations", "warn"
-    elif status is None or shown["obstacles"]:
-        verdict = "There is nothing to check this run against yet", "muted"
-    else:
-        verdict = "This run meets the expectations", "good"
-    asked = None if run.turns else run.query
-    return shown | {"verdict": verdict, "needs_judge": needs_judge, "asked": asked}
+    if run.error:
+        return "This run ended in an error, so it cannot be checked", "broken"
+    if status == "fail":
+        return "This run does not meet the expectations", "bad"
+    if status == "error":
+        return "Nothing fails, but not everything could be checked", "warn"
+    if needs_judge:
+        return "Only the judge can tell whether this run meets the expectations", "warn"
+    if status is None:
+        return "There is nothing to check this run against", "muted"
+    return "This run meets the expectations", "good"
+
+
+def problems_of(scores: Mapping[str, Score], status: ScoreStatus) -> list[list[str]]:
+    """The deciding scores that have this status, as the report's `problems` block takes them."""
+    return [
+        [_check_name(name), as_text(score.reason), STATUS_TONES[status]]
+        for name, score in scores.items()
+        if score.decides and score.status == status
+    ]
 
 
 def _plain(block: Json) -> Json:
-    if block["is"] == "panel":
-        title = _PLAIN.get(block["title"], block["title"])
-        return block | {"title": title, "blocks": list(map(_plain, block["blocks"]))}
-    if block["is"] == "problems":
-        return block | {"problems": [[_check_name(name), *rest] for name, *rest in block["problems"]]}
-    return block
+    if block["is"] != "panel":
+        return block
+    title = _PLAIN.get(block["title"], block["title"])
+    return block | {"title": title, "blocks": list(map(_plain, block["blocks"]))}
 
 
 def _check_name(name: str) -> str:
-    plain = _PLAIN.get(name.partition(LISTING_MARK)[0]) or spoken(name).capitalize()
-    return f"{plain}:"
+    name = name.partition(LISTING_MARK)[0]
+    return f"{_PLAIN.get(name) or spoken(name).capitalize()}:"

@@ -63,10 +63,12 @@ class CaseForm(TurnForm):
 
 def form_of(case: Case) -> CaseForm:
     row = case_to_row(case)
-    turns = [TurnForm(**_shown(*each)) for each in zip(case.turns, row.get("turns", ()), strict=True)]
+    turns = [
+        TurnForm(**_shown(*each)) for each in zip(case.turns, row.get("turns", ()), strict=True)
+    ]
     texts = {name: _text(getattr(case, name)) for name in _TEXTS}
     given = {name: getattr(case, name) for name in _AS_GIVEN}
-    return CaseForm(**_shown(case, row) | texts | given, turns=turns)
+    return CaseForm.model_validate(_shown(case, row) | texts | given | {"turns": turns})
 
 
 def _shown(stated: Case | Turn, row: dict[str, Any]) -> dict[str, Any]:
@@ -78,7 +80,9 @@ def _shown(stated: Case | Turn, row: dict[str, Any]) -> dict[str, Any]:
         "declining": "must" if stated.must_decline else "may" if stated.may_decline else "no",
         "checks_calls": stated.expected_tools is not None,
         "calls": [
-            CallForm(name=call.name, args=[(k, _value_text(v)) for k, v in (call.args or {}).items()])
+            CallForm(
+                name=call.name, args=[(k, _value_text(v)) for k, v in (call.args or {}).items()]
+            )
             for call in stated.expected_tools or ()
         ],
     }
@@ -152,7 +156,9 @@ def _entries(
     read: Callable[[str], list[Any]],
 ) -> list[Any]:
     known = {shown(entry).strip(): [entry] for entry in earlier}
-    return [e for text in filter(None, map(str.strip, texts)) for e in known.get(text) or read(text)]
+    return [
+        e for text in filter(None, map(str.strip, texts)) for e in known.get(text) or read(text)
+    ]
 
 
 def _fact(text: str) -> list[Any]:

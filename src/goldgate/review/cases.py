@@ -14,16 +14,16 @@ from goldgate.cases import GoldenSet, validate_defaults
 from goldgate.cases.drafts import cases_without_expectations
 from goldgate.cases.editor import CaseEdit, edit_case, has_no_cases, remove_case
 from goldgate.cases.loader import FROM_RUN
-from goldgate.core.case import NEEDS_APPROVAL, UNREVIEWED, Case, ExpectedCall, is_draft
 from goldgate.cases.sources import CaseLocation
 from goldgate.cases.writer import case_to_row
-from goldgate.gate import Baseline
-from goldgate.gate.baseline_file import read_baseline
+from goldgate.core.case import NEEDS_APPROVAL, UNREVIEWED, Case, ExpectedCall, is_draft
 from goldgate.core.errors import Fault, GoldgateError, InputError
 from goldgate.core.fingerprint import fingerprint
 from goldgate.core.run import Run
 from goldgate.files import validation_faults, write_atomically
 from goldgate.files.locks import locked
+from goldgate.gate import Baseline
+from goldgate.gate.baseline_file import read_baseline
 from goldgate.recordings.results_file import read_run_at, run_offsets
 from goldgate.report.html.renderer import Json, as_text
 from goldgate.report.prose import query_of
@@ -121,7 +121,7 @@ class CaseQueue:
         return {
             "version": _version(case),
             "line": self._line(case),
-            "about": " · ".join(filter(None, [file.path and file.path.name, case.origin])),
+            "about": " · ".join(filter(None, [file.path.name if file.path else "", case.origin])),
             "source": source,
             "form": form_of(case).model_dump(),
             "read_only": read_only,
@@ -145,7 +145,8 @@ class CaseQueue:
                 return min(runs, key=lambda each: each[0].status != "fail")[1], "Its latest run"
             if (baseline := self._baseline.get()) and (kept := baseline.runs(case.id)):
                 return kept[0].run, "Its run in the baseline"
-        return drafted, "The run that it was made from"
+        has_failed = "failed run" in (case.origin or "")
+        return drafted, f"The {'failed ' * has_failed}run that it was made from"
 
     def _latest_offsets(self) -> tuple[Path | None, dict[str, list[int]]]:
         path = next(iter(results_files(self._suite)), None)
@@ -166,14 +167,18 @@ class CaseQueue:
             if decision.action == "reject" and self._waits_as(case):
                 before = self._write(golden, case, remove_case(golden, case.id))
                 message = f"Rejected {case.id}, and removed it from {next(iter(before)).name}."
-                return Saved(message, [self._line(case, ("rejected", "bad")) | {"removed": True}], before)
+                return Saved(
+                    message, [self._line(case, ("rejected", "bad")) | {"removed": True}], before
+                )
             if decision.action not in ("approve", "save"):
                 raise unknown_action(decision)
             return self._save(golden, case, decision)
 
     def _save(self, golden: GoldenSet, case: Case, decision: Decision) -> Saved:
         defaults, approves = self._suite.settings.defaults, decision.action == "approve"
-        changes = changed_fields(case, decision.form, self._run_of(case)[0]) if decision.form else {}
+        changes = (
+            changed_fields(case, decision.form, self._run_of(case)[0]) if decision.form else {}
+        )
         if approves and {NEEDS_APPROVAL, UNREVIEWED} & {*case.tags}:
             changes["tags"] = [tag for tag in case.tags if tag not in (NEEDS_APPROVAL, UNREVIEWED)]
         wanted = with_fields(case, changes, defaults)
@@ -187,7 +192,8 @@ class CaseQueue:
         edit = edit_case(golden, case.id, changes, defaults)
         _require_same(wanted, edit)
         before = self._write(golden, case, edit)
-        verb, status = ("Approved", ("approved", "good")) if approves else ("Saved", None)
+        verb = "Approved" if approves else "Saved"
+        status: tuple[str, Tone] | None = ("approved", "good") if approves else None
         return Saved(f"{verb} {case.id} in {edit.path.name}.", [self._line(wanted, status)], before)
 
     def _write(self, golden: GoldenSet, case: Case, edit: CaseEdit) -> dict[Path, bytes]:

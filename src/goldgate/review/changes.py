@@ -1,7 +1,7 @@
 """The queue of cases whose runs changed: each is accepted with a reason, or marked as a bug."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -20,10 +20,20 @@ from goldgate.report.blame import blame_section
 from goldgate.report.diff import group_title
 from goldgate.report.html.diff_details import diff_section
 from goldgate.report.html.renderer import Json, blocks_json
-from goldgate.report.prose import explanations, minute, query_of, sentence
+from goldgate.report.prose import minute, query_of, sentence
 from goldgate.report.replay import changes_table
-from goldgate.report.sections import Block, Bullets, Paragraph, Section, Tone
-from goldgate.review.queue import ConflictError, Decision, Loaded, Saved, content_of, gone, line, unknown_action
+from goldgate.report.sections import Block, Paragraph, Section, Tone, Widget
+from goldgate.review.case_check import problems_of
+from goldgate.review.queue import (
+    ConflictError,
+    Decision,
+    Loaded,
+    Saved,
+    content_of,
+    gone,
+    line,
+    unknown_action,
+)
 from goldgate.suite import Suite, load_suite
 from goldgate.suite.accept import LONGEST_REASON, accept_cases, results_files
 from goldgate.suite.stored_verdict import load_verdict
@@ -56,7 +66,8 @@ def bugs_path(suite: Suite) -> Path:
 
 class ChangeQueue:
     def __init__(self, suite: Suite) -> None:
-        assert suite.path and suite.baseline_path, "a suite under review was read from a file"
+        assert suite.path, "a suite under review was read from a file"
+        assert suite.baseline_path, "and so has a place for its baseline"
         self._suite, self._suite_path, self._baseline = suite, suite.path, suite.baseline_path
         self._bugs_path = bugs_path(suite)
         self._latest = Loaded(lambda: results_files(suite)[:1], self._load)
@@ -77,7 +88,9 @@ class ChangeQueue:
 
     def _read_bugs(self) -> dict[tuple[str, str], str]:
         table = read_table(self._bugs_path, _BUG_COLUMNS) if content_of(self._bugs_path) else ()
-        return {(row.get("case", ""), row.get("change", "")): row.get("note", "") for _, row in table}
+        return {
+            (row.get("case", ""), row.get("change", "")): row.get("note", "") for _, row in table
+        }
 
     def _read_accepted(self) -> dict[str, str]:
         if (latest := self._latest.get()) is None:
@@ -87,12 +100,23 @@ class ChangeQueue:
 
     def listing(self) -> Json:
         if not self._baseline.exists():
-            return {"lines": [], "empty": "There is no baseline to compare with. `goldgate baseline` records one."}
+            return {
+                "lines": [],
+                "empty": "There is no baseline to compare with. `goldgate baseline` records one.",
+            }
         if (latest := self._latest.get()) is None:
-            return {"lines": [], "empty": "There has been no run since the baseline. `goldgate run` makes one."}
+            return {
+                "lines": [],
+                "empty": "There has been no run since the baseline. `goldgate run` makes one.",
+            }
         empty = "No case differs from the baseline in the latest run."
         if latest.verdict.decision != "pass":
-            empty = f"The latest run has no change to decide on, but did not pass: {sentence(latest.verdict.reasons[0])}"
+            empty = " ".join(
+                [
+                    "No case needs a decision, but the latest run did not pass.",
+                    *map(sentence, latest.verdict.reasons[:1]),
+                ]
+            )
         return {
             "lines": self._lines(latest, latest.changed.values()),
             "empty": empty,
@@ -122,9 +146,10 @@ class ChangeQueue:
         latest, changed, shown = self._find(key)
         case = latest.results.cases.get(key)
         result = next((each for each in latest.verdict.summary.cases if each.id == key), None)
-        reasons = explanations(result) if result and result.status != "pass" else []
+        problems = problems_of(result.scores, "fail") if result else []
+        why = Widget({"is": "problems", "problems": problems}) if problems else None
         blocks: list[Block | None] = [
-            Section("Why it fails now", [Bullets([sentence(each) for each in reasons])]),
+            Section("Why it fails now", [why]),
             diff_section(changed.diff, ("Before", "Now"))
             if changed.diff
             else Paragraph(sentence(f"this case {changed.change}")),
@@ -177,7 +202,9 @@ class ChangeQueue:
         self, cases: list[ChangedCase], reason: str
     ) -> tuple[dict[Path, bytes | None], list[str]]:
         if not 0 < len(" ".join(reason.split())) <= LONGEST_REASON:
-            raise GoldgateError(f"Say why the change is intended, in at most {LONGEST_REASON} characters.")
+            raise GoldgateError(
+                f"Say why the change is intended, in at most {LONGEST_REASON} characters."
+            )
         with locked(self._baseline):
             before = self._baseline_files()
             # Read afresh, since `accept` refuses runs whose checks have changed since.

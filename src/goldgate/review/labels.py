@@ -11,17 +11,32 @@ from goldgate.files.locks import locked
 from goldgate.recordings import recording_files
 from goldgate.report.calibration import labelling_question, labelling_texts
 from goldgate.report.html.renderer import Json
-from goldgate.report.sections import STATUS_TONES, Tone
-from goldgate.review.queue import ConflictError, Decision, Loaded, Saved, content_of, gone, line, unknown_action
+from goldgate.report.sections import Tone
+from goldgate.review.queue import (
+    ConflictError,
+    Decision,
+    Loaded,
+    Saved,
+    content_of,
+    gone,
+    line,
+    unknown_action,
+)
 from goldgate.stats import proportion_interval
 from goldgate.stats.agreement import kappa
-from goldgate.studies.calibration.label_file import Candidate, LabelFile, candidates, stratified_sample, suite_rubric
+from goldgate.studies.calibration.label_file import (
+    Candidate,
+    LabelFile,
+    candidates,
+    stratified_sample,
+    suite_rubric,
+)
 from goldgate.studies.calibration.labels import LabelledItem, read_labels
 from goldgate.studies.calibration.study import FEW_OF_A_CLASS
 from goldgate.studies.calibration.verdicts import Grader, GradingOptions, submission_for_item
 from goldgate.suite import Suite
-from goldgate.suite.suite import DEFAULT_SUITE
 from goldgate.suite.accept import results_files
+from goldgate.suite.suite import DEFAULT_SUITE
 
 FIRST_AGREEMENT = 10
 AGREEMENT_STEP = 5
@@ -125,7 +140,9 @@ class LabelQueue:
         population = self._population.get()
         items = [item for key, item in self._labels.get().items() if key in population]
         if len(items) < FIRST_AGREEMENT:
-            return [f"After {FIRST_AGREEMENT} labels, you will see how often the judge agrees with you."]
+            return [
+                f"After {FIRST_AGREEMENT} labels, you will see how often the judge agrees with you."
+            ]
         counted = items[: len(items) - len(items) % AGREEMENT_STEP]
         cells = Counter((item.label, self._verdict(population[item.id], item)) for item in counted)
         matrix = [[cells[label, verdict] for verdict in _GRADES] for label in _GRADES]

@@ -50,7 +50,9 @@ class Saved:
     def undo(self) -> None:
         for path, digest in self.after.items():
             if hash(content_of(path)) != digest:
-                raise ConflictError(f"{path.name} has changed since, so this cannot be undone here.")
+                raise ConflictError(
+                    f"{path.name} has changed since, so this cannot be undone here."
+                )
         for path, content in self.before.items():
             if content is None:
                 path.unlink(missing_ok=True)
@@ -73,7 +75,7 @@ def line(
     """One line of a queue's list. It `waits` for a decision, or has had one."""
     return {
         "id": key,
-        "title": title or key,
+        "title": title or (f"Case {key}" if key.isdigit() else key),
         "text": one_line(text, 300),
         "status": status[0],
         "tone": status[1],
@@ -99,7 +101,10 @@ def stamp(paths: Iterable[Path]) -> list[object]:
     stamps: list[object] = []
     for path in paths:
         status = path.stat() if path.exists() else None
-        stamps += [path, status and (status.st_ino, status.st_size, status.st_ctime_ns, status.st_mtime_ns)]
+        stamps += [
+            path,
+            status and (status.st_ino, status.st_size, status.st_ctime_ns, status.st_mtime_ns),
+        ]
     return stamps
 
 

@@ -2,13 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
 from pathlib import Path
+from typing import Any
 
 from goldgate.cases import GoldenSet, validate_defaults, with_defaults
 from goldgate.cases.lint import input_key
 from goldgate.core.case import Case
-from goldgate.core.errors import GoldgateError
 from goldgate.core.fingerprint import fingerprint
 from goldgate.core.run import Run
 from goldgate.files.locks import locked
@@ -19,15 +18,32 @@ from goldgate.report.sections import Tone
 from goldgate.review.case_check import check_run
 from goldgate.review.case_form import changed_fields, form_of
 from goldgate.review.cases import CaseQueue, require_usable, run_facts, with_fields
-from goldgate.review.queue import ConflictError, Decision, Loaded, Saved, content_of, gone, line, unknown_action
+from goldgate.review.queue import (
+    Decision,
+    Loaded,
+    Saved,
+    content_of,
+    gone,
+    line,
+    unknown_action,
+)
 from goldgate.studies.draft import propose_expectations, save_source_run
 from goldgate.suite import Suite
 from goldgate.suite.accept import results_files
-from goldgate.suite.add_cases import AddOptions, draft_cases, has_failed, input_of, one_for_each_input, open_destination
+from goldgate.suite.add_cases import (
+    AddOptions,
+    draft_cases,
+    has_failed,
+    input_of,
+    one_for_each_input,
+    open_destination,
+)
 
 
 class RunQueue:
-    def __init__(self, suite: Suite, cases: CaseQueue, recording: Path | None, to: Path | None) -> None:
+    def __init__(
+        self, suite: Suite, cases: CaseQueue, recording: Path | None, to: Path | None
+    ) -> None:
         self._suite, self._cases, self._recording, self._to = suite, cases, recording, to
         self._runs = Loaded(self._files, self._load)
 
@@ -44,7 +60,11 @@ class RunQueue:
         for recorded in sorted(runs, key=lambda each: not has_failed(each)):
             asked = input_of(recorded, recorded.run)
             if query_of(asked) and not (recorded.case and recorded.case.held_out):
-                shown = redactor.case(input_of(recorded, self._redacted(recorded))) if redactor else asked
+                shown = (
+                    redactor.case(input_of(recorded, self._redacted(recorded)))
+                    if redactor
+                    else asked
+                )
                 found[fingerprint(input_key(asked))] = recorded, shown
         return found
 
@@ -63,7 +83,7 @@ class RunQueue:
             ],
             "empty": "Every recorded run is a case already."
             if runs
-            else "There are no recorded runs. Start with `goldgate review --runs FILE` to see some.",
+            else "No runs were given. `goldgate review --runs FILE` shows those of your logs.",
         }
 
     def _draft(self, key: str, golden: GoldenSet) -> tuple[Case, Run]:
@@ -113,7 +133,7 @@ class RunQueue:
 
 
 def without_defaults(case: Case, defaults: Mapping[str, Any]) -> tuple[Case, list[str]]:
-    """The case less what the suite gives it anyway, and the fields in which it departs from that."""
+    """The case less what the suite gives it anyway, and the fields in which the two differ."""
     shared, blank = validate_defaults(defaults), Case()
     same = {name: getattr(blank, name) for name in shared if getattr(case, name) == shared[name]}
     return replace(case, **same), [name for name in shared if name not in same]

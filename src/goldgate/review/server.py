@@ -3,21 +3,19 @@
 import contextvars
 import json
 import os
-from functools import partial
 import secrets
 import socket
 import threading
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from html import escape
 from itertools import count
 from pathlib import Path
 
 import uvicorn
-from pydantic import ValidationError
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
-from starlette.datastructures import Headers
 from starlette.middleware import Middleware
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, PlainTextResponse, Response
@@ -132,7 +130,9 @@ def _page(suite: Suite) -> Response:
     own = joined_assets(["case_form.js", "items.js", "app.js"], __package__)
     script = f'"use strict";\n{shared}\n{own}'
     subject = escape(for_terminal(suite.folder.resolve().name))
-    html = joined_assets(["page.html"], __package__).format(style=style, script=script, subject=subject)
+    html = joined_assets(["page.html"], __package__).format(
+        style=style, script=script, subject=subject
+    )
     policy = f"{content_policy(style, script)}; connect-src 'self'; frame-ancestors 'none'"
     return HTMLResponse(html, headers=_HEADERS | {"Content-Security-Policy": policy})
 
@@ -194,7 +194,9 @@ def serve(review: Review, port: int, announce: Callable[[str], None]) -> None:
         listener = socket.create_server((HOST, port))
     except OSError as error:
         hint = "Name another with --port, or leave that out for any free one."
-        raise InputError(Fault(f"port {port} cannot be used ({os.strerror(error.errno or 0)})", hint)) from None
+        raise InputError(
+            Fault(f"port {port} cannot be used ({os.strerror(error.errno or 0)})", hint)
+        ) from None
     with listener:
         # Inherited by each connection. Without it, a reply's body waits 40 ms behind its head.
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

@@ -30,7 +30,8 @@ const token = new URLSearchParams(location.search).get("token");
 /** By queue, the server's latest listing. */
 const listings = {};
 const fetched = new Map();
-const undoable = [];
+/** This tab's decisions, latest last. A reload keeps them. */
+const undoable = JSON.parse(sessionStorage.getItem(token) ?? "[]");
 const shown = { name: "", lines: [], found: [], from: 0, to: 0, id: null, view: null };
 let saving = Promise.resolve();
 let pending = 0;
@@ -45,7 +46,7 @@ const items = el("ul.items");
 const reading = el("div.detail", { tabindex: -1 });
 const bar = el("div.actions");
 const message = el("span.message", { role: "status" });
-const undoButton = el("button.chip", { onclick: undo, hidden: true }, "Undo ", el("kbd", { "aria-hidden": true }, "u"));
+const undoButton = el("button.chip", { onclick: undo, hidden: !undoable.length }, "Undo ", el("kbd", { "aria-hidden": true }, "u"));
 const alerts = el("div.alerts", { role: "alert" });
 const panel = el(
   "section.panel.browser",
@@ -324,13 +325,18 @@ function decide(item, decision, { stay = false, ids = [item.line.id] } = {}) {
     }
     if (queue === "labels") Object.assign(listings.labels, await api("labels/agreement").catch(() => null));
     pending--;
-    undoButton.hidden = !undoable.length;
+    keepUndoable();
     drawCounts();
     drawLines();
     if (shown.name === name && shown.id === null && after === before) open(id);
   });
   open(stay ? id : (ahead()[0]?.id ?? null));
   leaveField();
+}
+
+function keepUndoable() {
+  undoButton.hidden = !undoable.length;
+  sessionStorage.setItem(token, JSON.stringify(undoable.slice(-100).map((each) => ({ ...each, typed: null }))));
 }
 
 function undo() {
@@ -344,7 +350,7 @@ function undo() {
     } catch (error) {
       alertOf("Nothing was undone.", error);
     }
-    undoButton.hidden = !undoable.length;
+    keepUndoable();
   });
 }
 

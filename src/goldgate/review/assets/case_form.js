@@ -124,9 +124,10 @@ function referencesEditor(part) {
 function expectationFields(part, made, { order, extras = [], isTurn = false } = {}) {
   if (!part.reference_answer.length) part.reference_answer.push("");
   const lines = (key, label, hint) => [part[key], field(label, textBox(part, key), hint)];
+  const facts = textBox(part, "expected_facts", { class: "facts-box" });
   const all = [
-    [true, lines("expected_facts", "The answer must say", "One fact a line. Put OR between wordings that are equally good.")[1]],
-    [part.forbidden_facts || !isTurn, lines("forbidden_facts", "The answer must not say", "One a line.")[1]],
+    [true, field("The answer must say", facts, "One fact a line. Put OR between wordings that are equally good.")],
+    [part.forbidden_facts || !isTurn, field("The answer must not say", textBox(part, "forbidden_facts"), "One a line.")],
     [part.reference_answer[0], referencesEditor(part)],
     [part.checks_calls || made.length, callsEditor(part, made, order)],
     lines("must_not_call", "Tools it must never use", "One a line."),

@@ -20,6 +20,11 @@ function heading(item, ...rest) {
   return el("header", el("h3", title, badge(status, tone)), rest);
 }
 
+function quotation(title, ...texts) {
+  const quoted = (text) => el("p.answer", { dir: "auto" }, text || "(empty)");
+  return el(`section.panel.${title === "Answer" ? "graded" : ""}`, el("h2", title), texts.map(quoted));
+}
+
 function caseView(queue, item) {
   const { id, waits, status } = item.line;
   const key = `${queue} ${id}`;
@@ -34,7 +39,10 @@ function caseView(queue, item) {
     const judge = check.needs_judge && el("button.link", { onclick: () => recheck("judge") }, "Ask the judge");
     const obstacles = check.obstacles.map((each) => el("span.warn", each));
     replace(verdict, !obstacles.length && text && el(`b.${tone}`, text), obstacles, judge);
-    const wasOpen = run.querySelector("details")?.open;
+    const opened = new Set([...run.querySelectorAll("details[open]")].map((each) => each.className));
+    const folder = (name, title, ...parts) =>
+      el(`details.${name}`, { open: opened.has(name) || null }, el("summary", title), el("div.run", parts));
+    const problems = (found) => found.length > 0 && drawers.problems({ problems: found });
     if (!text) {
       const why = item.form.notes || "Its run is not on this computer, or it has not been run yet.";
       return replace(run, el("h4", "No run to show"), el("p.muted", why));
@@ -42,9 +50,11 @@ function caseView(queue, item) {
     replace(
       run,
       el("h4", item.source),
-      check.asked && el("section.panel", el("h2", "Question"), el("p.answer", check.asked)),
+      problems(check.failures),
+      check.asked && quotation("Question", check.asked),
       draw(check.blocks),
-      el("details", { open: wasOpen || null }, el("summary", "Technical details"), el("div.run", draw(check.details))),
+      check.errors.length > 0 && folder("errors", "What could not be checked", problems(check.errors)),
+      folder("technical", "Technical details", draw(check.details)),
     );
   }
 
@@ -95,7 +105,10 @@ function caseView(queue, item) {
   } else if (waits) {
     const reject = { label: "Reject", key: "r", tone: "bad", run: send("reject") };
     actions = [{ label: "Approve", key: "a", run: send("approve") }, reject, save];
-    task = "Would every good answer meet these expectations? Correct them if not, then approve. Rejecting removes the case.";
+    task = item.check.obstacles.length
+      ? "Say what a good answer must say or do, then approve."
+      : "Would every good answer meet these expectations? Correct them if not, then approve.";
+    task += " Rejecting removes the case.";
   }
   const proposal =
     item.proposed &&
@@ -109,7 +122,7 @@ function caseView(queue, item) {
     ],
     actions: item.read_only ? [] : actions,
     inputs: [verdict, discard],
-    edit: () => (fields.querySelectorAll("textarea")[1] ?? fields).focus(),
+    edit: () => fields.querySelector(".facts-box").focus(),
   };
 }
 
@@ -130,12 +143,23 @@ function noteBox(queue, item, label) {
 function labelView(queue, item) {
   const note = noteBox(queue, item, "Note (optional)");
   const send = (action) => () => decide(item, { action, note: note.value });
-  const quote = ([title, text]) =>
-    el(`section.panel.${title === "Answer" ? "graded" : ""}`, el("h2", title), el("p.answer", { dir: "auto" }, text || "(empty)"));
+  // What is graded stands on one side, and what it is graded by on the other.
+  const spoken = { Query: "Question", Answer: "Answer", User: "User", Assistant: "Assistant", "Tool call": "Tool call" };
+  const graded = item.texts.filter(([title]) => Object.hasOwn(spoken, title));
+  const standard = new Map(item.rubric ? [["How to grade", [item.rubric]]] : []);
+  for (const [title, text] of item.texts.filter((each) => !graded.includes(each))) {
+    standard.set(title, [...(standard.get(title) ?? []), text]);
+  }
+  const task = "Give your own verdict. The judge's is hidden, so that it cannot sway you.";
   return {
     body: [
-      heading(item, el("p.task", "Read the answer and give your own verdict. The judge's is hidden, so that it cannot sway you.")),
-      el("div.run.reading", item.rubric && quote(["How to grade", item.rubric]), item.texts.map(quote)),
+      heading(item, el("p.task", task)),
+      el(
+        "div.sides.reading",
+        el("div.run", el("h4", "What was said"), graded.map(([title, text]) => quotation(spoken[title], text))),
+        standard.size > 0 &&
+          el("div.run", el("h4", "What to go by"), [...standard].map(([title, texts]) => quotation(title, ...texts))),
+      ),
     ],
     actions: [
       { label: "Pass", key: "p", tone: "good", run: send("pass") },
@@ -174,13 +198,14 @@ function changeView(queue, item) {
   const isAccepted = status === "accepted";
   const task = isAccepted
     ? `Accepted: ${item.note}`
-    : "Is the new behaviour intended? Accepting makes it the standard. A bug is listed for the developers.";
+    : "Is the new behaviour intended? Accept it, and it no longer blocks a release. Or list it as a bug.";
+  const edit = item.asked && el("button.link", { onclick: () => go("cases", id) }, "Edit the case");
   return {
     body: [
-      heading(item, el("p.task", task)),
+      heading(item, el("p.task", task, edit && [" If its expectations are out of date: ", edit])),
       el(
         "div.run",
-        item.asked && el("section.panel", el("h2", "Question"), el("p.answer", item.asked)),
+        item.asked && quotation("Question", item.asked),
         draw(item.blocks),
       ),
     ],

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from goldgate.cases.sources import CaseFile
 from goldgate.cases.writer import as_cell
 from goldgate.checks.judged import submission_for
 from goldgate.core.case import Case, CheckSpec, Fact
@@ -17,6 +18,7 @@ from goldgate.core.metrics import LISTING_MARK
 from goldgate.core.run import Run
 from goldgate.core.score import Score
 from goldgate.files import TABLE_SUFFIXES, protect_cell, read_table, write_atomically
+from goldgate.files.document_edits import edit_document
 from goldgate.files.documents import JSON_LINES_SUFFIXES
 from goldgate.files.edits import append_lines, encode_for_file
 from goldgate.files.table_edits import edit_table, new_table
@@ -27,8 +29,6 @@ from goldgate.judges.llm.rubrics import load_rubrics
 from goldgate.judges.protocol import CORRECTNESS, FAITHFULNESS, PAIRWISE
 from goldgate.recordings import RecordedRun, read_recordings
 from goldgate.studies.calibration.labels import NAMES, label_columns, read_labels, read_rows
-from goldgate.cases.sources import CaseFile
-from goldgate.files.document_edits import edit_document
 from goldgate.suite import Suite
 
 
