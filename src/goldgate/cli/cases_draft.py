@@ -127,6 +127,7 @@ def _document(result: "DraftResult") -> dict[str, Any]:
             if case.expected_tools == ()
             and not has_expectations(replace(case, expected_tools=None))
         ],
+        "must_decline": [case.id for case in cases if case.must_decline],
         "chosen_as": result.reasons,
         "runs": result.runs,
         "groups": len(result.groups),
@@ -175,6 +176,8 @@ def _lines(document: dict[str, Any]) -> list[str]:
         lines.append(f"Model: {model_label(document['model'])}, {calls}, {cost}.")
     if weak := document["only_no_change"]:
         lines.append(f"These check only that nothing is changed: {format_list(weak)}.")
+    if refusals := document["must_decline"]:
+        lines.append(f"These expect a refusal; check that it was right: {format_list(refusals)}.")
     lines += _unanswered(document["without_expectations"])
     if approved:
         lines.append(f"Approved {pluralize(approved, 'case')}, with the tag '{UNREVIEWED}'.")

@@ -10,13 +10,17 @@ from goldgate._util.json_values import as_text, leaves
 from goldgate.checks.declines import DeclineDetector
 from goldgate.checks.facts import answers_of
 from goldgate.checks.matching import find_mismatch
+from goldgate.checks.sources import names_of, source
 from goldgate.checks.tool_calls import has_error
 from goldgate.core.case import Case, ExpectedCall, Source
 from goldgate.core.run import Run, ToolCall
 from goldgate.diff.volatile import Mask
-from goldgate.studies.draft.facts import propose_facts
+from goldgate.studies.draft.facts import asks_for_figure, propose_facts
 from goldgate.studies.draft.tool_effects import ToolEffects
 from goldgate.text import states
+from goldgate.text.english import FUNCTION_WORDS
+from goldgate.text.reasoning import without_reasoning
+from goldgate.text.tokens import tokens
 
 _PROSE_KEY = re.compile(
     r"(?i)(?:reason|summary|message|body|notes?|comment|description|subject|title|text|content"
@@ -26,6 +30,8 @@ _ONE_USE_KEY = re.compile(r"(?i)idempotency|nonce|^(?:request|trace|correlation|
 _IDS_KEY = re.compile(r"(?:^|_)ids$|[a-z]Ids$")
 _MOST_WORDS = 5
 _MOST_REORDERED = 3
+_MOST_TURNS = 50
+_LONGEST_REFERENCE = 2000
 _VARIES: Any = object()
 
 
@@ -55,27 +61,66 @@ def propose_expectations(
             case.must_decline = all(map(declined, others))
             return case
 
-    def facts(turn: Run, asked: str) -> tuple[str, ...]:
-        found = propose_facts(turn, tools, asked)
-        return tuple(fact for fact in found if all_state(others, fact))
-
-    if case.turns and len(case.turns) == len(run.turns):
-        for index, (turn, recorded) in enumerate(zip(case.turns, run.turns, strict=True)):
-            said = "\n".join(each.query for each in case.turns[: index + 1])
-            turn.expected_facts = facts(recorded, said)
-    else:
-        # A simulated user is sure to ask only what the conversation opened with.
-        first = run.turns[0] if run.turns else run
-        case.expected_facts = facts(first, f"{first.query or case.query}\n{case.inputs}")
-    retrieved = {name for each in run.contexts or () for name in (each.id, each.document)}
-    case.sources = tuple(
-        Source(cited)
-        for cited in dict.fromkeys(run.citations or ())
-        if cited.strip()
-        and cited in retrieved
-        and all(cited in (other.citations or ()) for other in others)
-    )
+    _add_facts(case, run, tools, others)
+    if not case.scenario:
+        case.sources = tuple(map(Source, _sources(run, others)))
+    if not (writes or case.expected_facts or any(turn.expected_facts for turn in case.turns)):
+        _add_reference_answer(case, run)
     return case
+
+
+def _add_facts(case: Case, run: Run, tools: ToolEffects, others: Sequence[Run]) -> None:
+    turns = run.turns or (run,)
+    is_scripted = len(case.turns) == len(turns)
+    asked = [case.query, case.scenario or "", as_text(case.inputs)]
+    found: list[str] = []
+    for index, turn in enumerate(turns[:_MOST_TURNS]):
+        asked.append(turn.query or "")
+        # A simulated user asks the opening question, and others only if it wants their answers.
+        if is_scripted or index == 0 or asks_for_figure(turn.query or ""):
+            facts = propose_facts(turns[: index + 1], tools, "\n".join(asked))
+            facts = [fact for fact in facts if all_state(others, fact)]
+            if is_scripted:
+                case.turns[index].expected_facts = tuple(facts)
+            else:
+                found += facts[: 1 if index else None]
+    case.expected_facts = tuple(dict.fromkeys(found))
+
+
+def _add_reference_answer(case: Case, run: Run) -> None:
+    """An answer with no fact to pick out is left to the judge, which allows other wordings."""
+    if case.scenario or len(case.turns) != len(run.turns):
+        return
+    pairs = zip(case.turns, run.turns, strict=True)
+    questions = [(turn, recorded) for turn, recorded in pairs if "?" in turn.query]
+    for stated, recorded in questions[-1:] if run.turns else [(case, run)]:
+        answer = without_reasoning(recorded.answer or "").strip()
+        if 0 < len(answer) <= _LONGEST_REFERENCE and Mask()(answer) == answer:
+            stated.reference_answer = (answer,)
+
+
+def _sources(run: Run, others: Sequence[Run]) -> list[str]:
+    """What the run cited, else the documents that its answer drew on. Any one will pass."""
+    contexts = run.contexts or ()
+    if run.citations is not None:
+        retrieved = {name for each in contexts for name in names_of(each)}
+        names = [cited for cited in run.citations if cited in retrieved]
+    else:
+        said = set(tokens(run.answer or "")).difference(FUNCTION_WORDS)
+        shared = [len(said.intersection(tokens(each.text or ""))) for each in contexts]
+        names = [
+            each.document or each.id or ""
+            for each, count in zip(contexts, shared, strict=True)
+            if count and 2 * count >= max(shared)
+        ]
+    # A rank, or an id that the next indexing would change, names no document.
+    names = [
+        name
+        for name in dict.fromkeys(names)
+        if name.strip() and not re.fullmatch(r"\d\d?", name) and Mask()(name) == name
+    ]
+    case = Case(sources=tuple(map(Source, names)))
+    return names if all(source(case, each).status == "pass" for each in (run, *others)) else []
 
 
 def all_state(runs: Sequence[Run], fact: str) -> bool:
@@ -98,6 +143,7 @@ def _expected_calls(run: Run, tools: ToolEffects, others: Sequence[Run]) -> Iter
     alternatives = [successful_writes(other, tools) for other in others]
     for call in writes:
         args = _identifying(call.args or {}, "", given, made)
+        args |= {k: v for k, v in (call.args or {}).items() if tools.is_enum(call.name, k, v)}
         for calls in alternatives:
             shared = (_shared(args, each.args) for each in calls if each.name == call.name)
             args = max(shared, key=lambda each: len(list(leaves(each))), default=args)
@@ -126,7 +172,7 @@ def _identifying(value: Any, key: str, given: str, made: set[Any]) -> Any:
         return items
     if value in (None, "") or _ONE_USE_KEY.search(key):
         return _VARIES
-    if key.lower().endswith(("id", "ids")) and value in made:
+    if key.lower().endswith(("id", "ids")) and isinstance(value, str | int) and value in made:
         return _VARIES
     if isinstance(value, str):
         words = len(value.split())

@@ -1,9 +1,10 @@
 """The facts in an answer that came from tool results or contexts."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 
-from goldgate._util.json_values import leaves
+from goldgate._util.json_values import leaves, parsed_if_json
 from goldgate.checks.tool_calls import has_error
 from goldgate.core.run import Run
 from goldgate.diff.volatile import Mask
@@ -16,18 +17,34 @@ from goldgate.text.sentences import sentences
 MOST_FACTS = 2
 LONGEST_FACT = 60
 
-_FIGURE_OR_CODE = re.compile(r"(?<![\w\[])(?=[\w.,:/-]{0,40}\d)\w(?:[\w.,:/-]{0,40}\w)?%?")
-_NAME = re.compile(r"(?<=[a-z,] )[A-Z][^\W\d_]+(?: [A-Z][^\W\d_]+){0,3}")
+_MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}"
+_FIGURE_OR_CODE = re.compile(
+    rf"\b{_MONTH} \d\d?\b|\b\d\d? {_MONTH}\b|\b\d\d?(?::\d\d)? ?(?i:[ap]m)\b"
+    r"|(?<![\w\[.,:/-])(?=[\w.,:/-]{0,40}\d)\w(?:[\w.,:/-]{0,40}\w)?(?:%| [mb]illion\b)?",
+    re.ASCII,
+)
+_CAPITALISED = re.compile(r"\b[A-Z][^\W\d_]+(?: [A-Z][^\W\d_]+){0,3}")
+_ASKS_FIGURE = re.compile(
+    r"(?i)\bhow (?:much|many|long|old|often|far|big|soon)\b|\bwhen (?:is|was|are|were|will|do|did)"
+    r"|\b(?:what|tell me|know)\b[^.?!]{0,40}\b(?:total|price|cost|fee|amount|balance|number|rate"
+    r"|limit|time|date|year|deadline)\b"
+)
+_ASKS_NAME = re.compile(r"(?i)\b(?:who|whom|whose|where|which)\b|\bwhat\b.{0,40}\b(?:name|called)")
+_ASKS_LIST = re.compile(r"(?i)\b(?:list|show|top|which|who|what are)\b")
 _SENTENCES_READ = 3
+_BRIEF_ANSWER = 5
+"""In sentences."""
 _MOST_VALUES = 2000
 _MOST_WORDS = 3
+_SHORT_RESULT = 12
+"""In words."""
 _LONGEST_TEXT = 100_000
 
 
 def evidence_of(run: Run, tools: ToolEffects) -> list[str]:
     """What the run read. A write's result is left out, since a new id differs in every run."""
     results = [
-        call.result
+        parsed_if_json(call.result)
         for call in run.tool_calls or ()
         if not (has_error(call) or tools.effect(call.name).writes)
     ]
@@ -36,26 +53,58 @@ def evidence_of(run: Run, tools: ToolEffects) -> list[str]:
     return list(dict.fromkeys(texts))[:_MOST_VALUES]
 
 
-def propose_facts(run: Run, tools: ToolEffects, asked: str) -> list[str]:
-    """From the first sentence that has any: it answers, and later ones add what another may not.
+def asks_for_figure(query: str) -> bool:
+    return bool(_ASKS_FIGURE.search(query[:_LONGEST_TEXT]))
 
-    `asked` is all that the user has said so far.
+
+def propose_facts(turns: Sequence[Run], tools: ToolEffects, asked: str) -> list[str]:
+    """For the last of these turns. `asked` is all that the user has given so far.
+
+    An answer's opening gives what was asked for, and the rest adds what another answer may not.
     """
-    answer, evidence = without_reasoning(run.answer or ""), evidence_of(run, tools)
-    if not evidence:
+    turn = turns[-1]
+    evidence = [text for each in reversed(turns) for text in evidence_of(each, tools)]
+    answer, query = without_reasoning(turn.answer or "")[:_LONGEST_TEXT], turn.query or asked
+    calls = turn.tool_calls or ()
+    has_write = any(tools.effect(call.name).writes for call in calls)
+    wants_figure = asks_for_figure(query)
+    # A good run need not repeat what it did, or the ids by which it looked things up.
+    if not evidence or (has_write and not wants_figure):
         return []
-    arguments = "\n".join(map(str, leaves([call.args or {} for call in run.tool_calls or ()])))
-    for sentence in sentences(answer[:_LONGEST_TEXT])[:_SENTENCES_READ]:
-        if sentence.endswith(("?", ":")):  # It asks, or opens a list of which any part may vary.
-            break
+    keys = [
+        value
+        for call in calls
+        for name, value in (call.args or {}).items()
+        if str(name).lower().endswith(("id", "ids"))
+    ]
+    known = "\n".join([asked, *map(str, leaves(keys))])
+
+    def grounded(candidates: Iterable[str]) -> list[str]:
         facts: list[str] = []
-        for fact in _candidates(sentence, evidence):
+        for fact in islice(candidates, _MOST_VALUES):
             is_new = not any(mentions(each, fact) or mentions(fact, each) for each in facts)
-            if is_new and is_grounded(fact, answer, evidence, f"{asked}\n{arguments}"):
+            if is_new and is_grounded(fact, answer, evidence, known):
                 facts.append(fact)
                 if len(facts) == MOST_FACTS:
                     break
-        if facts:
+        return facts
+
+    said = sentences(answer)
+    if not calls and len(said) > 1 and not (wants_figure or _ASKS_NAME.search(query)):
+        return []  # An explanation, in which any one detail may be left out.
+    is_brief = bool(calls) and len(said) <= _BRIEF_ANSWER
+    for index, sentence in enumerate(said[: _SENTENCES_READ if is_brief or wants_figure else 1]):
+        if sentence.endswith("?"):
+            break
+        figures = _FIGURE_OR_CODE.findall(sentence)
+        if facts := grounded(figures):
+            return facts
+        if sentence.rstrip("*").endswith(":"):
+            # A list that was asked for has the same entries in every good answer.
+            if calls and (wants_figure or _ASKS_LIST.search(query)):
+                return grounded(_entries(said[index + 1 :], evidence, figures_only=wants_figure))
+            break
+        if not wants_figure and (facts := grounded(_words(sentence, evidence, query))):
             return facts
     return []
 
@@ -67,17 +116,41 @@ def is_grounded(fact: str, answer: str, evidence: list[str], asked: str) -> bool
         and "|" not in fact
         and Mask()(fact) == fact
         and not mentions(asked, fact)
-        and states(answer, fact)
+        and states(answer, fact, asked)
         and mentions(" ;\n".join(evidence)[:_LONGEST_TEXT], fact)
     )
 
 
-def _candidates(sentence: str, evidence: list[str]) -> Iterator[str]:
-    """Figures and codes, then the short values of results, then names."""
-    yield from _FIGURE_OR_CODE.findall(sentence)
+def _words(sentence: str, evidence: list[str], query: str) -> Iterator[str]:
+    """A result's short values; the last word of one that is a short sentence; then names."""
+    yield from _values(sentence, evidence)
+    for words in map(str.split, evidence):
+        if _MOST_WORDS < len(words) <= _SHORT_RESULT and len(evidence) == 1:
+            last = words[-1].strip(".!")
+            yield from [last] * (last.isalpha() and last.lower() not in FUNCTION_WORDS)
+    if _ASKS_NAME.search(query):
+        yield from _names(sentence, query)
+
+
+def _values(sentence: str, evidence: list[str]) -> Iterator[str]:
     lowered = sentence.lower()
     for value in evidence:
-        is_short = len(value) > 2 and len(value.split()) <= _MOST_WORDS
+        is_short = 2 < len(value) <= LONGEST_FACT and len(value.split()) <= _MOST_WORDS
         if is_short and value.lower() in lowered and value.lower() not in FUNCTION_WORDS:
             yield value
-    yield from _NAME.findall(sentence)
+
+
+def _names(sentence: str, query: str) -> Iterator[str]:
+    """Not a fuller form of a name in the question, nor a word that only opens the sentence."""
+    for found in _CAPITALISED.finditer(sentence):
+        words = [word for word in found[0].split() if word.lower() not in FUNCTION_WORDS]
+        is_name = found.start() > 0 or len(words) > 1
+        if words and is_name and not any(mentions(query, word) for word in words):
+            yield " ".join(words)
+
+
+def _entries(lines: Sequence[str], evidence: list[str], *, figures_only: bool) -> Iterator[str]:
+    """One value from each of a list's first lines. A small whole number may be a mere rank."""
+    for line in lines[: 4 * _SENTENCES_READ]:
+        figures = [each for each in _FIGURE_OR_CODE.findall(line) if len(each) > 2]
+        yield from islice(figures if figures_only else [*_values(line, evidence), *figures], 1)

@@ -94,9 +94,9 @@ class ModelEditor:
             if is_grounded(fact, answer, evidence, asked) and all_state(draft.others, fact)
         ][:_MOST_FACTS]
         if kept and not case.must_decline:
+            for stated in (case, *case.turns):
+                stated.expected_facts = stated.reference_answer = ()
             case.expected_facts = tuple(kept)
-            for turn in case.turns:
-                turn.expected_facts = ()
         gives_away = any(mentions(scenario, str(fact)) for fact in case.expected_facts)
         if case.scenario and scenario.strip() and not (draft.has_own_scenario or gives_away):
             case.scenario = scenario.strip()

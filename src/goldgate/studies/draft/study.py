@@ -16,6 +16,7 @@ from goldgate.cases.lint import input_key
 from goldgate.cases.loader import FROM_RUN
 from goldgate.cases.near_duplicates import Words, are_alike, words_of
 from goldgate.checks.declines import DeclineDetector
+from goldgate.checks.facts import answers_of
 from goldgate.core.case import NEEDS_APPROVAL, UNREVIEWED, Case, has_expectations, is_draft
 from goldgate.core.errors import Fault, InputError, describe_exception
 from goldgate.core.run import ModelCall, Run
@@ -84,7 +85,8 @@ def draft_cases(options: DraftOptions, suite: Suite, destination: Destination) -
     files = [each for each in recording_files(options.recordings) if each.resolve() not in own]
     warnings: list[str] = []
     with contextlib.closing(DiskBuffer()) as buffer:
-        traffic = Traffic(ToolEffects(writes=options.writes, reads=options.reads), buffer)
+        tools = ToolEffects(writes=options.writes, reads=options.reads)
+        traffic = Traffic(tools, DeclineDetector(suite.settings.decline_phrases), buffer)
         traffic.read(read_recordings(files, None, warnings), destination.golden.cases)
         _require_usable(traffic, options)
         groups = group_inputs(list(traffic.inputs.values()))
@@ -159,7 +161,6 @@ class _Drafter:
     ) -> None:
         self._options, self._suite, self._traffic = options, suite, traffic
         self._files, self._result = files, result
-        self._declines = DeclineDetector(suite.settings.decline_phrases)
         self._ids = set(golden.places)
         self._keys = set(map(input_key, golden.cases))
         # A model rewords a scenario, so only its origin and opening show which run it came from.
@@ -172,7 +173,7 @@ class _Drafter:
         self.runs: list[Run] = []
         """Redacted, one for each case."""
         self.drafts: list[Draft] = []
-        """Those that were made from a good run."""
+        """Those whose facts came from a good run, which a model may improve."""
 
     def take(self, each: RecordedInput, reason: Reason) -> bool:
         """Draft a case from this input, unless there is one like it."""
@@ -192,11 +193,13 @@ class _Drafter:
             return False
         self._keys.add(key)
         if each.good:
-            # The run as it was recorded counts as a repeat, so nothing redacted is expected.
-            draft.others = [recorded.run, *self._with_same_writes(recorded, repeats)]
-            case = draft.case = propose_expectations(
-                case, run, self._traffic.tools, others=draft.others, declines=self._declines
-            )
+            case = draft.case = self._with_expectations(draft, recorded, repeats)
+        if recorded.case and recorded.case.reference_answer and not (case.turns or case.scenario):
+            # The recording's own right answer outranks what the run happened to say.
+            stated = map(self._suite.redactor.text, recorded.case.reference_answer)
+            case.reference_answer, case.expected_facts = tuple(stated), ()
+            case.must_decline = False
+        elif each.good:
             self.drafts.append(draft)
         case.id = self._new_id(recorded, case)
         case.notes = notes_on(run, map_text(failure_reasons(recorded), self._suite.redactor.text))
@@ -208,6 +211,20 @@ class _Drafter:
         self.runs.append(run)
         self._result.reasons[case.id] = reason
         return True
+
+    def _with_expectations(
+        self, draft: Draft, recorded: RecordedRun, repeats: list[RecordedRun]
+    ) -> Case:
+        # The run as it was recorded counts as a repeat, so nothing redacted is expected.
+        draft.others = [recorded.run, *self._with_same_writes(recorded, repeats)]
+        tools, declines = self._traffic.tools, self._traffic.declines
+        case = propose_expectations(
+            draft.case, draft.run, tools, others=draft.others, declines=declines
+        )
+        if answers_of(draft.run) != answers_of(recorded.run):
+            for stated in (case, *case.turns):
+                stated.reference_answer = ()
+        return case
 
     def _redacted(self, recorded: RecordedRun) -> Draft:
         redactor = self._suite.redactor

@@ -1,9 +1,10 @@
 """Telling the tools that change something from those that only read."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from itertools import pairwise
+from dataclasses import dataclass, field
+from itertools import islice, pairwise
 from typing import Any, Literal, NamedTuple
 
 from goldgate._util.json_values import parsed_if_json
@@ -20,7 +21,7 @@ _READ_VERBS = _words(
     """get list search find lookup look fetch read retrieve query describe show view browse count
     inspect check verify validate compare estimate preview calculate calculator calc compute
     multiply divide subtract sum think reason reflect analyze analyse summarize summarise classify
-    translate explain ask recall grep glob ls is has can"""
+    translate convert explain ask recall grep glob ls is has can"""
 )
 _WRITE_VERBS = _words(
     """create add insert upsert put patch update modify edit change set write save delete remove
@@ -53,6 +54,10 @@ _WRITING_REQUEST = re.compile(
 _REQUEST_KEYS = ("method", "http_method", "sql", "query", "statement")
 _CALLS_READ = 1000
 """Of each tool."""
+_ARGUMENTS_READ = 20
+_LONGEST_ENUM = 30
+_MOST_ENUM_VALUES = 8
+_CALLS_PER_ENUM_VALUE = 5
 
 
 class Effect(NamedTuple):
@@ -67,6 +72,8 @@ class _Evidence:
     request_writes: bool | None = None
     result_writes: bool | None = None
     has_number: bool = False
+    phrases: dict[str, Counter[str]] = field(default_factory=dict)
+    """The short texts given for each argument. Longer ones are counted under the empty text."""
 
 
 class ToolEffects:
@@ -96,6 +103,18 @@ class ToolEffects:
                 )
                 tool.request_writes = _either(tool.request_writes, _request_writes(args))
                 tool.result_writes = _either(tool.result_writes, _result_writes(call))
+                for key, value in islice(args.items(), _ARGUMENTS_READ):
+                    if isinstance(value, str):
+                        is_short = len(value) <= _LONGEST_ENUM
+                        tool.phrases.setdefault(key, Counter())[value if is_short else ""] += 1
+
+    def is_enum(self, name: str, key: str, value: Any) -> bool:
+        """Whether an argument that looks like free text has only ever been one of a few phrases."""
+        seen = self._tools.get(name, _Evidence()).phrases.get(key)
+        if not (seen and isinstance(value, str) and " " in value and value in seen) or "" in seen:
+            return False
+        # One phrase alone may be a model's habit, or the repeats of one run.
+        return 1 < len(seen) <= min(_MOST_ENUM_VALUES, seen.total() // _CALLS_PER_ENUM_VALUE)
 
     @property
     def names(self) -> list[str]:
