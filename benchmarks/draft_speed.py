@@ -7,6 +7,7 @@ from a large vocabulary, so that there are tens of thousands of inputs and group
 """
 
 import json
+import os
 import random
 import sys
 import tempfile
@@ -42,16 +43,23 @@ def transcripts(count):
         yield {"messages": messages, "reward": float(rng.random() > 0.05)}
 
 
+def measure(command, folder):
+    """In processor time, which other work on the machine hardly changes."""
+    before = os.times()
+    taken = measure_once(command, folder)
+    return taken._replace(seconds=sum(os.times()[2:4]) - sum(before[2:4]))
+
+
 def main():
-    print("Runs, file MB, draft s, draft MB, read s, time as a multiple of reading")
-    for count in map(int, sys.argv[1:] or [25_000, 50_000, 100_000]):
+    print("Runs, file MB, draft CPU s, draft MB, read CPU s, time as a multiple of reading")
+    for count in map(int, sys.argv[1:] or [10_000, 100_000]):
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "runs.jsonl")
             with path.open("w", encoding="utf-8") as file:
                 file.writelines(json.dumps(row) + "\n" for row in transcripts(count))
             command = [sys.executable, "-m", "goldgate", "cases", "draft", path.name]
-            draft = measure_once(command, folder)
-            read = measure_once([sys.executable, "-c", READ], folder)
+            draft = measure(command, folder)
+            read = measure([sys.executable, "-c", READ], folder)
             print(
                 f"{count}, {path.stat().st_size / 2**20:.0f}, {draft.seconds:.1f},"
                 f" {draft.megabytes:.0f}, {read.seconds:.1f}, {draft.seconds / read.seconds:.1f}",

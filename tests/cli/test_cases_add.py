@@ -25,7 +25,7 @@ def record(project, *runs):
     ],
 )
 def test_an_added_case_is_an_error_until_it_is_answered(project, settings, message):
-    project.suite(ECHO, echo_cases(1), settings)
+    project.suite("def answer(query):\n    return 'word0, A1, B2'\n", echo_cases(1), settings)
     recording = record(project, WRONG, {"query": "And B2?", "answer": "None."})
     assert project.run("cases", "add", recording, "1").returncode == 0
     for command in (["run"], ["cases", "check"]):

@@ -16,6 +16,7 @@ from goldgate.gate.loosening import loosened_expectations, loosened_gate
         ({"reference_answer": "a"}, {}),
         ({"critical": True}, {}),
         ({}, {"known_failure": True}),
+        ({}, {"tags": ["needs-approval"]}),
         ({}, {"ignore_tools": ["log"]}),
         ({}, {"args_match": "ignore"}),
         ({}, {"trajectory_match_mode": "any_order"}),

@@ -1,5 +1,6 @@
 """A recorded conversation as scripted turns, or as a scenario for the simulated user."""
 
+import re
 from dataclasses import replace
 from typing import Literal
 
@@ -12,6 +13,8 @@ _OPENING = (
     "You want what you asked for in the messages below, which you sent in an earlier conversation."
     " Give each detail when it is needed, and make the same choices."
 )
+# How simulated users end a conversation. Another one would copy it.
+_STOP_MARK = re.compile(r"###[A-Z-]+###|\[DONE\]")
 _DEFAULT_MAX_TURNS = 10
 _SPARE_TURNS = 5
 
@@ -27,7 +30,8 @@ def in_form(case: Case, run: Run, form: ConversationForm) -> Case:
     if case.turns:
         if form == "auto" and not any(map(_asks_user, run.turns[:-1])):
             return case
-        messages = [f"{number}. {text}" for number, text in enumerate(said, 1)]
+        texts = filter(None, (_STOP_MARK.sub("", text).strip() for text in said))
+        messages = [f"{number}. {text}" for number, text in enumerate(texts, 1)]
         case = replace(case, query=said[0], turns=(), scenario="\n".join([_OPENING, *messages]))
     if not case.max_turns and len(said) + _SPARE_TURNS > _DEFAULT_MAX_TURNS:
         case = replace(case, max_turns=len(said) + _SPARE_TURNS)

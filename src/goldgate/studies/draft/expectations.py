@@ -15,7 +15,7 @@ from goldgate.checks.tool_calls import has_error
 from goldgate.core.case import Case, ExpectedCall, Source
 from goldgate.core.run import Run, ToolCall
 from goldgate.diff.volatile import Mask
-from goldgate.studies.draft.facts import asks_for_figure, propose_facts
+from goldgate.studies.draft.facts import gives_one_figure, propose_facts
 from goldgate.studies.draft.tool_effects import ToolEffects
 from goldgate.text import states
 from goldgate.text.english import FUNCTION_WORDS
@@ -28,6 +28,8 @@ _PROSE_KEY = re.compile(
 )
 _ONE_USE_KEY = re.compile(r"(?i)idempotency|nonce|^(?:request|trace|correlation|session)_?id$")
 _IDS_KEY = re.compile(r"(?:^|_)ids$|[a-z]Ids$")
+_MATCHER_KEYS = ("any_of", "regex")
+"""Within an argument, these would be read as a matcher."""
 _MOST_WORDS = 5
 _MOST_REORDERED = 3
 _MOST_TURNS = 50
@@ -61,30 +63,38 @@ def propose_expectations(
             case.must_decline = all(map(declined, others))
             return case
 
-    _add_facts(case, run, tools, others)
+    _add_facts(case, run, tools)
+    # Where the good runs disagree on a fact, they would on a reference answer too.
+    if not (writes or any(stated.expected_facts for stated in (case, *case.turns))):
+        _add_reference_answer(case, run)
+    for stated in (case, *case.turns):
+        stated.expected_facts = tuple(f for f in stated.expected_facts if all_state(others, str(f)))
     if not case.scenario:
         case.sources = tuple(map(Source, _sources(run, others)))
-    if not (writes or case.expected_facts or any(turn.expected_facts for turn in case.turns)):
-        _add_reference_answer(case, run)
     return case
 
 
-def _add_facts(case: Case, run: Run, tools: ToolEffects, others: Sequence[Run]) -> None:
-    turns = run.turns or (run,)
-    is_scripted = len(case.turns) == len(turns)
-    asked = [case.query, case.scenario or "", as_text(case.inputs)]
-    found: list[str] = []
-    for index, turn in enumerate(turns[:_MOST_TURNS]):
-        asked.append(turn.query or "")
-        # A simulated user asks the opening question, and others only if it wants their answers.
-        if is_scripted or index == 0 or asks_for_figure(turn.query or ""):
-            facts = propose_facts(turns[: index + 1], tools, "\n".join(asked))
-            facts = [fact for fact in facts if all_state(others, fact)]
-            if is_scripted:
-                case.turns[index].expected_facts = tuple(facts)
-            else:
-                found += facts[: 1 if index else None]
-    case.expected_facts = tuple(dict.fromkeys(found))
+def _add_facts(case: Case, run: Run, tools: ToolEffects) -> None:
+    turns = (run.turns or (run,))[:_MOST_TURNS]
+    given = [case.query, case.scenario or "", as_text(case.inputs)]
+
+    def asked(count: int) -> str:
+        return "\n".join([*given, *(turn.query or "" for turn in turns[:count])])
+
+    def facts(count: int) -> tuple[str, ...]:
+        return tuple(propose_facts(turns[:count], tools, asked(count)))
+
+    if case.turns and len(case.turns) == len(run.turns):
+        for count, turn in enumerate(case.turns[:_MOST_TURNS], 1):
+            turn.expected_facts = facts(count)
+        return
+    # A simulated user asks the opening question, but may change its mind on the way to the last.
+    later = (
+        facts(count)
+        for count in range(len(turns), 1, -1)
+        if gives_one_figure(turns[count - 1], asked(count))
+    )
+    case.expected_facts = tuple(dict.fromkeys([*facts(1), *next(later, ())[:1]]))
 
 
 def _add_reference_answer(case: Case, run: Run) -> None:
@@ -145,9 +155,11 @@ def _expected_calls(run: Run, tools: ToolEffects, others: Sequence[Run]) -> Iter
         args = _identifying(call.args or {}, "", given, made)
         args |= {k: v for k, v in (call.args or {}).items() if tools.is_enum(call.name, k, v)}
         for calls in alternatives:
-            shared = (_shared(args, each.args) for each in calls if each.name == call.name)
+            shared = (
+                _shared_fields(args, each.args or {}) for each in calls if each.name == call.name
+            )
             args = max(shared, key=lambda each: len(list(leaves(each))), default=args)
-        yield ExpectedCall(call.name, args if args is not _VARIES and args else None)
+        yield ExpectedCall(call.name, args or None)
         # What a write returned, and nothing had shown before, is an id that it generated.
         made |= {
             value
@@ -161,7 +173,11 @@ def _expected_calls(run: Run, tools: ToolEffects, others: Sequence[Run]) -> Iter
 def _identifying(value: Any, key: str, given: str, made: set[Any]) -> Any:
     """The value without its free text, generated ids and clock times, or `_VARIES`."""
     if isinstance(value, dict):
-        kept = {name: _identifying(item, str(name), given, made) for name, item in value.items()}
+        kept = {
+            name: _identifying(item, str(name), given, made)
+            for name, item in value.items()
+            if not (key and name in _MATCHER_KEYS)
+        }
         return {name: item for name, item in kept.items() if item is not _VARIES}
     if isinstance(value, list):
         items = [_identifying(item, key, given, made) for item in value]
@@ -182,13 +198,17 @@ def _identifying(value: Any, key: str, given: str, made: set[Any]) -> Any:
     return value
 
 
+def _shared_fields(expected: dict[str, Any], actual: dict[str, Any]) -> dict[str, Any]:
+    kept = {key: _shared(item, actual.get(key)) for key, item in expected.items()}
+    return {key: item for key, item in kept.items() if item is not _VARIES}
+
+
 def _shared(expected: Any, actual: Any) -> Any:
     """As much of the expected value as the actual one meets, or `_VARIES`."""
-    if expected is _VARIES or find_mismatch(expected, actual) is None:
+    if find_mismatch(expected, actual) is None:
         return expected
-    if isinstance(expected, dict) and isinstance(actual, dict):
-        kept = {key: _shared(item, actual.get(key)) for key, item in expected.items()}
-        return {key: item for key, item in kept.items() if item is not _VARIES}
+    if isinstance(expected, dict) and isinstance(actual, dict) and "any_of" not in expected:
+        return _shared_fields(expected, actual)
     if isinstance(expected, list) and isinstance(actual, list) and len(expected) == len(actual):
         items = list(map(_shared, expected, actual))
         return _VARIES if any(item is _VARIES for item in items) else items

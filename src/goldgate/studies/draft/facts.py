@@ -38,6 +38,7 @@ _MOST_VALUES = 2000
 _MOST_WORDS = 3
 _SHORT_RESULT = 12
 """In words."""
+_LONGEST_OPENING = 1000
 _LONGEST_TEXT = 100_000
 
 
@@ -53,8 +54,12 @@ def evidence_of(run: Run, tools: ToolEffects) -> list[str]:
     return list(dict.fromkeys(texts))[:_MOST_VALUES]
 
 
-def asks_for_figure(query: str) -> bool:
-    return bool(_ASKS_FIGURE.search(query[:_LONGEST_TEXT]))
+def gives_one_figure(turn: Run, asked: str) -> bool:
+    """Whether a figure was asked for, and the answer leaves no doubt about which it is."""
+    if not _ASKS_FIGURE.search((turn.query or "")[:_LONGEST_TEXT]):
+        return False
+    opening = without_reasoning(turn.answer or "")[:_LONGEST_OPENING].partition("\n\n")[0]
+    return sum(not mentions(asked, each) for each in set(_FIGURE_OR_CODE.findall(opening))) == 1
 
 
 def propose_facts(turns: Sequence[Run], tools: ToolEffects, asked: str) -> list[str]:
@@ -67,7 +72,7 @@ def propose_facts(turns: Sequence[Run], tools: ToolEffects, asked: str) -> list[
     answer, query = without_reasoning(turn.answer or "")[:_LONGEST_TEXT], turn.query or asked
     calls = turn.tool_calls or ()
     has_write = any(tools.effect(call.name).writes for call in calls)
-    wants_figure = asks_for_figure(query)
+    wants_figure = bool(_ASKS_FIGURE.search(query[:_LONGEST_TEXT]))
     # A good run need not repeat what it did, or the ids by which it looked things up.
     if not evidence or (has_write and not wants_figure):
         return []
