@@ -84,8 +84,10 @@ def test_cases_that_must_run_or_were_seen_to_fail_stay_tuned():
         *made({"a": 5}, start=10, known_failure=True),
         *made({"a": 5}, start=20, tags="from-run"),
         *made({"a": 1}, start=30),
+        *made({"a": 1}, start=31, tags="from-run", origin="drafted from a recorded run: a.jsonl"),
+        *made({"a": 5}, start=40, tags="needs-approval"),
     ]
-    assert hold(cases) == {"a-30"}
+    assert hold(cases) == {"a-30", "a-31"}
 
 
 def test_each_retirement_is_owed_a_replacement():

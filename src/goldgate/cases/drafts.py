@@ -10,6 +10,10 @@ from goldgate.cases.defaults import with_defaults
 from goldgate.cases.loader import FROM_RUN
 from goldgate.core.case import NEEDS_APPROVAL, Case, Expectations, has_expectations, is_draft
 
+FROM_GOOD_RUN = "drafted from a recorded run"
+FROM_FAILED_RUN = "drafted from a failed run"
+"""How the origin of a case from `cases draft` begins."""
+
 HOW_TO_APPROVE = (
     f"Remove the tag '{NEEDS_APPROVAL}' from those you have read, or run"
     " `goldgate cases draft --approve`."

@@ -7,10 +7,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from goldgate.cases.drafts import FROM_GOOD_RUN
 from goldgate.cases.lint import duplicates
 from goldgate.cases.loader import FROM_RUN, GoldenSet
 from goldgate.cases.near_duplicates import NearDuplicateIndex, duplicates_across_split
-from goldgate.core.case import Case
+from goldgate.core.case import Case, is_draft
 from goldgate.core.errors import Fault, InputError, did_you_mean
 from goldgate.core.fingerprint import fingerprint
 
@@ -167,8 +168,9 @@ def _group(cases: Sequence[Case], retirement: Retirement, repeated: set[str]) ->
 
 def _may_be_held_out(case: Case) -> bool:
     """A critical case must guard every change, and a failure that was seen will be tuned on."""
-    was_seen = case.known_failure or FROM_RUN in case.tags or is_retired(case)
-    return not (case.held_out or case.critical or was_seen)
+    may_have_failed = FROM_RUN in case.tags and not (case.origin or "").startswith(FROM_GOOD_RUN)
+    was_seen = case.known_failure or may_have_failed or is_retired(case)
+    return not (case.held_out or case.critical or was_seen or is_draft(case))
 
 
 def _allocate(groups: list[_Group]) -> None:

@@ -86,7 +86,7 @@ def draft(
         lines = _lines(document)
         if not is_listed:
             lines.append(f"To run these cases, list {file} under `cases` in the suite.")
-        output.say(document, with_warnings(lines, document["warnings"]))
+        output.say(document, with_warnings(lines, result.warnings))
 
 
 def _destination(

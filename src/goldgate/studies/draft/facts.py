@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from itertools import islice
 
 from goldgate._util.json_values import leaves, parsed_if_json
@@ -34,6 +35,7 @@ _ASKS_LIST = re.compile(r"(?i)\b(?:list|show|top|which|who|what are)\b")
 _SENTENCES_READ = 3
 _BRIEF_ANSWER = 5
 """In sentences."""
+_MOST_CANDIDATES = 50
 _MOST_VALUES = 2000
 _MOST_WORDS = 3
 _SHORT_RESULT = 12
@@ -83,17 +85,7 @@ def propose_facts(turns: Sequence[Run], tools: ToolEffects, asked: str) -> list[
         if str(name).lower().endswith(("id", "ids"))
     ]
     known = "\n".join([asked, *map(str, leaves(keys))])
-
-    def grounded(candidates: Iterable[str]) -> list[str]:
-        facts: list[str] = []
-        for fact in islice(candidates, _MOST_VALUES):
-            is_new = not any(mentions(each, fact) or mentions(fact, each) for each in facts)
-            if is_new and is_grounded(fact, answer, evidence, known):
-                facts.append(fact)
-                if len(facts) == MOST_FACTS:
-                    break
-        return facts
-
+    grounded = partial(_first_grounded, answer=answer, evidence=evidence, asked=known)
     said = sentences(answer)
     if not calls and len(said) > 1 and not (wants_figure or _ASKS_NAME.search(query)):
         return []  # An explanation, in which any one detail may be left out.
@@ -124,6 +116,19 @@ def is_grounded(fact: str, answer: str, evidence: list[str], asked: str) -> bool
         and states(answer, fact, asked)
         and mentions(" ;\n".join(evidence)[:_LONGEST_TEXT], fact)
     )
+
+
+def _first_grounded(
+    candidates: Iterable[str], answer: str, evidence: list[str], asked: str
+) -> list[str]:
+    facts: list[str] = []
+    for fact in islice(candidates, _MOST_CANDIDATES):
+        is_new = not any(mentions(each, fact) or mentions(fact, each) for each in facts)
+        if is_new and is_grounded(fact, answer, evidence, asked):
+            facts.append(fact)
+            if len(facts) == MOST_FACTS:
+                break
+    return facts
 
 
 def _words(sentence: str, evidence: list[str], query: str) -> Iterator[str]:

@@ -11,6 +11,7 @@ from goldgate._util.disk_buffer import DiskBuffer
 from goldgate._util.phrasing import format_list
 from goldgate._util.secrets import map_text
 from goldgate.cases import GoldenSet, with_defaults
+from goldgate.cases.drafts import FROM_FAILED_RUN, FROM_GOOD_RUN
 from goldgate.cases.editor import set_fields
 from goldgate.cases.lint import input_key
 from goldgate.cases.loader import FROM_RUN
@@ -186,7 +187,7 @@ class _Drafter:
         draft = self._redacted(recorded)
         case, run = draft.case, draft.run
         place = place_of(recorded, self._files)
-        case.origin = f"drafted from {'a recorded' if each.good else 'a failed'} run: {place}"
+        case.origin = f"{FROM_GOOD_RUN if each.good else FROM_FAILED_RUN}: {place}"
         key = input_key(with_defaults(case, self._suite.settings.defaults))
         if key in self._keys or (case.scenario and (case.origin, case.query) in self._origins):
             each.has_case = True
