@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from goldgate._util.imports import import_object
 from goldgate.examples.find_agents import find_agents
 from tests.project import Project
 
@@ -59,6 +60,23 @@ def test_the_agent_that_uses_the_others_comes_first(tmp_path):
     files = {"__init__.py": "", "depot.py": f"{SDK}agent = Agent()", "main.py": main}
     found = targets(tmp_path, {f"src/shop/{name}": text for name, text in files.items()})
     assert found == ["shop.main:desk", "shop.depot:agent", "shop.main:billing"]
+
+
+def test_an_agent_built_by_a_function_of_another_file_is_found(tmp_path):
+    main = "from factory import build, other\nagent = build()\nx = other()"
+    factory = f"{SDK}def build():\n    return Agent()\ndef other():\n    return 1"
+    assert targets(tmp_path, {"main.py": main, "factory.py": factory}) == ["main:agent"]
+
+
+def test_init_says_when_a_project_has_no_agent_that_it_knows(project):
+    project.write("bot.py", "def reply(query): ...")
+    assert "Found no agent" in project.run("init").stdout
+
+
+def test_a_package_under_src_needs_no_install(tmp_path):
+    for name in ("one", "two"):
+        Project(tmp_path).write(f"{name}/src/under_src/__init__.py", f"agent = '{name}'")
+        assert import_object("under_src:agent", tmp_path / name) == name
 
 
 def test_a_deployed_graph_comes_first(tmp_path):

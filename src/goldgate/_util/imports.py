@@ -1,6 +1,7 @@
 """Finding the user's own objects, and Goldgate's optional dependencies."""
 
 import importlib
+import importlib.machinery
 import json
 import shlex
 import sys
@@ -28,6 +29,8 @@ def import_object(reference: str, folder: Path) -> Any:
     if location.endswith(".py"):
         file = folder / location
         folder, location = file.parent, file.stem
+    elif _is_only_under_src(location.partition(".")[0], folder):
+        folder = folder / "src"
     found: Any = _import_from(location, folder.resolve())
     for name in attribute.split("."):
         if not hasattr(found, name):
@@ -35,6 +38,14 @@ def import_object(reference: str, folder: Path) -> Any:
             raise InputError(Fault(f"'{location}' has no '{name}'", did_you_mean(name, public)))
         found = getattr(found, name)
     return found
+
+
+def _is_only_under_src(top: str, folder: Path) -> bool:
+    """A project with a `src` layout, which has not been installed."""
+    find = importlib.machinery.PathFinder.find_spec
+    elsewhere = [str(folder), *(entry for entry in sys.path if Path(entry) not in _set_aside)]
+    is_under_src = top.isidentifier() and (folder / "src" / top / "__init__.py").is_file()
+    return is_under_src and find(top, elsewhere) is None
 
 
 def _import_from(module: str, folder: Path) -> ModuleType:

@@ -22,7 +22,7 @@ def init(
 ) -> None:
     """Write a suite for the folder's agent, or an example that runs at once with no key."""
     with command(as_json) as output:
-        from goldgate.examples.find_agents import find_agents
+        from goldgate.examples.find_agents import find_agents, python_files
         from goldgate.examples.scaffold import (
             agent_files,
             example_files,
@@ -33,6 +33,7 @@ def init(
         suite = folder / "goldgate.yaml"
         only_the_workflow = ci and not example and suite.exists()
         agents = [] if example or only_the_workflow else find_agents(folder)
+        is_missed = not (agents or example or only_the_workflow) and any(python_files(folder))
         if agents:
             files = agent_files(agents, folder)
         else:
@@ -48,4 +49,7 @@ def init(
         found = {"target": agents[0].target, "framework": agents[0].framework} if agents else {}
         if found:
             lines.insert(0, f"Found {found['target']} ({found['framework']})")
+        elif is_missed:
+            hint = "To test your own, name it as `target` in goldgate.yaml."
+            lines.insert(0, f"Found no agent, so this is an example. {hint}")
         output.say({"written": written, "next": next_step, **found}, "\n".join(lines))

@@ -25,6 +25,7 @@ _MAKERS = {
     "LlamaIndex": r"llama_index\S*\.((Function|ReAct|CodeAct)Agent|AgentWorkflow(\.from_\w+)?"
     r"|as_(query|chat)_engine)",
 }
+_CALLED = r"\(\)(\.(with_config|clone)\(\))*"
 _IMPORT = re.compile(
     rb"^\s*(?:from|import) +(?:lang|deepagents|agents|pydantic_ai|strands|google|llama_index)", re.M
 )
@@ -41,11 +42,15 @@ class FoundAgent:
 
 def find_agents(folder: Path) -> list[FoundAgent]:
     """The likeliest first: a deployed graph, one that no other uses, one with a usual name."""
-    modules = [module for path in _python_files(folder) if (module := _Module.read(path))]
+    read = {path: _Module.read(path) for path in python_files(folder)}
+    factories = dict(each for module in read.values() if module for each in module.factories())
+    if factories:  # A file that calls one need not import the framework.
+        sign = re.compile("|".join(factories).encode())
+        read = {path: module or _Module.read(path, sign) for path, module in read.items()}
     agents = [
         (module, name, framework)
-        for module in modules
-        for name, framework in module.agents()
+        for module in filter(None, read.values())
+        for name, framework in module.agents(factories)
         if framework != "OpenAI Agents SDK" or not _has_own_agents(module.path, folder)
     ]
     used = {
@@ -68,6 +73,13 @@ def find_agents(folder: Path) -> list[FoundAgent]:
     return list({each.target: each for each in [*_deployed_graphs(folder), *found]}.values())
 
 
+def _framework_of(made: str) -> str | None:
+    fitting = (
+        name for name, maker in _MAKERS.items() if re.fullmatch(f"(?:{maker}){_CALLED}", made)
+    )
+    return next(fitting, None)
+
+
 def _has_own_agents(path: Path, folder: Path) -> bool:
     """Whether `import agents` would find the project's own module, and not the SDK."""
     own = (
@@ -78,7 +90,7 @@ def _has_own_agents(path: Path, folder: Path) -> bool:
     return any(each != path and each.exists() for each in own)
 
 
-def _python_files(folder: Path) -> Iterator[Path]:
+def python_files(folder: Path) -> Iterator[Path]:
     count = 0
     for parent, folders, files in os.walk(folder):
         here = Path(parent)
@@ -101,7 +113,7 @@ def _deployed_graphs(folder: Path) -> Iterator[FoundAgent]:
         for entry in json.loads((folder / "langgraph.json").read_bytes())["graphs"].values():
             file, _, name = (entry if isinstance(entry, str) else entry["path"]).rpartition(":")
             path = Path(os.path.normpath(folder.absolute() / file))
-            module = _Module.read(path, any_imports=True)
+            module = _Module.read(path, None)
             if module and name in module.assigned:
                 yield FoundAgent(_reference(path, name, folder.absolute()), "LangGraph")
 
@@ -131,24 +143,30 @@ class _Module:
                 self._imports |= {a.asname or a.name: f"{home}.{a.name}" for a in node.names}
 
     @classmethod
-    def read(cls, path: Path, *, any_imports: bool = False) -> "_Module | None":
-        """None for a file that cannot be read, or that imports no framework."""
+    def read(cls, path: Path, sign: re.Pattern[bytes] | None = _IMPORT) -> "_Module | None":
+        """None for a file that cannot be read, or that lacks the sign."""
         with suppress(OSError, SyntaxError, ValueError, RecursionError, MemoryError):
             if path.is_file() and path.stat().st_size <= MOST_BYTES:
                 source = path.read_bytes()
-                if any_imports or _IMPORT.search(source):
+                if sign is None or sign.search(source):
                     with warnings.catch_warnings(action="ignore"):
                         return cls(path, ast.parse(source))
         return None
 
-    def agents(self) -> Iterator[tuple[str, str]]:
+    def factories(self) -> Iterator[tuple[str, str]]:
+        """Each function that returns an agent, with its framework."""
+        for name in self._functions:
+            made = self._resolved(ast.Call(ast.Name(name), [], []), self.assigned, _MOST_HOPS)
+            if framework := _framework_of(made):
+                yield name, framework
+
+    def agents(self, factories: dict[str, str]) -> Iterator[tuple[str, str]]:
         """Each module-level name that holds an agent, with its framework."""
         for name, value in self.assigned.items():
             made = self._resolved(value, self.assigned, _MOST_HOPS)
-            for framework, maker in _MAKERS.items():
-                if re.fullmatch(rf"(?:{maker})\(\)(\.(with_config|clone)\(\))*", made):
-                    yield name, framework
-                    break
+            imported = re.fullmatch(rf"[\w.]*\.(\w+){_CALLED}", made)
+            if framework := _framework_of(made) or (imported and factories.get(imported[1])):
+                yield name, framework
 
     def names_within(self, name: str) -> set[str]:
         return {node.id for node in ast.walk(self.assigned[name]) if isinstance(node, ast.Name)}

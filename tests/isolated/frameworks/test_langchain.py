@@ -225,6 +225,18 @@ class TestAgents(Served):
         project.suite(app, echo_cases(40), "concurrency: 40")
         assert project.run("run").returncode == 0
 
+    def test_the_context_has_its_schema_s_defaults(self, play):
+        class Context(BaseModel):
+            greeting: str = "Hello"
+
+        def greet(state, runtime):
+            return {"messages": [("ai", runtime.context.greeting)]}
+
+        builder = StateGraph(MessagesState, context_schema=Context)
+        graph = builder.add_node(greet).set_entry_point("greet").compile()
+        assert play(graph, "Hi")["answer"] == "Hello"
+        assert play(graph, "Hi", inputs={"context": {"greeting": "Yo"}})["answer"] == "Yo"
+
     def test_other_forms_of_state_and_result_are_read(self, model, play):
         class State(BaseModel):
             messages: Annotated[list, add_messages]

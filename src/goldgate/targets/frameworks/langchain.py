@@ -3,6 +3,7 @@
 import copy
 import dataclasses
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 from uuid import uuid4
 from weakref import WeakValueDictionary
@@ -54,6 +55,9 @@ class _Chain(Conversation):
     ) -> Run:
         message = HumanMessage(query, id=uuid4().hex)
         given = self._input(message, inputs)
+        if context is None and (schema := getattr(self.agent, "context_schema", None)):
+            with suppress(TypeError, ValueError):  # as LangGraph's server does, if it has defaults
+                context = schema()
         keywords = {} if context is None else {"context": context}
         recorder, output, ending = await self._invoke(given, config or {}, keywords)
         state = _as_state(output)
