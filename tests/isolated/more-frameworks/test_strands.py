@@ -8,7 +8,6 @@ from strands.multiagent import GraphBuilder, Swarm
 from strands.session import FileSessionManager
 
 import goldgate
-from goldgate.targets.http import HttpSpec
 from tests.isolated.frameworks.agent_checks import RecipeChecks, Served, calls_of, in_order
 from tests.isolated.frameworks.shop_tools import restock
 from tests.providers import Provider, Raw
@@ -37,12 +36,12 @@ class TestAgents(Served):
         swarm = Swarm([agent(name="desk"), agent(tool(restock), name="depot")])
 
         async def events():
-            return [json.dumps(event, default=str) async for event in swarm.stream_async("More")]
+            return [json.dumps(event, default=repr) async for event in swarm.stream_async("More")]
 
         reply = Raw("".join(f"data: {event}\n\n" for event in asyncio.run(events())).encode())
         reply.headers = {"Content-Type": "text/event-stream"}
         with Provider("openai", [reply]) as service:
-            run = play(HttpSpec(http=service.url), "More")
+            run = play({"http": service.url}, "More")
         assert calls_of(run, "name", "agent") == [("handoff_to_agent", None), ("restock", "depot")]
         assert (run["answer"], len(run["model_calls"])) == ("Ordered.", 4)
 

@@ -221,6 +221,7 @@ def test_the_nodes_of_a_strands_graph_may_be_nested_and_run_at_once(stream):
     ("events", "said"),
     [
         (graph(*node("a", STRANDS))[:-1], "was cut"),
+        ([*node("a", STRANDS), {"type": "multiagent_result", "result": "a: 42"}], "to_dict"),
         (graph(*node("a", STRANDS), status="failed"), "'failed'"),
         (graph(*node("a", [{"force_stop": True}]), *node("b", STRANDS)), "force_stop"),
     ],

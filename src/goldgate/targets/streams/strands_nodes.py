@@ -9,7 +9,7 @@ from goldgate.targets.streams import strands
 from goldgate.targets.streams.events import Event, check_ending, ended_badly, kind_of
 
 _START, _STOP, _RESULT = "multiagent_node_start", "multiagent_node_stop", "multiagent_result"
-_STATUS_IN_REPR = re.compile(r"status=<Status\.(\w+)")
+_STATUS_IN_REPR = re.compile(r"\w+Result\(status=<Status\.(\w+)")
 
 
 def is_sign(event: Event) -> bool:
@@ -78,5 +78,9 @@ def _status(result: object) -> str:
     """A service sends the result's `to_dict()`, or its repr."""
     if isinstance(result, dict):
         return str(result.get("status")).rpartition(".")[2].lower()
-    found = _STATUS_IN_REPR.search(str(result))
-    return found[1].lower() if found else "unknown"
+    if found := _STATUS_IN_REPR.match(str(result)):
+        return found[1].lower()
+    raise TargetError(
+        f"'{_RESULT}' does not say whether the graph or swarm failed. "
+        "Have the service send the result's to_dict(), and not its str()."
+    )
