@@ -203,7 +203,8 @@ def test_documents_are_read_as_people_keep_them(tmp_path):
     (tmp_path / "b.html").write_text("<style>p{}</style><h2>Keys</h2><p>R&amp;D\n holds them.")
     with zipfile.ZipFile(tmp_path / "c.docx", "w") as word:
         title = '<w:p><w:pPr><w:pStyle w:val="Heading1"/></w:pPr><w:t>Bikes</w:t></w:p>'
-        body = "<w:p><w:t>Ra</w:t><w:del><w:t>old</w:t></w:del><w:t>ck 4.</w:t></w:p>"
+        body = "<w:p><w:t>Ra</w:t><w:del><w:t>old</w:t></w:del><w:t>ck B</w:t>"
+        body += "<w:noBreakHyphen/><w:moveFrom><w:t>moved</w:t></w:moveFrom><w:t>4.</w:t></w:p>"
         word.writestr("word/document.xml", f'<?xml version="1.0"?>{title}{body}')
     for name in ("d.odt", "e.docx", ".hidden.md", "~$c.docx"):
         (tmp_path / name).write_text("words")
@@ -211,7 +212,7 @@ def test_documents_are_read_as_people_keep_them(tmp_path):
     assert [(each.document, each.heading, each.text) for each in passages] == [
         ("a.md", "Pay", "See rates."),
         ("b.html", "Keys", "R&D holds them."),
-        ("c.docx", "Bikes", "Rack 4."),
+        ("c.docx", "Bikes", "Rack B-4."),
         ("hr/Café.TXT", "", "Café opens at 8."),
     ]
     assert len(warnings) == 2

@@ -29,15 +29,19 @@ _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _FIXED_SPACE = re.compile("[\xa0\u2007\u202f]")
 _LIGATURE = re.compile("[\ufb00-\ufb06]")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f]")
-_UNSEEN = ("script", "style", "template", "title", "nav", "w:instrtext", "w:del", "mc:fallback")
+_UNSEEN = (
+    *("script", "style", "template", "title", "nav"),
+    *("w:instrtext", "w:del", "w:movefrom", "mc:fallback"),
+)
 _BLOCKS = ("p", "div", "section", "table", "ul", "ol", "pre", "blockquote", "w:p", "w:tbl")
 _BREAKS = {
     **dict.fromkeys(_BLOCKS, "\n\n"),
-    **dict.fromkeys(("br", "li", "tr", "dt", "dd", "w:br", "w:tr"), "\n"),
+    **dict.fromkeys(("br", "li", "tr", "dt", "dd", "w:br", "w:cr", "w:tr"), "\n"),
     **dict.fromkeys(("td", "th"), " | "),
     "w:tc": " |",
     **{f"h{level}": "\n\n# " for level in range(1, 7)},
     "w:tab": " ",
+    "w:nobreakhyphen": "-",
 }
 
 
