@@ -66,6 +66,8 @@ def test_objects_in_the_cells_of_an_export_are_read(load, header):
     golden = load("set.csv", f'{header}\n"{{""q"": ""Peru?""}}","{{""answer"": ""Lima""}}"\n')
     (case,) = golden.cases
     assert (case.query, case.reference_answer, golden.warnings) == ("Peru?", ("Lima",), [])
+    with pytest.raises(InputError, match=r"row 2.*not valid JSON"):
+        load("set.csv", f'{header}\n"{{""q"": ""Peru?"",,}}",Lima\n')
 
 
 @pytest.mark.parametrize("column", [list, lambda values: dict(enumerate(values))])
@@ -90,6 +92,15 @@ def test_an_object_of_columns_is_not_one_conversation(load, column):
 def test_a_case_that_is_not_understood_gives_the_flag(load, case, flag):
     with pytest.raises(InputError, match=f"--column {flag}"):
         load("set.json", [case])
+
+
+def test_the_columns_listed_are_not_those_of_a_cover_sheet(load, tmp_path):
+    book = pytest.importorskip("openpyxl").Workbook()
+    book.active.append(["Read me"])
+    book.create_sheet("Cases").append(["Frage", "Soll"])
+    book.save(tmp_path / "set.xlsx")
+    with pytest.raises(InputError, match="among: Frage, Soll"):
+        load("set.xlsx")
 
 
 def test_langsmith_outputs_keep_every_expectation(load):

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -65,12 +64,11 @@ def _holds_objects(table: Table) -> bool:
 
 
 def _with_objects(cells: Mapping[str, str]) -> dict[str, Any]:
-    item: dict[str, Any] = {column: cell or None for column, cell in cells.items()}
-    for column, cell in cells.items():
-        with suppress(ValueError):
-            if cell.startswith(("{", "[")):
-                item[column] = parse_structure(cell)
-    return item
+    """Raises ValueError for a broken object, which would otherwise be sent as text."""
+    return {
+        column: parse_structure(cell) if cell.startswith(('{"', "{'", "[{", "{}")) else cell
+        for column, cell in cells.items()
+    }
 
 
 def query_hint(names: Iterable[str]) -> str:
@@ -144,7 +142,12 @@ class FileReader:
             plan = plan._replace(problems={})
             for number, cells in table:
                 place = CaseLocation(self.file, number)
-                if has_objects and case_format(item := _with_objects(cells)):
+                try:
+                    item = _with_objects(cells) if has_objects else None
+                except ValueError as error:
+                    yield place.fault(str(error))
+                    continue
+                if item and case_format(item):
                     yield from self._item(item, place)
                 else:
                     yield Row(cells, plan, place, is_cell=True)

@@ -7,7 +7,14 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from goldgate.cli import flags
-from goldgate.cli.output import EncodingFlag, JsonFlag, command, resumable
+from goldgate.cli.output import (
+    ColumnOption,
+    EncodingFlag,
+    JsonFlag,
+    SheetOption,
+    command,
+    resumable,
+)
 from goldgate.core.errors import Fault, GoldgateError, InputError
 
 if TYPE_CHECKING:
@@ -38,10 +45,12 @@ def blame(
     markdown: flags.MarkdownFile = None,
     html: flags.HtmlFile = None,
     encoding: EncodingFlag = None,
+    sheet: SheetOption = None,
+    column: ColumnOption = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Name the edits that broke a failed run's cases, by undoing them in the model's requests."""
-    with command(as_json, encoding) as output:
+    with command(as_json, encoding, sheet, column) as output:
         from dataclasses import asdict
 
         from goldgate._util.concurrency import run_sync

@@ -117,6 +117,8 @@ def _read_sheet(path: Path, known: dict[str, str], name: str | None) -> Table:
     read = {each.title: sheet_records(each, path) for each in sheets}
     headers = {title: _find_header(rows, known) for title, (rows, _) in read.items()}
     scores = {title: _header_score(header, known)[0] for title, header in headers.items()}
+    if not any(scores.values()):  # The error should list a table's columns, not a cover's title.
+        scores = {title: min(2, _header_score(each, known)[1]) for title, each in headers.items()}
     title, *others = [title for title in scores if scores[title] >= min(2, max(scores.values()))]
     rows, faults = read[title]
     header = headers[title]
