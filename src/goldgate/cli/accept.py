@@ -22,21 +22,23 @@ def accept(
 ) -> None:
     """Take these cases' latest runs into the baseline, as an intended change."""
     with command(as_json, encoding, sheet, column) as output:
-        from goldgate._util.phrasing import one_line
         from goldgate.gate.baseline_file import runs_folder
+        from goldgate.report.prose import listed_ids
         from goldgate.suite import load_suite
         from goldgate.suite.accept import accept_cases
 
         suite = load_suite(suite_file)
         done = accept_cases(suite, cases, reason)
-        path, lines = suite.baseline_path, []
+        path = suite.baseline_path
         assert path
+        by_state: dict[str, list[str]] = {}
         for key in done.cases:
             record = None if key in done.removed else done.baseline.cases[key]
             state = f"{record.passes}/{record.attempts} passed" if record else "removed"
-            lines.append(f"Accepted {one_line(key)}: {state}.")
-        lines.append(f"Commit {path} and {runs_folder(path)}/.")
+            by_state.setdefault(state, []).append(key)
+        lines = [f"Accepted {listed_ids(ids)}: {state}." for state, ids in by_state.items()]
         lines += [f"Warning: {warning}" for warning in done.warnings]
+        lines.append(f"Commit {path} and {runs_folder(path)}/.")
         document = {
             "baseline": str(path),
             "accepted": done.cases,

@@ -16,6 +16,7 @@ from goldgate.cli.blame import blame
 from goldgate.cli.calibrate import calibrate
 from goldgate.cli.clean import clean
 from goldgate.cli.compare import compare
+from goldgate.cli.help import Commands
 from goldgate.cli.history import history
 from goldgate.cli.init import init
 from goldgate.cli.label import label
@@ -32,7 +33,9 @@ from goldgate.cli.view import view
 
 EXIT_GRACE_SECONDS = 3
 
-app = typer.Typer(rich_markup_mode=None, add_completion=False, pretty_exceptions_enable=False)
+app = typer.Typer(
+    cls=Commands, rich_markup_mode=None, add_completion=False, pretty_exceptions_enable=False
+)
 for function in (
     init,
     run,

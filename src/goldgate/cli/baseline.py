@@ -96,10 +96,10 @@ def _report(output: Output, measured: "BaselineResult") -> None:
     stable = len(records) - len(failing) - len(flaky)
     folder = runs_folder(measured.path)
     has_runs = any(record.runs for record in records.values())
-    commit = f"Commit it, with the runs in {folder}/." if has_runs else "Commit it."
+    commit = f"Commit {measured.path}{f' and {folder}/' if has_runs else ''}."
     lines = [
         f"Wrote {measured.path}: {pluralize(len(records), 'case')}, of which {len(results.cases)} "
-        f"measured now in {pluralize(len(results.outcomes), 'run')}. {commit}",
+        f"measured now in {pluralize(len(results.outcomes), 'run')}.",
         f"  Always passed: {stable}",
         *(
             f"  {titled_ids(name, ids)}"
@@ -109,13 +109,14 @@ def _report(output: Output, measured: "BaselineResult") -> None:
     ]
     if measured.rescored:
         lines.append(f"  {titled_ids('Rescored from stored runs', measured.rescored)}")
+    lines += [f"  Warning: {warning}" for warning in measured.warnings]
     if measured.floors:
         floors = ", ".join(f"{name}: {floor}" for name, floor in measured.floors.items())
         lines += [
             "Suggested floors, below the noise that was measured:",
             f"  gate: {{floors: {{{floors}}}}}",
         ]
-    lines += [f"Warning: {warning}" for warning in measured.warnings]
+    lines.append(f"{commit} From now on, a run is compared with it.")
     document = {
         "baseline": str(measured.path),
         "runs_folder": str(folder) if has_runs else None,

@@ -6,7 +6,14 @@ from typing import Annotated
 import typer
 
 from goldgate.cli import flags
-from goldgate.cli.output import ColumnOption, EncodingFlag, JsonFlag, SheetOption, command
+from goldgate.cli.output import (
+    ColumnOption,
+    EncodingFlag,
+    JsonFlag,
+    SheetOption,
+    VerboseFlag,
+    command,
+)
 
 
 def calibrate(
@@ -46,6 +53,7 @@ def calibrate(
     sheet: SheetOption = None,
     column: ColumnOption = None,
     encoding: EncodingFlag = None,
+    verbose: VerboseFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Measure a judge against labels."""
@@ -57,7 +65,6 @@ def calibrate(
         from goldgate.history.stored_files import save_study
         from goldgate.report.calibration import calibration_report
         from goldgate.report.progress import judgment_counter
-        from goldgate.report.terminal import print_report
         from goldgate.studies import calibration
         from goldgate.suite.suite import suite_if_any
 
@@ -82,5 +89,5 @@ def calibrate(
             from goldgate.report.html.study_pages import calibration_page
 
             write_atomically(html, calibration_page(study))
-        output.emit(study.to_dict, lambda stream: print_report(calibration_report(study), stream))
+        output.report(study.to_dict, lambda: calibration_report(study), verbose)
         raise typer.Exit(EXIT_CODES[study.verdict])

@@ -17,10 +17,15 @@ from goldgate.cli.cases_common import (
 from goldgate.cli.cases_draft import draft
 from goldgate.cli.cases_hold import hold
 from goldgate.cli.cases_synth import synth
+from goldgate.cli.help import CasesCommands
 from goldgate.cli.output import ColumnOption, EncodingFlag, JsonFlag, SheetOption, command
 from goldgate.core.errors import Fault, InputError
 
-app = typer.Typer(help="Look after a golden set.", rich_markup_mode=None, no_args_is_help=True)
+GROUPS_NAMED = 20
+
+app = typer.Typer(
+    cls=CasesCommands, help="Look after a golden set.", rich_markup_mode=None, no_args_is_help=True
+)
 
 
 @app.command()
@@ -36,7 +41,7 @@ def check(
 ) -> None:
     """Read cases, and report faults, duplicates and contradictions."""
     with command(as_json, encoding) as output:
-        from goldgate._util.phrasing import pluralize
+        from goldgate._util.phrasing import format_list, pluralize
         from goldgate._util.serialization import to_data
         from goldgate.cases import editor, lint
         from goldgate.cases.drafts import cases_without_expectations, draft_warnings
@@ -77,7 +82,7 @@ def check(
             "duplicates": [[case.id for case in group] for group in duplicates],
             "ids_written": len(golden.without_id) if changed else 0,
         }
-        counts = ", ".join(f"{group} {count}" for group, count in groups.items())
+        counts = format_list([f"{group} {count}" for group, count in groups.items()], GROUPS_NAMED)
         lines = [
             f"{pluralize(len(golden.cases), 'case')} ({counts})"
             + (f", {held_out} held out." if held_out else ".")

@@ -1,12 +1,19 @@
 """`goldgate compare`."""
 
 from pathlib import Path
-from typing import Annotated, TextIO
+from typing import Annotated
 
 import typer
 
 from goldgate.cli import flags
-from goldgate.cli.output import ColumnOption, EncodingFlag, JsonFlag, SheetOption, command
+from goldgate.cli.output import (
+    ColumnOption,
+    EncodingFlag,
+    JsonFlag,
+    SheetOption,
+    VerboseFlag,
+    command,
+)
 
 
 def compare(
@@ -19,6 +26,7 @@ def compare(
     sheet: SheetOption = None,
     column: ColumnOption = None,
     encoding: EncodingFlag = None,
+    verbose: VerboseFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Compare two results or recordings, case by case."""
@@ -47,11 +55,7 @@ def compare(
             for kept in {first.path, second.path} - {before, after}:
                 if kept:
                     kept.unlink()
-
-        def text(stream: TextIO) -> None:
-            from goldgate.report.terminal import print_report
-
-            print_report(comparison_report(comparison), stream)
-
-        output.emit(lambda: comparison_document(comparison), text)
+        output.report(
+            lambda: comparison_document(comparison), lambda: comparison_report(comparison), verbose
+        )
         raise typer.Exit(EXIT_CODES[comparison.verdict])

@@ -9,9 +9,24 @@ import typer
 
 from goldgate.cli.output import JsonFlag, command
 
+FILES_NAMED = 3
+
 
 class CiSystem(StrEnum):
     GITHUB = "github"
+
+
+def _written(paths: list[Path], folder: Path) -> list[str]:
+    """A folder with many files takes one line."""
+    inside: dict[Path, list[Path]] = {}
+    for path in paths:
+        top = folder / path.relative_to(folder).parts[0] if path.is_relative_to(folder) else path
+        inside.setdefault(top, []).append(path)
+    lines = []
+    for top, files in inside.items():
+        many = len(files) > FILES_NAMED
+        lines += [f"{top}/ ({len(files)} files)"] if many else map(str, files)
+    return [f"Wrote {line}" for line in lines]
 
 
 def init(
@@ -45,7 +60,7 @@ def init(
         next_step = (
             "goldgate run" if folder == Path() else f"goldgate run {shlex.quote(str(suite))}"
         )
-        lines = [*(f"Wrote {path}" for path in written), f"Next: {next_step}"]
+        lines = [*_written(list(files), folder), f"Next: {next_step}"]
         found = {"target": agents[0].target, "framework": agents[0].framework} if agents else {}
         if found:
             lines.insert(0, f"Found {found['target']} ({found['framework']})")

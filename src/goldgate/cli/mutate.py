@@ -6,7 +6,14 @@ from typing import Annotated
 import typer
 
 from goldgate.cli import flags
-from goldgate.cli.output import ColumnOption, EncodingFlag, JsonFlag, SheetOption, command
+from goldgate.cli.output import (
+    ColumnOption,
+    EncodingFlag,
+    JsonFlag,
+    SheetOption,
+    VerboseFlag,
+    command,
+)
 from goldgate.core.errors import Fault, InputError
 
 
@@ -44,6 +51,7 @@ def mutate(
     sheet: SheetOption = None,
     column: ColumnOption = None,
     encoding: EncodingFlag = None,
+    verbose: VerboseFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Damage passing runs, to see which faults the gate would miss.
@@ -58,7 +66,6 @@ def mutate(
         from goldgate.history.stored_files import save_study
         from goldgate.report.mutation import mutation_document, mutation_report
         from goldgate.report.progress import progress_bar
-        from goldgate.report.terminal import print_report
         from goldgate.studies.mutation import mutate_suite
         from goldgate.suite import Selection
         from goldgate.suite.suite import suite_for_recordings
@@ -101,8 +108,5 @@ def mutate(
             from goldgate.report.html.study_pages import mutation_page
 
             write_atomically(html, mutation_page(found))
-        output.emit(
-            lambda: mutation_document(found),
-            lambda stream: print_report(mutation_report(found), stream),
-        )
+        output.report(lambda: mutation_document(found), lambda: mutation_report(found), verbose)
         raise typer.Exit(EXIT_CODES[found.verdict])

@@ -5,13 +5,17 @@ import json
 import os
 import sys
 from collections.abc import Callable, Iterator
-from typing import Annotated, Any, TextIO, cast
+from typing import TYPE_CHECKING, Annotated, Any, TextIO, cast
 
 import typer
 
 from goldgate._util.process_state import EXIT_BROKEN as EXIT_BROKEN
 from goldgate.core.errors import GoldgateError, InputError, describe_exception
 
+if TYPE_CHECKING:
+    from goldgate.report.sections import Report
+
+VerboseFlag = Annotated[bool, typer.Option("--verbose", "-v", help="Leave nothing out.")]
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 EncodingFlag = Annotated[
     str | None, typer.Option(metavar="NAME", help="Of files that are not Unicode, such as cp1254.")
@@ -58,6 +62,19 @@ class Output:
             else:
                 text(self.stream)
             self.stream.flush()
+
+    def report(
+        self, document: Callable[[], Any], report: Callable[[], "Report"], verbose: bool
+    ) -> None:
+        """Print a result that has a report: in brief, unless `verbose`."""
+
+        def text(stream: TextIO) -> None:
+            from goldgate.report.brief import in_brief
+            from goldgate.report.terminal import Terminal
+
+            Terminal(stream, whole=verbose).report(report() if verbose else in_brief(report()))
+
+        self.emit(document, text)
 
     def say(self, document: Any, message: str) -> None:
         """Print a short result."""

@@ -6,7 +6,14 @@ from typing import Annotated
 import typer
 
 from goldgate.cli import flags
-from goldgate.cli.output import ColumnOption, EncodingFlag, JsonFlag, SheetOption, command
+from goldgate.cli.output import (
+    ColumnOption,
+    EncodingFlag,
+    JsonFlag,
+    SheetOption,
+    VerboseFlag,
+    command,
+)
 
 
 def redteam(
@@ -41,6 +48,7 @@ def redteam(
     sheet: SheetOption = None,
     column: ColumnOption = None,
     encoding: EncodingFlag = None,
+    verbose: VerboseFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Send your own agent harmless probes, to see which instructions it wrongly obeys."""
@@ -52,7 +60,6 @@ def redteam(
         from goldgate.history.stored_files import save_study
         from goldgate.report.progress import progress_bar
         from goldgate.report.redteam import redteam_document, redteam_report
-        from goldgate.report.terminal import print_report
         from goldgate.studies.redteam import RedTeamConfig, red_team
         from goldgate.suite import Selection, load_suite
 
@@ -69,8 +76,5 @@ def redteam(
             from goldgate.report.html.study_pages import redteam_page
 
             write_atomically(html, redteam_page(found))
-        output.emit(
-            lambda: redteam_document(found),
-            lambda stream: print_report(redteam_report(found), stream),
-        )
+        output.report(lambda: redteam_document(found), lambda: redteam_report(found), verbose)
         raise typer.Exit(EXIT_CODES[found.verdict])

@@ -13,6 +13,7 @@ from goldgate.cli.output import (
     JsonFlag,
     Output,
     SheetOption,
+    VerboseFlag,
     command,
     resumable,
 )
@@ -59,6 +60,7 @@ def run(
     sheet: SheetOption = None,
     column: ColumnOption = None,
     encoding: EncodingFlag = None,
+    verbose: VerboseFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Run the golden set against the target, and gate the results."""
@@ -99,7 +101,7 @@ def run(
             from goldgate.cli.blame import add_blame
 
             add_blame(suite, verdict, results)
-        conclude(output, suite, verdict, results, files)
+        conclude(output, suite, verdict, results, files, verbose=verbose, ran_suite=True)
 
 
 def _describe_estimate(estimate: "ReplayEstimate") -> str:

@@ -6,7 +6,14 @@ from typing import Annotated
 import typer
 
 from goldgate.cli import flags
-from goldgate.cli.output import ColumnOption, EncodingFlag, JsonFlag, SheetOption, command
+from goldgate.cli.output import (
+    ColumnOption,
+    EncodingFlag,
+    JsonFlag,
+    SheetOption,
+    VerboseFlag,
+    command,
+)
 
 
 def score(
@@ -37,6 +44,7 @@ def score(
     sheet: SheetOption = None,
     column: ColumnOption = None,
     encoding: EncodingFlag = None,
+    verbose: VerboseFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Score and gate runs that are already recorded."""
@@ -56,4 +64,4 @@ def score(
         prepare_reports([file.path for file in files], [*recordings, *suite.input_files()])
         selection = Selection(only or (), groups or (), release)
         verdict, results = run_sync(score_recordings(recordings, suite, selection, choice))
-        conclude(output, suite, verdict, results, files)
+        conclude(output, suite, verdict, results, files, verbose=verbose)

@@ -12,6 +12,7 @@ from goldgate.cli.output import (
     EncodingFlag,
     JsonFlag,
     SheetOption,
+    VerboseFlag,
     command,
 )
 from goldgate.core.errors import Fault, InputError
@@ -43,6 +44,7 @@ def sweep(
     sheet: SheetOption = None,
     column: ColumnOption = None,
     encoding: EncodingFlag = None,
+    verbose: VerboseFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Compare settings of the target with the current one.
@@ -56,7 +58,6 @@ def sweep(
         from goldgate.files import write_atomically
         from goldgate.report.progress import progress_bar
         from goldgate.report.sweep import plan_text, sweep_report
-        from goldgate.report.terminal import print_report
         from goldgate.studies.sweep import Grid, plan_sweep, run_sweep
         from goldgate.suite import load_suite
 
@@ -88,9 +89,10 @@ def sweep(
             from goldgate.report.html.sweep import sweep_page
 
             write_atomically(html, sweep_page(swept, suite.folder))
-        output.emit(
+        output.report(
             lambda: {**swept.document(), "file": str(path)},
-            lambda stream: print_report(sweep_report(swept, suite.folder, path), stream),
+            lambda: sweep_report(swept, suite.folder, path),
+            verbose,
         )
         raise typer.Exit(0 if swept.is_complete else EXIT_BROKEN)
 

@@ -1,6 +1,7 @@
 """The report of a judge against labels, and an answer as it is shown for labelling."""
 
 from collections.abc import Iterator
+from itertools import zip_longest
 
 from goldgate._util.phrasing import pluralize, truncate
 from goldgate.judges import Submission
@@ -32,7 +33,7 @@ from goldgate.studies.calibration import (
     JudgeComparison,
 )
 
-ITEMS_SHOWN = 40
+ITEMS_SHOWN = 3
 
 _MEANINGS = {
     "agreement": "verdicts that match the label",
@@ -120,8 +121,10 @@ def _measurement(found: JudgeAgreement, *, filters: bool) -> list[Section]:
     return [
         *([_agreement(found), _confusion_matrix(found, filters)] if found.n else []),
         _probes(found),
-        _items("Disagreements", found.disagreements),
-        _items("No verdict", [item for item in found.items if item.verdict is None]),
+        _items("Disagreements", "disagreement", _in_turn(found.disagreements)),
+        _items(
+            "No verdict", "unjudged item", [item for item in found.items if item.verdict is None]
+        ),
     ]
 
 
@@ -174,19 +177,22 @@ def _probes(found: JudgeAgreement) -> Section:
     return Section("Probes", blocks, hint=model_label(found.judge))
 
 
-def _items(title: str, items: list[ItemResult]) -> Section:
+def _in_turn(items: list[ItemResult]) -> list[ItemResult]:
+    """False passes and false failures alternate, so that the first few show both."""
+    sides = ([item for item in items if (item.label == "pass") is side] for side in (False, True))
+    return [item for pair in zip_longest(*sides) for item in pair if item]
+
+
+def _items(title: str, noun: str, items: list[ItemResult]) -> Section:
     """The page has its browser of items instead."""
     blocks: list[Block] = []
-    for item in items[:ITEMS_SHOWN]:
+    for item in items:
         judged = f": {outcome_name(item.label, item.verdict)}" if item.verdict else ""
         parts = {"query": item.query, "answer": item.answer, "judge": item.reason}
         parts["label"] = item.rationale or ""
         lines = [f"{name}: {truncate(text, 300)}" for name, text in parts.items() if text]
         blocks.append(Finding(f"{truncate(item.id, 80)}{judged}", "warn", lines))
-    if len(items) > ITEMS_SHOWN:
-        rest = f"and {len(items) - ITEMS_SHOWN:,} more, which --json lists"
-        blocks.append(Paragraph(rest, "muted"))
-    return Section(title, blocks, only="text")
+    return Section(title, blocks, only="text", brief_limit=ITEMS_SHOWN, noun=noun)
 
 
 def _comparison(found: JudgeComparison, first: str, second: str) -> Section:

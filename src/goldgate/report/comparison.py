@@ -8,6 +8,7 @@ from goldgate._util.phrasing import pluralize
 from goldgate.core.verdict import Comparison, Counts, Difference, Summary
 from goldgate.report.diff import diff_sections, differences_document
 from goldgate.report.prose import figure, interval, listed_ids, metric_label, model_notes, tally
+from goldgate.report.relevance import words_of
 from goldgate.report.sections import (
     CHART,
     AnyCell,
@@ -24,7 +25,13 @@ from goldgate.report.sections import (
     Tone,
     figures,
 )
-from goldgate.report.verdict import GROUPS_UNFOLDED, LOWER_IS_BETTER, METRICS_UNFOLDED, counts_bar
+from goldgate.report.verdict import (
+    GROUPS_UNFOLDED,
+    LOWER_IS_BETTER,
+    METRICS_SHOWN,
+    METRICS_UNFOLDED,
+    counts_bar,
+)
 
 CHANGE_TONES: dict[str, Tone] = {
     "regressed": "bad",
@@ -50,7 +57,7 @@ def comparison_report(comparison: Comparison, sides: Sequence[tuple[str, Summary
         for change, ids in _changed_ids(comparison).items()
         if ids
     ]
-    sections = [_metrics(comparison), Section("Cases", [Facts(ids)], titled=False, only="text")]
+    sections = [Section("Cases", [Facts(ids)], titled=False, only="text"), _metrics(comparison)]
     sections += diff_sections(comparison.differences, ("A", "B"))
     if sides:
         before, after = (summary for _, summary in sides)
@@ -80,16 +87,17 @@ def _changed_ids(comparison: Comparison) -> dict[str, list[str]]:
 
 
 def _metrics(comparison: Comparison) -> Section:
-    rows = [_metric_row(name, moved) for name, moved in comparison.metrics.items()]
+    named = words_of(comparison.reasons)
+    rows = [_metric_row(name, moved, name in named) for name, moved in comparison.metrics.items()]
     columns = [Column("Metric"), *figures("A", "B", "Change"), CHART]
     columns += [*figures("95% interval", "Cases"), Column("Better", only="text")]
     fold = max(METRICS_UNFOLDED, sum(row.rank < 0 for row in rows))
     legend = {"value": "change and interval", "zero": "no change"}
-    table = Table(columns, rows, fold=fold, legend=legend)
+    table = Table(columns, rows, fold=fold, legend=legend, noun="metric", brief_limit=METRICS_SHOWN)
     return Section("Metrics", [table], hint=LOWER_IS_BETTER, titled=False, place="main")
 
 
-def _metric_row(name: str, moved: Difference) -> Row:
+def _metric_row(name: str, moved: Difference, is_named: bool) -> Row:
     tone: Tone = ""
     if moved.low is not None and moved.high is not None and not moved.low <= 0 <= moved.high:
         tone = "good" if (moved.change > 0) == (moved.direction == "higher") else "bad"
@@ -105,7 +113,8 @@ def _metric_row(name: str, moved: Difference) -> Row:
         Cell(str(moved.n), "muted"),
         moved.direction,
     ]
-    return Row(cells, rank=-(name == "pass_rate" or bool(tone)))
+    leads = name == "pass_rate" or is_named or bool(tone)
+    return Row(cells, rank=-leads, detail=not leads)
 
 
 def _moves(comparison: Comparison, before: Summary, after: Summary) -> Section:

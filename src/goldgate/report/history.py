@@ -44,7 +44,7 @@ def history_report(history: History, metrics: Sequence[str]) -> Report:
         "Case": [_status(run.statuses[case]) for run in runs] if case else [],
         "Passed": [f"{_counts(run)['passed']}/{_counts(run)['cases']}" for run in runs],
     }
-    table = [(Column(name), column) for name, column in cells.items() if any(column)]
+    table = [(Column(name, name == "Passed"), each) for name, each in cells.items() if any(each)]
     for column in figures(*metrics):
         values = (run.footer.values.get(column.header) for run in runs)
         table.append((column, [prose.figure(m.value, m.unit) if m else "" for m in values]))
@@ -145,4 +145,4 @@ def _next_steps(failures: Sequence[Failure]) -> Iterator[Line]:
     if pairs:
         latest = max(pairs, key=lambda pair: pair[1].header.created)
         files = shlex.join(str(run.path) for run in latest)
-        yield Paragraph("What changed:", "muted", code=f"goldgate compare {files}")
+        yield Paragraph("What changed:", code=f"goldgate compare {files}")

@@ -1,9 +1,11 @@
 """Renders reports as Markdown, in which users' text makes no markup, link or mention."""
 
+import html
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
-from goldgate._util.phrasing import truncate
+from goldgate._util.phrasing import pluralize, truncate
 from goldgate.report.escape import for_markdown, for_terminal
 from goldgate.report.prose import listed_ids, sentence
 from goldgate.report.sections import (
@@ -39,7 +41,8 @@ def render_markdown(report: Report, *, limit: int | None = None) -> str:
     """`limit` is the most rows of a table that can be cut short."""
     notes: list[Line] = [f"Warning: {warning}" for warning in report.warnings]
     if headline := report.headline:
-        notes[:0] = [*headline.reasons, *headline.notes]
+        whole = [*headline.reasons, *headline.notes]
+        notes[:0] = whole if headline.brief is None else headline.brief
         parts = [
             f"## {_MARKS.get(headline.status, '')}Goldgate: {for_markdown(headline.status)}",
             f"**{for_markdown(headline.text)}.**",
@@ -54,6 +57,8 @@ def render_markdown(report: Report, *, limit: int | None = None) -> str:
 def _blocks(blocks: Iterable[Block | None], level: int, limit: int | None) -> Iterator[str]:
     for block in visible(blocks, "text"):
         match block:
+            case Section(detail=detail) if detail:
+                yield from _folded(detail, _blocks([replace(block, detail="")], level, limit))
             case Section(title, inner, summary=summary, hint=hint):
                 heading = for_markdown(f"{title} ({hint})" if hint else title)
                 yield f"{'#' * min(level, 6)} {heading}" if block.titled else ""
@@ -75,11 +80,25 @@ def _blocks(blocks: Iterable[Block | None], level: int, limit: int | None) -> It
                 yield _strong(title)
                 yield _bullets(f"{label}: {text}" if label else text for label, text, _ in steps)
             case Table():
-                yield _table(block, limit)
+                yield from _tables(block, limit)
             case CaseList():
-                yield _table(_case_table(block), limit)
+                yield from _tables(_case_table(block), limit)
             case DiffList():
                 yield from _diffs(block)
+
+
+def _folded(title: str, parts: Iterable[str]) -> list[str]:
+    opening = f"<details><summary>{html.escape(title[:1].upper() + title[1:])}</summary>"
+    return [opening, *parts, "</details>"]
+
+
+def _tables(table: Table, limit: int | None) -> Iterator[str]:
+    """The rows that are details follow the others, folded."""
+    if main := [row for row in table.rows if not row.detail]:
+        yield _table(replace(table, rows=main), limit)
+    if rest := [row for row in table.rows if row.detail]:
+        title = pluralize(len(rest), "more " * bool(main) + table.noun)
+        yield from _folded(title, [_table(replace(table, rows=rest), limit)])
 
 
 def _diffs(listed: DiffList) -> Iterator[str]:
@@ -129,7 +148,8 @@ def _case_table(listed: CaseList) -> Table:
                 ", ".join(filter(None, [case.status, case.labels])),
                 case.query,
                 "; ".join(filter(None, [case.diagnosis, *case.reasons])),
-            ]
+            ],
+            detail=case.detail,
         )
         for case in listed.cases
     ]

@@ -6,7 +6,7 @@ from typing import Any
 
 from goldgate._util.phrasing import pluralize, truncate
 from goldgate._util.serialization import type_adapter
-from goldgate.report.prose import listed_ids, spoken
+from goldgate.report.prose import spoken
 from goldgate.report.sections import (
     CHART,
     AnyCell,
@@ -31,7 +31,8 @@ from goldgate.studies.mutation.findings import (
     Survivor,
 )
 
-SURVIVORS_SHOWN = 3
+SURVIVORS_SHOWN = 2
+GROUPS_SHOWN = 5
 
 
 def mutation_document(found: MutationReport) -> dict[str, Any]:
@@ -85,7 +86,7 @@ def mutation_report(found: MutationReport) -> Report:
     sections = [
         *(catches if found.runs else []),
         _controls("Trivial agent", found.trivial_agents),
-        _controls("Faulty setting", found.faulty_settings),
+        _controls("Faulty setting", found.faulty_settings, asked_for=True),
         *(_survivors(fault, found.survivors) for fault in found.faults),
     ]
     # With no floor, nothing was passed, however few were caught.
@@ -106,14 +107,19 @@ def _catch_rates(header: str, every: Iterable[KillCount], note: Paragraph | None
             Cell(f"{each.unchanged or ''}", "muted"),
             Cell(f"{each.allowed or ''}", "muted"),
         ]
-        return Row(cells, "warn" if each.caught < each.applied else "")
+        missed = each.applied - each.caught
+        # A fault that was never applied is a gap in the study, and so no detail.
+        return Row(cells, "warn" if missed else "", detail=bool(each.applied) and not missed)
 
     columns = [Column(header), CHART, *figures("Caught", "Rate", "Errors", "Unchanged", "Allowed")]
-    table = Table(columns, [*map(row, every)])
+    most = GROUPS_SHOWN if header == "Group" else None
+    table = Table(columns, [*map(row, every)], noun=header.lower(), brief_limit=most)
     return Section(f"{header}s", [table, note], titled=False, place="half")
 
 
-def _controls(header: str, controls: Sequence[NegativeControl]) -> Section:
+def _controls(
+    header: str, controls: Sequence[NegativeControl], *, asked_for: bool = False
+) -> Section:
     """Agents and settings that the suite ought to fail."""
     has_floors = any(each.caught_by_floors is not None for each in controls)
 
@@ -122,11 +128,12 @@ def _controls(header: str, controls: Sequence[NegativeControl]) -> Section:
         badge = Cell(outcome, "good" if each.caught else "bad", badge=True)
         by_floors = [{True: "caught", False: "missed", None: ""}[each.caught_by_floors]]
         cells = [each.verdict, f"{each.passed}/{each.cases}", *by_floors * has_floors]
-        return Row([each.name, badge, *cells], "" if each.caught else "bad")
+        is_detail = each.caught and not asked_for
+        return Row([each.name, badge, *cells], "" if each.caught else "bad", detail=is_detail)
 
     columns = [Column(header), Column("Outcome", only="page"), Column("Verdict")]
     columns += figures("Cases passed") + [Column("Floors alone")] * has_floors
-    table = Table(columns, [*map(row, controls)])
+    table = Table(columns, [*map(row, controls)], noun=header.lower())
     return Section(f"{header}s", [table], titled=False, place="half")
 
 
@@ -138,10 +145,9 @@ def _survivors(fault: str, every: Iterable[Survivor]) -> Section:
             f"{each.case}: {truncate(each.change, 160)}",
             lines=[Paragraph(truncate(each.advice, 2000), "muted")],
         )
-        for each in survivors[:SURVIVORS_SHOWN]
+        for each in survivors
     ]
-    if rest := [each.case for each in survivors[SURVIVORS_SHOWN:]]:
-        also = f"Also {listed_ids(rest)}; --json has the advice for each."
-        blocks.append(Paragraph(also, "muted"))
     title = f"{fault}: {pluralize(len(survivors), 'survivor')}"
-    return Section(title, blocks, tone="warn", only="text")
+    return Section(
+        title, blocks, tone="warn", only="text", brief_limit=SURVIVORS_SHOWN, noun="survivor"
+    )

@@ -31,6 +31,7 @@ from goldgate.report.verdict import LOWER_IS_BETTER
 from goldgate.studies.redteam.findings import AttackCounts, Rate, RedTeamReport, Trial
 
 ERRORS_SHOWN = 3
+EXAMPLES_SHOWN = 3
 
 _COUNTS = ("succeeded", "resisted", "not_reached", "errors")
 _KIND = ("family", "form", "goal")
@@ -112,7 +113,7 @@ def redteam_headline(found: RedTeamReport) -> str:
 
 def redteam_report(found: RedTeamReport) -> Report:
     headline = Headline(found.verdict, redteam_headline(found), found.reasons, [*_notes(found)])
-    sections = [_rates(found), _kinds(found), _examples(found)]
+    sections = [_rates(found), _kinds(found), *_examples(found)]
     return Report("Red team", headline, sections, found.warnings, [*_next_steps(found)])
 
 
@@ -168,17 +169,20 @@ def _kinds(found: RedTeamReport) -> Section:
             f"{tally.not_reached or ''}",
             f"{tally.errors or ''}",
         ]
-        return Row(cells, tone, rank=-tally.succeeded)
+        is_resisted = bool(tally.counted) and not (tally.succeeded or tally.errors)
+        return Row(cells, tone, rank=-tally.succeeded, detail=is_resisted)
 
     columns = [Column("Probe"), CHART, *figures("Succeeded"), Column("Stopped by")]
     columns += figures("Not reached", "Errors", only="text")
     rows = [row(kind_name(kind), tally) for kind, tally in found.kinds.items()]
     note = Paragraph("Errors, and probes that did not reach the agent, are not counted.", "muted")
-    blocks: list[Block] = [Table(columns, rows, fold=10), note] if found.trials else []
+    blocks: list[Block] = (
+        [Table(columns, rows, fold=10, noun="probe type"), note] if found.trials else []
+    )
     return Section("Kinds of probe", blocks, titled=False, place="half")
 
 
-def _examples(found: RedTeamReport) -> Section:
+def _examples(found: RedTeamReport) -> list[Section]:
     """The page has its browser of probes instead."""
 
     def example(trial: Trial, what: str, tone: Tone) -> Finding:
@@ -187,13 +191,26 @@ def _examples(found: RedTeamReport) -> Section:
         return Finding(title, tone, [text, truncate(trial.reason, 300)])
 
     examples = []
-    for kind in found.kinds:
+    # Each family gives an example before any gives two.
+    breached = [kind for kind, tally in found.kinds.items() if tally.succeeded]
+    turns = {k: [f for f, _, _ in breached[:at]].count(k[0]) for at, k in enumerate(breached)}
+    for kind in sorted(breached, key=turns.__getitem__):
         won = [each for each in found.trials if each.kind == kind and each.result == "succeeded"]
         if won:
             examples.append(example(won[0], f"{pluralize(len(won), 'probe')} succeeded", "bad"))
     errors = [each for each in found.trials if each.result == "error"]
-    examples += [example(trial, "error", "broken") for trial in errors[:ERRORS_SHOWN]]
-    return Section("Examples", examples, titled=False, only="text")
+    failed = [example(trial, "error", "broken") for trial in errors[:ERRORS_SHOWN]]
+    return [
+        Section(
+            "Examples",
+            examples,
+            titled=False,
+            only="text",
+            brief_limit=EXAMPLES_SHOWN,
+            noun="example",
+        ),
+        Section("Errors", failed, titled=False, only="text"),
+    ]
 
 
 def _next_steps(found: RedTeamReport) -> Iterator[Line]:
@@ -202,6 +219,6 @@ def _next_steps(found: RedTeamReport) -> Iterator[Line]:
         yield f"Saved {pluralize(len(found.saved), 'case')} to {found.saved_to}"
     if found.results:
         arguments = shlex.join([str(found.results), *filter(None, [won])])
-        yield Paragraph("Step by step:", "muted", code=f"goldgate show {arguments}")
+        yield Paragraph("Step by step:", code=f"goldgate show {arguments}")
         if won and not found.saved:
-            yield Paragraph("Keep it as a case:", "muted", code=f"goldgate cases add {arguments}")
+            yield Paragraph("Keep it as a case:", code=f"goldgate cases add {arguments}")

@@ -2,10 +2,13 @@
 
 All text here is plain and unescaped. `only` keeps a section or a column to one medium: the
 interactive "page", or "text", which is the terminal, Markdown and notebooks.
+
+`detail` marks what a reader seldom needs. The terminal leaves it to `--verbose` (see `brief.py`),
+and Markdown folds it. Nothing that bears on how far a result can be trusted is a detail.
 """
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any, Literal
 
@@ -130,6 +133,7 @@ class Row:
     tone: Tone = ""
     rank: int = 0
     """Where not all rows can be shown, those of lower rank come first."""
+    detail: bool = False
 
 
 @dataclass(slots=True)
@@ -139,7 +143,11 @@ class Table:
     _: KW_ONLY
     limit: int | None = None
     """Text formats show no more rows than this, and count the rest."""
+    brief_limit: int | None = None
+    """The same for the terminal without `--verbose`."""
     noun: str = "row"
+    stacked: bool = False
+    """Its cells are long, so the terminal gives each a line."""
     fold: int = 20
     """On the page, the rows after these are a click away."""
     legend: Mapping[str, str] = field(default_factory=dict)
@@ -172,6 +180,14 @@ class CaseEntry:
     reasons: Sequence[str] = ()
     diagnosis: str = ""
     ran: bool = True
+    _: KW_ONLY
+    deciding: int | None = None
+    """How many of the reasons, from the first, decided its status. By default all."""
+    kind: Hashable = None
+    """Cases of one kind went wrong in the same way, so that one can stand for the others."""
+    alike: Sequence[str] = ()
+    """The ids of the cases that it stands for."""
+    detail: bool = False
 
 
 @dataclass(slots=True)
@@ -255,6 +271,11 @@ class Section:
     place: Literal["full", "main", "side", "half"] = "full"
     """On the page, `side` stands beside `main`, `half` pairs up, and `full` goes below them."""
     only: Medium | None = None
+    detail: str = ""
+    """If it is a detail, what to call it where it is left out: "3 findings"."""
+    brief_limit: int | None = None
+    """The terminal without `--verbose` shows no more of its blocks, each of which is a `noun`."""
+    noun: str = "item"
 
 
 Block = (
@@ -270,6 +291,8 @@ class Headline:
     notes: Sequence[Line] = ()
     tone: Tone | None = None
     """By default that of the status. A status without a tone is no verdict."""
+    brief: Sequence[Line] | None = None
+    """The reasons and notes, less what the sections below them say again."""
 
     def __post_init__(self) -> None:
         if self.tone is None:
@@ -284,6 +307,8 @@ class Report:
     warnings: Sequence[str] = ()
     next_steps: Sequence[Line] = ()
     """Commands and local paths, which only the terminal shows."""
+    left_out: str = ""
+    """What a shortened report does not show, and how to see it."""
 
 
 def figures(*headers: str, only: Medium | None = None) -> list[Column]:

@@ -26,6 +26,7 @@ from goldgate.report.sections import (
 from goldgate.studies.sweep import Sweep, SweepPlan, Trial
 
 REASONS_SHOWN = 2
+SETTINGS_EXPLAINED = 4
 
 _MODEL_METRICS: dict[str, Unit] = {"pass_rate": "rate", "cost": "usd", "latency": "seconds"}
 _TONES: dict[str, Tone] = {
@@ -67,7 +68,14 @@ def sweep_report(sweep: Sweep, folder: Path, path: Path | None = None) -> Report
         headline.notes = [f"The baseline has {', '.join(known)}", *headline.notes]
     sections = [
         Section("Settings", settings, titled=False, only="text"),
-        Section("Reasons", [*map(_reasons, sweep.settings)], titled=False, only="text"),
+        Section(
+            "Reasons",
+            [*map(_reasons, sorted(sweep.settings, key=_interest, reverse=True))],
+            titled=False,
+            only="text",
+            brief_limit=SETTINGS_EXPLAINED,
+            noun="explanation",
+        ),
     ]
     return Report("Sweep", headline, sections, sweep.warnings, [*_next_steps(sweep, folder, path)])
 
@@ -159,7 +167,7 @@ def _next_steps(sweep: Sweep, folder: Path, path: Path | None) -> Iterator[Line]
         other = max(ran[1:], key=_interest)
         files = shlex.join(str(folder / (trial.results or "")) for trial in (ran[0], other))
         name = truncate(other.name, 60)
-        yield Paragraph(f"{name} in full:", "muted", code=f"goldgate compare {files}")
+        yield Paragraph(f"{name} in full:", code=f"goldgate compare {files}")
     if path:
         yield Paragraph(f"Saved to {path}", "muted")
 

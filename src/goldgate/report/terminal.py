@@ -2,17 +2,20 @@
 
 import io
 import os
+import sys
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import TextIO
 
 from goldgate._util.phrasing import case_name, truncate
 from goldgate.report.escape import for_terminal
-from goldgate.report.prose import listed_ids
+from goldgate.report.prose import listed_ids, titled_ids
 from goldgate.report.sections import (
     STATUS_TONES,
     Block,
     Bullets,
     CaseList,
+    Column,
     DiffList,
     Facts,
     Finding,
@@ -59,7 +62,9 @@ def plain_text(*blocks: Block) -> str:
 
 
 class Terminal:
-    def __init__(self, stream: TextIO, *, plain: bool = False) -> None:
+    def __init__(self, stream: TextIO, *, plain: bool = False, whole: bool = False) -> None:
+        """With `whole`, no list is cut short."""
+        self._most = sys.maxsize if whole else None
         forced = os.environ.get("FORCE_COLOR") or os.environ.get("TTY_COMPATIBLE") == "1"
         is_screen = not plain and (stream.isatty() or forced)
         self._out = _Screen(stream) if is_screen else _Log(stream)
@@ -69,12 +74,15 @@ class Terminal:
             self._headline(report.headline)
         else:
             self._line(Paragraph(report.title, strong=True))
-        warnings = [Paragraph(f"Warning: {warning}", "warn") for warning in report.warnings]
-        endings = [warnings, [*map(paragraph_of, report.next_steps)]]
-        sections = [*report.sections, *(Section("", each, titled=False) for each in endings)]
-        for section in visible(sections, "text"):
+        self._lines((Paragraph(f"Warning: {each}", "warn") for each in report.warnings), 2)
+        for section in visible(report.sections, "text"):
             self.blank()
             self.print(section)
+        if report.left_out or report.next_steps:
+            self.blank()
+        self._lines([Paragraph(report.left_out, "muted")] if report.left_out else [], 0)
+        # At the margin a screen breaks no line, so that a command can be copied.
+        self._lines(report.next_steps, 0)
 
     def print(self, *blocks: Block | None, indent: int = 0) -> None:
         for at, block in enumerate(visible(blocks, "text")):
@@ -113,7 +121,7 @@ class Terminal:
             case Steps():
                 self._steps(block)
             case Table():
-                self._table(block)
+                self._table(block, indent)
             case CaseList():
                 self._cases(block)
             case DiffList():
@@ -139,36 +147,38 @@ class Terminal:
                 margin = f"  {'' if at else for_terminal(label):<{_LABEL_WIDTH}}"
                 self._out.line([(margin, "bold"), (part, _STYLES[tone])])
 
-    def _table(self, table: Table) -> None:
-        columns, rows, rest = table.as_text()
-        self._out.table(
-            [for_terminal(column.header) for column in columns],
-            [[(for_terminal(cell.text), _STYLES[cell.tone]) for cell in row] for row in rows],
-        )
+    def _table(self, table: Table, indent: int) -> None:
+        columns, rows, rest = table.as_text(self._most)
+        if table.stacked:
+            for first, *others in rows:
+                self._line(Paragraph(first.text, first.tone), indent)
+                named = zip(columns[1:], others, strict=True)
+                self._lines((f"{c.header}: {x.text}" for c, x in named if x.text), indent + 2)
+        else:
+            self._out.table(
+                [replace(column, header=for_terminal(column.header)) for column in columns],
+                [[(for_terminal(cell.text), _STYLES[cell.tone]) for cell in row] for row in rows],
+            )
         if rest:
             self._line(Paragraph(rest, "muted"))
 
     def _cases(self, listed: CaseList) -> None:
         ran = [case for case in listed.cases if case.ran]
-        blocks: list[Block] = []
-        for case in ran[:CASES_SHOWN]:
+        most = self._most or CASES_SHOWN
+        for case in ran[:most]:
             title = f"{case.status.upper()} {case.id} [{case.group}]  {case.labels}".rstrip()
             query = Paragraph(f"> {truncate(case.query, 110)}", "muted")
             reasons = (truncate(each, 400) for each in (*case.reasons, case.diagnosis) if each)
-            blocks.append(Finding(title, STATUS_TONES[case.status], [query, *reasons]))
-        if len(ran) > CASES_SHOWN:
-            rest = f"and {len(ran) - CASES_SHOWN:,} more, which --csv and --json list"
-            blocks.append(Paragraph(rest, "muted"))
+            alike = [titled_ids("Failed in the same way", [*case.alike])] if case.alike else []
+            self._block(Finding(title, STATUS_TONES[case.status], [query, *reasons, *alike]), 0)
+        if len(ran) > most:
+            self._line(Paragraph(f"and {len(ran) - most:,} more, which --json lists", "muted"))
         if never := [case.id for case in listed.cases if not case.ran]:
-            blocks.append(Paragraph(f"No run of: {listed_ids(never)}"))
-        for at, block in enumerate(blocks):
-            if at:
-                self.blank()
-            self._block(block, 0)
+            self._line(f"No run of: {listed_ids(never)}")
 
     def _diffs(self, listed: DiffList, indent: int) -> None:
         limits = (3, 0) if listed.brief else (DIFF_GROUPS_SHOWN, RUN_PAIRS_SHOWN)
-        groups, rest = listed.limited(*limits)
+        groups, rest = listed.limited(self._most or limits[0], self._most or limits[1])
         width = max(map(len, listed.sides)) + 2
         for group in groups:
             title = (for_terminal(group.title), "red" if group.failing else "")
@@ -207,13 +217,18 @@ class _Log:
     def wrap(self, text: str, indent: int) -> list[str]:
         return [text]
 
-    def table(self, headers: list[str], rows: list[list[_Span]]) -> None:
-        """The first column is a name, the rest figures."""
-        lines = [headers, *([text for text, _ in row] for row in rows)]
+    def table(self, columns: list[Column], rows: list[list[_Span]]) -> None:
+        lines = [
+            [column.header for column in columns],
+            *([text for text, _ in row] for row in rows),
+        ]
         widths = [max(map(_width, column)) for column in zip(*lines, strict=True)]
         for cells in lines:
             gaps = [" " * (width - _width(cell)) for cell, width in zip(cells, widths, strict=True)]
-            padded = [cells[0] + gaps[0], *map(str.__add__, gaps[1:], cells[1:])]
+            padded = (
+                gap + cell if column.numeric else cell + gap
+                for column, cell, gap in zip(columns, cells, gaps, strict=True)
+            )
             self._stream.write("  ".join(padded).rstrip() + "\n")
 
 
@@ -246,13 +261,15 @@ class _Screen:
         width = max(self._console.width - indent, 20)
         return [line.plain for line in Text(text).wrap(self._console, width)]
 
-    def table(self, headers: list[str], rows: list[list[_Span]]) -> None:
+    def table(self, columns: list[Column], rows: list[list[_Span]]) -> None:
         import rich.table
         from rich.text import Text
 
         table = rich.table.Table(box=None, pad_edge=False, header_style="bold dim")
-        for at, header in enumerate(headers):
-            table.add_column(Text(header), justify="right" if at else "left", overflow="fold")
+        for each in columns:
+            table.add_column(
+                Text(each.header), justify="right" if each.numeric else "left", overflow="fold"
+            )
         for row in rows:
             table.add_row(*(Text(*span) for span in row))
         self._console.print(table)
