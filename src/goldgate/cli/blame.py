@@ -12,6 +12,7 @@ from goldgate.cli.output import (
     EncodingFlag,
     JsonFlag,
     SheetOption,
+    VerboseFlag,
     command,
     resumable,
 )
@@ -47,6 +48,7 @@ def blame(
     encoding: EncodingFlag = None,
     sheet: SheetOption = None,
     column: ColumnOption = None,
+    verbose: VerboseFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Name the edits that broke a failed run's cases, by undoing them in the model's requests."""
@@ -59,7 +61,6 @@ def blame(
         from goldgate.report.blame import blame_document, blame_report, describe_estimate
         from goldgate.report.formats import ReportInput
         from goldgate.report.output_files import write_reports
-        from goldgate.report.terminal import print_report
         from goldgate.studies.blame.plan import plan_blame
         from goldgate.suite import load_suite
         from goldgate.suite.stored_verdict import load_verdict
@@ -78,9 +79,10 @@ def blame(
         prepare_reports([file.path for file in files], [path, *suite.input_files()])
         found = verdict.blame = _run_blame(plan, failed, resume=resume)
         write_reports(files, ReportInput(verdict, failed, gate))
-        output.emit(
+        output.report(
             lambda: blame_document(found) | {"run": str(path)},
-            lambda stream: print_report(blame_report(found, str(path)), stream),
+            lambda: blame_report(found, str(path)),
+            verbose,
         )
         raise typer.Exit(EXIT_CODES["pass" if found.is_conclusive else "inconclusive"])
 

@@ -88,7 +88,13 @@ def mutate(
             from goldgate.cli.mutate_prompt import run_prompt_study
 
             run_prompt_study(
-                output, suite, selection, by_section=sections, dry_run=dry_run, html=html
+                output,
+                suite,
+                selection,
+                by_section=sections,
+                dry_run=dry_run,
+                html=html,
+                verbose=verbose,
             )
             return
         with progress_bar() as progress:

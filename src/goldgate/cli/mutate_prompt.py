@@ -14,7 +14,6 @@ from goldgate.history.stored_files import save_study
 from goldgate.report.html.study_pages import prompt_page
 from goldgate.report.progress import progress_bar
 from goldgate.report.prompt_coverage import estimate_text, prompt_document, prompt_report
-from goldgate.report.terminal import print_report
 from goldgate.studies.mutation.findings import PromptEstimate
 from goldgate.studies.mutation.prompt_study import estimate_from_baseline, mutate_prompt
 from goldgate.suite import Selection, Suite
@@ -28,6 +27,7 @@ def run_prompt_study(
     by_section: bool,
     dry_run: bool,
     html: Path | None,
+    verbose: bool,
 ) -> None:
     def describe(estimate: PromptEstimate) -> str:
         unit = "section" if by_section else "line"
@@ -50,7 +50,5 @@ def run_prompt_study(
     save_study(suite, "mutate", prompt_document(found))
     if html:
         write_atomically(html, prompt_page(found))
-    output.emit(
-        lambda: prompt_document(found), lambda stream: print_report(prompt_report(found), stream)
-    )
+    output.report(lambda: prompt_document(found), lambda: prompt_report(found), verbose)
     raise typer.Exit(EXIT_CODES[found.verdict])

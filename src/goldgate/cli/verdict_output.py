@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable
 from pathlib import Path
-from typing import NoReturn, TextIO
+from typing import TYPE_CHECKING, NoReturn
 
 import typer
 
@@ -16,6 +16,9 @@ from goldgate.report.formats.json import verdict_document
 from goldgate.report.output_files import ReportFile, write_reports
 from goldgate.report.output_files import prepare_reports as prepare_reports
 from goldgate.suite import Suite
+
+if TYPE_CHECKING:
+    from goldgate.report.sections import Report
 
 
 def report_files(pairs: list[str] | None, **flags: Path | None) -> list[ReportFile]:
@@ -32,26 +35,33 @@ def report_files(pairs: list[str] | None, **flags: Path | None) -> list[ReportFi
 
 
 def conclude(
-    output: Output, suite: Suite, verdict: Verdict, results: Results, files: Iterable[ReportFile]
+    output: Output,
+    suite: Suite,
+    verdict: Verdict,
+    results: Results,
+    files: Iterable[ReportFile],
+    *,
+    verbose: bool,
+    ran_suite: bool = False,
 ) -> NoReturn:
     output.refuse_unused_flags()
     shown = suite.shown(results)
     verdict.warnings += map(suite.redactor.text, output.take_warnings())
-    write_reports(files, ReportInput(verdict, shown, suite.settings.gate))
+    gate, ran = suite.settings.gate, suite.path if ran_suite else None
+    write_reports(files, ReportInput(verdict, shown, gate, ran))
     if step_summary := os.environ.get("GITHUB_STEP_SUMMARY"):
         from goldgate.report.formats.markdown import markdown_report
 
         try:
             with Path(step_summary).open("a", encoding="utf-8") as summary:
-                summary.write(markdown_report(verdict, shown) + "\n")
+                summary.write(markdown_report(verdict, shown, gate, ran) + "\n")
         except OSError as error:
             verdict.warnings.append(f"the step summary could not be written: {error.strerror}")
 
-    def scorecard(stream: TextIO) -> None:
-        from goldgate.report.terminal import print_report
+    def scorecard() -> "Report":
         from goldgate.report.verdict import verdict_report
 
-        print_report(verdict_report(verdict, shown, suite.settings.gate), stream)
+        return verdict_report(verdict, shown, gate, suite=ran)
 
-    output.emit(lambda: verdict_document(verdict, results.path), scorecard)
+    output.report(lambda: verdict_document(verdict, results.path), scorecard, verbose)
     raise typer.Exit(EXIT_CODES[verdict.decision])

@@ -20,6 +20,6 @@ def base_sections(base: Base | None) -> list[Section]:
     sections = []
     for (title, header), entries in tables.items():
         rows = [Row([text, format_list(ids, 10)]) for text, ids in entries]
-        table = Table([Column(header), Column("Cases")], rows, limit=ROWS_SHOWN)
+        table = Table([Column(header), Column("Cases")], rows, limit=ROWS_SHOWN, noun="change")
         sections.append(Section(f"{title} since {base.ref}", [table], urgent=True))
     return sections

@@ -40,7 +40,7 @@ def in_brief(report: Report) -> Report:
     if headline and headline.brief is not None:
         headline = replace(headline, reasons=(), notes=headline.brief)
     parts = [*(pluralize(n, noun) for noun, n in cut.counts.items() if n), *cut.named]
-    left_out = f"Not shown without --verbose: {_series(parts)}." if parts else ""
+    left_out = f"--verbose also shows {_series(parts)}." if parts else ""
     return replace(report, headline=headline, sections=sections, left_out=left_out)
 
 
@@ -118,14 +118,18 @@ class _Cut:
 
 def _examples(cases: Sequence[CaseEntry]) -> list[CaseEntry]:
     """Each kind of failure gets a case before any gets two, and names the others of its kind."""
-    if len(cases) <= CASES_SHOWN:
-        return list(cases)
     kinds: dict[Hashable, list[int]] = {}
     for at, case in enumerate(cases):
         kinds.setdefault(case.kind, []).append(at)
-    turns = sorted((turn, at) for kind in kinds.values() for turn, at in enumerate(kind))
-    count = min(max(len(kinds), EXAMPLES_SHOWN), CASES_SHOWN)
-    chosen = {at for _, at in turns[:count]}
+    turns: list[tuple[int, int]] = []
+    for kind in kinds.values():
+        # Of cases with the very same reasons, the first says it all.
+        distinct = {tuple(cases[at].reasons): at for at in reversed(kind)}
+        turns += enumerate(sorted(distinct.values()))
+    count = CASES_SHOWN
+    if len(turns) > CASES_SHOWN:
+        count = min(max(len(kinds), EXAMPLES_SHOWN), CASES_SHOWN)
+    chosen = {at for _, at in sorted(turns)[:count]}
     examples = []
     for kind in kinds.values():
         if shown := [cases[at] for at in kind if at in chosen]:

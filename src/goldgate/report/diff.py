@@ -16,7 +16,7 @@ PAIRS_BUILT = 30
 
 _UNNUMBERED = ("user", "result", "error")
 _STEPS_SHOWN = 3
-_LONGEST_LINE = 86
+_LONGEST_LINE = 84
 _LEAST_TEXT = 40
 
 DiffsByCase = dict[str, tuple[DiffGroup, CaseDiff]]

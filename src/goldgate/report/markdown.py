@@ -57,13 +57,9 @@ def render_markdown(report: Report, *, limit: int | None = None) -> str:
 def _blocks(blocks: Iterable[Block | None], level: int, limit: int | None) -> Iterator[str]:
     for block in visible(blocks, "text"):
         match block:
-            case Section(detail=detail) if detail:
-                yield from _folded(detail, _blocks([replace(block, detail="")], level, limit))
-            case Section(title, inner, summary=summary, hint=hint):
-                heading = for_markdown(f"{title} ({hint})" if hint else title)
-                yield f"{'#' * min(level, 6)} {heading}" if block.titled else ""
-                yield for_markdown(summary and sentence(summary))
-                yield from _blocks(inner, level + block.titled, limit)
+            case Section():
+                parts = _section(block, level, limit)
+                yield from _folded(block.detail, parts) if block.detail else parts
             case Paragraph():
                 yield _paragraph(block)
             case Bullets(lines):
@@ -85,6 +81,13 @@ def _blocks(blocks: Iterable[Block | None], level: int, limit: int | None) -> It
                 yield from _tables(_case_table(block), limit)
             case DiffList():
                 yield from _diffs(block)
+
+
+def _section(section: Section, level: int, limit: int | None) -> Iterator[str]:
+    heading = f"{section.title} ({section.hint})" if section.hint else section.title
+    yield f"{'#' * min(level, 6)} {for_markdown(heading)}" if section.titled else ""
+    yield for_markdown(section.summary and sentence(section.summary))
+    yield from _blocks(section.blocks, level + section.titled, limit)
 
 
 def _folded(title: str, parts: Iterable[str]) -> list[str]:

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from goldgate.core.results import Results
-from goldgate.core.score import HARD_RULES
 from goldgate.core.verdict import CaseResult, Verdict
+from goldgate.report.relevance import broke_hard_rule
 from goldgate.report.sections import Paragraph
 
 CASES_ACCEPTED = 5
@@ -29,15 +29,11 @@ def steps_to_understand(
     yield _step("The whole report:", "view", path)
 
 
-def steps_to_decide(verdict: Verdict, suite: Path, *, has_baseline: bool) -> Iterator[Paragraph]:
+def steps_to_decide(verdict: Verdict, results: Results, suite: Path) -> Iterator[Paragraph]:
     """For a run of the suite in this file."""
     named = [] if suite == _USUAL_SUITE else [str(suite)]
-    breached = {
-        case.id
-        for case in verdict.summary.cases
-        if any(name in case.scores and case.scores[name].status == "fail" for name in HARD_RULES)
-    }
-    # No acceptance waives a hard rule.
+    has_baseline = verdict.baseline_metrics or verdict.added or verdict.edited or verdict.base
+    breached = {case.id for case in verdict.summary.cases if broke_hard_rule(case, results)}
     if ids := [key for key in verdict.regressed if key not in breached]:
         flags = ["--reason", "TEXT", *(["--suite", *named] if named else [])]
         chosen = _positional(ids if len(ids) <= CASES_ACCEPTED else ["CASE..."])

@@ -24,6 +24,7 @@ from goldgate.studies.mutation.findings import PromptCoverage, PromptEstimate, P
 
 LINES_SHOWN = 300
 EVIDENCE_SHOWN = 3
+PROTECTED_SHOWN = 5
 
 _TONES: dict[str, Tone] = {"protected": "good", "untested": "warn", "unmeasured": "muted"}
 
@@ -63,7 +64,13 @@ def prompt_report(found: PromptCoverage) -> Report:
     more = Paragraph(f"and {rest:,} more, which --json lists", "muted") if rest > 0 else None
     sections = [
         Section("Prompt", [Steps(steps), more], titled=False, only="text"),
-        Section("Protected", [*map(_protected, shown)], only="text"),
+        Section(
+            "Protected",
+            [*map(_protected, shown)],
+            only="text",
+            brief_limit=PROTECTED_SHOWN,
+            noun="explanation",
+        ),
         Section("Unmeasured", [*_unmeasured(shown)], only="text"),
         Section("System prompt", [_table(found)], only="page"),
     ]

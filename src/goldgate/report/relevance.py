@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 
 from goldgate._util.phrasing import case_name, one_line
 from goldgate.core.metrics import is_pass_metric
+from goldgate.core.results import Results
+from goldgate.core.score import HARD_RULES
 from goldgate.core.verdict import CaseResult, Metric, Verdict
 from goldgate.gate import GateSettings
 from goldgate.gate.rules import ROUNDING
@@ -19,18 +21,26 @@ def words_of(reasons: Iterable[str]) -> set[str]:
 
 def named_cases(verdict: Verdict) -> set[str]:
     """The cases that have a reason to themselves, which opens with their name."""
-    return {
-        case.id
-        for case in verdict.summary.cases
-        if case.status != "pass"
-        if any(reason.startswith(f"{case_name(case.id)} ") for reason in verdict.reasons)
+    openings = {
+        reason[: space.start()] for reason in verdict.reasons for space in re.finditer(" ", reason)
     }
+    cases = (case for case in verdict.summary.cases if case.status != "pass")
+    return {case.id for case in cases if case_name(case.id) in openings}
 
 
-def expected_failures(verdict: Verdict) -> set[str]:
+def broke_hard_rule(case: CaseResult, results: Results) -> bool:
+    """No baseline excuses this, and no acceptance waives it."""
+    if case.status != "fail":
+        return False
+    scores = (case.scores[name] for name in HARD_RULES if name in case.scores)
+    return results.cases[case.id].critical or any(score.status == "fail" for score in scores)
+
+
+def expected_failures(verdict: Verdict, results: Results) -> set[str]:
     """The failed cases that have no part in the verdict: known, flaky, or failing before."""
     failed = [case for case in verdict.summary.cases if case.status == "fail"]
     blamed = {*verdict.regressed, *verdict.suspects, *named_cases(verdict)}
+    blamed.update(case.id for case in failed if broke_hard_rule(case, results))
     known = {case.id for case in failed if case.known_failure} - blamed
     # A fall that is spread over many cases, or a floor, is the doing of every failure.
     if not verdict.baseline_metrics or (verdict.decision != "pass" and not verdict.regressed):
@@ -100,5 +110,5 @@ def _first_failure(case: CaseResult) -> str:
 
 
 def _subject(names: Sequence[str], told: str) -> str:
-    is_singular = len(names) > 1 and re.search(r"^(is|fails) |\bits?\b", told)
+    is_singular = len(names) > 1 and re.search(r"^(is|fails|regressed: it) ", told)
     return f"{'each of ' if is_singular else ''}{', '.join(names)}"

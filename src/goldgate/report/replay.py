@@ -8,6 +8,7 @@ from goldgate.report.prose import figure, spoken
 from goldgate.report.sections import Column, Row, Section, Table
 
 ROWS_SHOWN = 15
+ROWS_IN_BRIEF = 3
 LONGEST_TEXT = 200
 
 
@@ -50,4 +51,6 @@ def changes_table(changes: Sequence[Change]) -> Table:
         for each in changes
     ]
     columns = [Column(header) for header in ("Change", "Before", "After", "Cases")]
-    return Table(columns, rows, limit=ROWS_SHOWN, noun="change")
+    return Table(
+        columns, rows, limit=ROWS_SHOWN, brief_limit=ROWS_IN_BRIEF, noun="change", stacked=True
+    )

@@ -169,7 +169,7 @@ class Terminal:
             title = f"{case.status.upper()} {case.id} [{case.group}]  {case.labels}".rstrip()
             query = Paragraph(f"> {truncate(case.query, 110)}", "muted")
             reasons = (truncate(each, 400) for each in (*case.reasons, case.diagnosis) if each)
-            alike = [titled_ids("Failed in the same way", [*case.alike])] if case.alike else []
+            alike = [titled_ids("Of the same kind", [*case.alike])] if case.alike else []
             self._block(Finding(title, STATUS_TONES[case.status], [query, *reasons, *alike]), 0)
         if len(ran) > most:
             self._line(Paragraph(f"and {len(ran) - most:,} more, which --json lists", "muted"))

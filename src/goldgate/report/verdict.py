@@ -1,8 +1,8 @@
 """The report of a verdict: its reasons, groups, metrics, failed cases and diagnosis."""
 
-import shlex
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from pathlib import Path
 
 from goldgate._util.phrasing import pluralize, truncate
 from goldgate.core.rag import TARGETS
@@ -14,7 +14,14 @@ from goldgate.gate.rules import ROUNDING
 from goldgate.report import prose
 from goldgate.report.base_ref import base_sections
 from goldgate.report.diff import diff_sections
+from goldgate.report.next_steps import steps_to_decide, steps_to_understand
 from goldgate.report.prose import figure, spoken, tally
+from goldgate.report.relevance import (
+    expected_failures,
+    merged_reasons,
+    named_cases,
+    telling_metrics,
+)
 from goldgate.report.sections import (
     CHART,
     AnyCell,
@@ -38,6 +45,8 @@ from goldgate.report.sections import (
 
 GROUPS_SHOWN = 40
 GROUPS_UNFOLDED = 8
+GROUPS_IN_BRIEF = 5
+METRICS_SHOWN = 10
 METRICS_UNFOLDED = 15
 LOWER_IS_BETTER = "↓ lower is better"
 
@@ -52,37 +61,47 @@ def verdict_report(
     *,
     before: str = "Baseline",
     with_passing: bool = False,
+    suite: Path | None = None,
 ) -> Report:
-    """`before` names what the verdict's `baseline_metrics` are of."""
-    summary = verdict.summary
+    """In order: the verdict, what broke, why, and what to do next.
+
+    `before` names what the verdict's `baseline_metrics` are of. `suite` is the file that was run.
+    """
+    summary, expected = verdict.summary, expected_failures(verdict, results)
     cases = worst_first(verdict) if with_passing else failing_cases(verdict)
+    failed = [c for c in cases if c.status in ("fail", "error") and c.id not in expected]
     unseen = len({case.id for case in cases if case.held_out}.intersection(verdict.regressed))
     sections = [
-        *_blame(verdict),
         *base_sections(verdict.base),
-        *_changes(verdict),
-        *diff_sections(verdict.differences, (before.lower(), "now"), held_out=unseen),
+        _cases(cases, verdict, results, expected),
         _failure_classes(summary),
-        _groups(summary),
+        _groups(verdict, failed),
         _metrics(verdict, gate or GateSettings(), before),
         _group_metrics(summary),
-        _cases(cases, verdict, results),
-        *_diagnosis(verdict),
+        *_blame(verdict),
+        *_changes(verdict),
+        *diff_sections(verdict.differences, (before.lower(), "now"), held_out=unseen),
+        *_diagnosis(verdict, has_failures=bool(failed)),
     ]
-    text = tally(summary.counts)
-    reasons = [reason for reason in verdict.reasons if not text.startswith(reason)]
-    headline = Headline(verdict.decision, text, reasons, [*_notes(verdict)])
-    steps = _next_steps(cases, results)
-    if steps and verdict.replay and verdict.regressed and not verdict.blame:
-        steps.insert(0, Paragraph("Which edit did it:", "muted", code=_blame_command(results)))
+    steps = [*steps_to_understand(verdict, results, failed)]
+    steps += steps_to_decide(verdict, results, suite) if suite else ()
+    headline = _headline(verdict, failed, expected)
     return Report("Results", headline, sections, verdict.warnings, steps)
 
 
 def failing_cases(verdict: Verdict) -> list[CaseResult]:
     """The cases that did not pass, those that matter most first."""
-    regressed = set(verdict.regressed)
+    named, regressed = named_cases(verdict), set(verdict.regressed)
     cases = [case for case in verdict.summary.cases if case.status in ("fail", "error")]
-    return sorted(cases, key=lambda c: (c.id not in regressed, c.known_failure, c.status != "fail"))
+    return sorted(
+        cases,
+        key=lambda c: (
+            c.id not in named,
+            c.id not in regressed,
+            c.known_failure,
+            c.status != "fail",
+        ),
+    )
 
 
 def worst_first(verdict: Verdict) -> list[CaseResult]:
@@ -96,8 +115,30 @@ def counts_bar(counts: Counts) -> Bar:
     )
 
 
-def _notes(verdict: Verdict) -> Iterator[Line]:
+def _headline(
+    verdict: Verdict, failed: Sequence[CaseResult], expected: Collection[str]
+) -> Headline:
+    counts = verdict.summary.counts
+    text = tally(counts)
+    reasons = [reason for reason in verdict.reasons if not text.startswith(reason)]
+    named = named_cases(verdict)
+    brief: list[Line] = [*merged_reasons(reasons, (case for case in failed if case.id in named))]
+    lists = {name.title(): ids for name, ids in prose.case_lists(verdict).items()}
+    notes = [*_notes(verdict, lists)]
+    # Only in brief are these cases left out, and so named here.
+    listed = {*verdict.flaky, *(c.id for c in verdict.summary.cases if c.known_failure)}
+    cases = (case.id for case in verdict.summary.cases if case.id in expected)
+    lists["Failing, with no regression found"] = [key for key in cases if key not in listed]
+    if named.issuperset(verdict.regressed):
+        del lists["Regressed"]
+    # Where nothing was checked, nothing was passed.
+    status = "measured" if verdict.decision == "pass" and counts.unchecked else verdict.decision
+    return Headline(status, text, reasons, notes, brief=[*brief, *_notes(verdict, lists)])
+
+
+def _notes(verdict: Verdict, lists: Mapping[str, list[str]]) -> Iterator[Line]:
     summary = verdict.summary
+    yield from (prose.titled_ids(title, ids) for title, ids in lists.items() if ids)
     yield from prose.model_notes(summary)
     is_free = summary.models and all(name.startswith(STAND_IN) for name in summary.models)
     if verdict.replay and (verdict.replay.replayed_calls or verdict.replay.spent or not is_free):
@@ -114,9 +155,6 @@ def _notes(verdict: Verdict) -> Iterator[Line]:
 
 def _gate_notes(verdict: Verdict) -> Iterator[str]:
     """What the gate saw beyond its reasons, and what it could not have seen."""
-    for name, ids in prose.case_lists(verdict).items():
-        if ids:
-            yield prose.titled_ids(name.title(), ids)
     if verdict.base and verdict.decision != "pass":
         yield (
             f"Gated against {verdict.base.ref}, which measuring again does not change. Record an"
@@ -167,7 +205,11 @@ def _failure_classes(summary: Summary) -> Section:
     return Section("Failure classes", [table], place="half", only="page")
 
 
-def _groups(summary: Summary) -> Section:
+def _groups(verdict: Verdict, failed: Sequence[CaseResult]) -> Section:
+    summary, fixed = verdict.summary, set(verdict.fixed)
+    moved = {case.group for case in failed} | {c.group for c in summary.cases if c.id in fixed}
+    if summary.counts.unchecked:
+        moved = set(summary.groups)
     rows = [
         Row(
             [
@@ -181,19 +223,31 @@ def _groups(summary: Summary) -> Section:
             ],
             "bad" if counts.failed else "broken" if counts.errors else "",
             rank=counts.passed - counts.cases,
+            # A lone group would repeat the headline.
+            detail=name not in moved or len(summary.groups) == 1,
         )
         for name, counts in summary.groups.items()
     ]
     columns = [Column("Group", longest=50), CHART, *figures("Passed")]
     columns += figures("Failed", "Errors", only="text")
-    table = Table(columns, rows, limit=GROUPS_SHOWN, noun="group", fold=GROUPS_UNFOLDED)
+    table = Table(
+        columns,
+        rows,
+        limit=GROUPS_SHOWN,
+        brief_limit=GROUPS_IN_BRIEF,
+        noun="group",
+        fold=GROUPS_UNFOLDED,
+    )
     return Section("Groups", [table], titled=False, place="half")
 
 
 def _metrics(verdict: Verdict, gate: GateSettings, before: str) -> Section:
     metrics, earlier = verdict.summary.metrics, verdict.baseline_metrics
     has_known_failures = any(case.known_failure for case in verdict.summary.cases)
-    has_limits = any(_limits(name, gate) for name in metrics)
+    limited = {name for name in metrics if _limits(name, gate)}
+    has_limits, shown = bool(limited), limited | telling_metrics(verdict, gate)
+    if "faithfulness" in shown:  # Declining every question would make it perfect.
+        shown.add("coverage")
     rows = []
     for name, metric in metrics.items():
         limits, was = _limits(name, gate), earlier.get(name)
@@ -214,9 +268,10 @@ def _metrics(verdict: Verdict, gate: GateSettings, before: str) -> Section:
             cells.append("" if was is None else figure(was, metric.unit))
         # What is off, or has a target, is never among the rows that are folded away.
         leads = name in _NEVER_FOLDED or bool(tone or limits)
-        rows.append(Row([*cells, Cell(str(metric.n), "muted"), metric.direction], rank=-leads))
+        cells += [Cell(str(metric.n), "muted"), metric.direction]
+        rows.append(Row(cells, rank=-leads, detail=name not in shown))
     columns = [Column("Metric"), *figures("Value"), CHART, *figures("95% interval")]
-    columns += figures("Target", only="page") * has_limits + figures(before) * bool(earlier)
+    columns += figures("Target") * has_limits + figures(before) * bool(earlier)
     columns += [*figures("Cases"), Column("Better", only="text")]
     legend = {
         "value": "value and interval",
@@ -224,7 +279,8 @@ def _metrics(verdict: Verdict, gate: GateSettings, before: str) -> Section:
         "before": before.lower() if earlier else "",
     }
     fold = max(METRICS_UNFOLDED, sum(row.rank < 0 for row in rows))
-    table = Table(columns, rows, fold=fold, legend=legend)
+    most = None if verdict.summary.counts.unchecked else METRICS_SHOWN + len(limited)
+    table = Table(columns, rows, brief_limit=most, noun="metric", fold=fold, legend=legend)
     return Section("Metrics", [table], hint=LOWER_IS_BETTER, titled=False, place="main")
 
 
@@ -265,7 +321,9 @@ def _group_metrics(summary: Summary) -> Section:
     return Section("Metrics by group", tables, titled=False)
 
 
-def _cases(cases: list[CaseResult], verdict: Verdict, results: Results) -> Section:
+def _cases(
+    cases: list[CaseResult], verdict: Verdict, results: Results, expected: Collection[str]
+) -> Section:
     """The page has its case browser instead."""
     regressed, flaky = set(verdict.regressed), set(verdict.flaky)
     diagnosed = {
@@ -275,6 +333,13 @@ def _cases(cases: list[CaseResult], verdict: Verdict, results: Results) -> Secti
     }
 
     def entry(case: CaseResult) -> CaseEntry:
+        deciding = [
+            name
+            for name, score in case.scores.items()
+            if score.decides and score.status in ("fail", "error")
+        ]
+        reasons = [] if case.status == "pass" else prose.explanations(case)
+        measures = sum(s.status == "fail" and not s.decides for s in case.scores.values())
         labels = {
             f"{case.passes}/{case.attempts} runs passed": case.attempts > 1
             and case.status != "skip",
@@ -290,20 +355,24 @@ def _cases(cases: list[CaseResult], verdict: Verdict, results: Results) -> Secti
             case.status,
             prose.query_of(results.cases[case.id]),
             ", ".join([*case.failures, *(label for label, holds in labels.items() if holds)]),
-            [] if case.status == "pass" else prose.explanations(case),
+            reasons,
             diagnosed.get(case.id, ""),
             ran=case.attempts > 0,
+            deciding=max(len(reasons) - measures, 0),
+            # Errors are alike if they open alike, as with the name of an exception.
+            kind=(case.status, *deciding, (case.error or "").partition(":")[0]),
+            detail=case.id in expected,
         )
 
     listed = CaseList([*map(entry, cases)])
     return Section("Cases", [listed], titled=False, urgent=True, only="text")
 
 
-def _diagnosis(verdict: Verdict) -> Iterator[Section]:
+def _diagnosis(verdict: Verdict, *, has_failures: bool) -> Iterator[Section]:
     diagnosis = verdict.diagnosis
     if diagnosis is None:
         return
-    findings = (
+    findings = [
         Finding(
             finding.component,
             "bad" if finding.below_target else "warn",
@@ -311,26 +380,18 @@ def _diagnosis(verdict: Verdict) -> Iterator[Section]:
             f"Cases: {prose.listed_ids([*finding.cases])}",
         )
         for finding in diagnosis.findings
-    )
+    ]
     blames = diagnosis.component != "none"
+    # Its notes say which metrics are approximate, which a reader of them must know.
+    notes = [Paragraph(note, "muted") for note in diagnosis.notes]
+    explains = blames or bool(findings and has_failures)
     yield Section(
         "Diagnosis",
-        [*findings, *(Paragraph(note, "muted") for note in diagnosis.notes)],
+        [*findings, *notes] if explains else [*notes, *findings],
         summary=(f"fix {diagnosis.component} first, as " if blames else "") + diagnosis.reason,
         urgent=blames,
         place="side",
+        detail="" if explains or notes else "the diagnosis",
+        brief_limit=None if explains else len(notes),
+        noun="finding",
     )
-
-
-def _blame_command(results: Results) -> str:
-    return shlex.join(["goldgate", "blame", str(results.path)])
-
-
-def _next_steps(cases: list[CaseResult], results: Results) -> list[Line]:
-    if not results.path:
-        return []
-    failed = next(
-        (case.id for case in cases if case.attempts and case.status in ("fail", "error")), None
-    )
-    arguments = shlex.join([str(results.path), *filter(None, [failed])])
-    return [Paragraph("Step by step:", "muted", code=f"goldgate show {arguments}")]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from pathlib import Path
 
 from goldgate._util.registry import Registry
 from goldgate.core.results import Results
@@ -18,6 +19,8 @@ class ReportInput:
     verdict: Verdict
     results: Results
     gate: GateSettings
+    suite: Path | None = None
+    """The suite file, if the runs were made from one just now."""
 
     def runs(self) -> Iterator[RecordedRun]:
         """Each stored run with its case and outcome, read one at a time."""
