@@ -228,3 +228,21 @@ def test_the_baseline_and_the_card_are_current(project):
         assert record["passes"] == record["attempts"] == 5
         assert record["fingerprint"] == fresh["cases"][name]["fingerprint"]
         assert record["metrics"].items() <= fresh["cases"][name]["metrics"].items()
+
+
+@pytest.mark.parametrize(
+    ("flags", "most", "in_order"),
+    [
+        ([], 24, ["PASS", "a stand-in", "--verbose also shows 12 groups"]),
+        (
+            ["--set", "weaknesses=naive_retry"],
+            45,
+            ["FAIL", "a stand-in", "FAIL G044", "First differences", "goldgate accept G043 G044"],
+        ),
+    ],
+)
+def test_a_run_fits_a_screen_of_100_columns(example, flags, most, in_order):
+    screen = {"COLUMNS": "100", "TTY_COMPATIBLE": "1", "TERM": "xterm"}
+    text = re.sub(r"\x1b\[[\d;]*m", "", example.run("run", *flags, env=screen).stdout)
+    assert sum(max(1, -(-len(line) // 100)) for line in text.splitlines()) <= most, text
+    assert re.search(".*".join(in_order), text, re.DOTALL), text

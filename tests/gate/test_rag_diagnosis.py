@@ -193,7 +193,7 @@ def test_a_metric_from_ids_says_so_wherever_it_is_shown(project):
     results = document["results"]
     label = "context_precision (from ids)"
     assert label in project.run("run").stdout
-    assert label in project.run("compare", results, results).stdout
+    assert label in project.run("compare", results, results, "--verbose").stdout
     written = {kind: (project.folder / name).read_text("utf-8") for kind, name in files.items()}
     assert label in written["html"]
     assert label in written["markdown"].replace("\\", "")

@@ -34,7 +34,9 @@ def steps_to_decide(verdict: Verdict, results: Results, suite: Path) -> Iterator
     named = [] if suite == _USUAL_SUITE else [str(suite)]
     has_baseline = verdict.baseline_metrics or verdict.added or verdict.edited or verdict.base
     breached = {case.id for case in verdict.summary.cases if broke_hard_rule(case, results)}
-    if ids := [key for key in verdict.regressed if key not in breached]:
+    if results.stopped:
+        yield _step("To finish it, with the same flags:", "run", *named, "--resume")
+    elif ids := [key for key in verdict.regressed if key not in breached]:
         flags = ["--reason", "TEXT", *(["--suite", *named] if named else [])]
         chosen = _positional(ids if len(ids) <= CASES_ACCEPTED else ["CASE..."])
         words = [*flags, *chosen] if chosen[0] == "--" else [*chosen, *flags]

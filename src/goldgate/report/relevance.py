@@ -74,15 +74,16 @@ def telling_metrics(verdict: Verdict, gate: GateSettings) -> set[str]:
 
 
 def _has_moved(name: str, metric: Metric, before: float, gate: GateSettings) -> bool:
-    """Either way: by more than its margin, or so far that its interval lacks the old value."""
+    """Either way: by more than its margin, or so far that a rate's interval lacks `before`."""
     from goldgate.gate.metric_changes import RATE_MARGIN, relative_margin
 
     if metric.unit == "rate":
         margin = gate.margins.get(name, 0 if gate.deterministic else RATE_MARGIN) or 0
     else:
         margin = relative_margin(name, gate) * abs(before)
-    low = metric.value - margin if metric.low is None else max(metric.low, metric.value - margin)
-    high = metric.value + margin if metric.high is None else min(metric.high, metric.value + margin)
+    low, high = metric.value - margin, metric.value + margin
+    if metric.unit == "rate" and metric.low is not None and metric.high is not None:
+        low, high = max(low, metric.low), min(high, metric.high)
     # A baseline stores its means rounded.
     slack = ROUNDING + 1e-4 * abs(before)
     return not low - slack <= before <= high + slack
