@@ -142,7 +142,7 @@ def results_files(project):
 def test_every_report_and_a_rescoring_show_the_unit(project):
     project.suite(APP, echo_cases(3), "checks: [app:length]")
     files = {"--markdown": "r.md", "--html": "r.html", "--junit": "r.xml", "--csv": "r.csv"}
-    done = project.run("run", *(part for pair in files.items() for part in pair))
+    done = project.run("run", "-v", *(part for pair in files.items() for part in pair))
     assert (done.returncode, "10 words" in done.stdout) == (0, True)
     assert "10 words" in "".join(project.lines("r.md"))
     assert "10 words" in "".join(project.lines("r.html"))
