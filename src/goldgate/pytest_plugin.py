@@ -78,5 +78,19 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Col
     return SuiteFile.from_parent(parent, path=file_path)
 
 
+def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter) -> None:
+    """Under `--goldgate-baseline`: the gate's verdict and warnings, which belong to no one test."""
+    summaries = {
+        each[1]
+        for reports in terminalreporter.stats.values()
+        for report in reports
+        for each in getattr(report, "user_properties", ())
+        if each[0] == "goldgate_summary"
+    }
+    for summary in sorted(summaries):
+        terminalreporter.section("goldgate")
+        terminalreporter.write(summary)
+
+
 if not _IS_SUPPORTED:
     del pytest_collect_file  # pytest 6 refuses a plugin whose hook takes `file_path`.

@@ -178,7 +178,9 @@ def test_an_option_gates_through_the_baseline_and_cases_carry_a_marker(project):
     assert "passed 3 of 5 runs in the baseline" in printed
 
     project.write("calls", "")
-    assert pytest_in(project, *gated, "-n", "2")[1] == results | {"c0": "skipped"}
+    printed, gated_results = pytest_in(project, *gated, "-n", "2")
+    assert gated_results == results | {"c0": "skipped"}
+    assert printed.count("PASS  2 of 3 cases passed, 1 failed") == 1
     assert project.lines("calls").count("word2") == 1
 
     project.write("word1", "")

@@ -22,7 +22,7 @@ def _written(paths: list[Path], folder: Path) -> list[str]:
     for path in paths:
         top = folder / path.relative_to(folder).parts[0] if path.is_relative_to(folder) else path
         inside.setdefault(top, []).append(path)
-    lines = []
+    lines: list[str] = []
     for top, files in inside.items():
         many = len(files) > FILES_NAMED
         lines += [f"{top}/ ({len(files)} files)"] if many else map(str, files)

@@ -14,13 +14,14 @@ from goldgate.gate import Baseline
 from goldgate.report.escape import for_terminal
 from goldgate.suite import Selection, load_suite
 from goldgate.testing.case_runner import CaseRunner
-from goldgate.testing.gated_run import Ending, failure_lines, gated_endings
+from goldgate.testing.gated_run import GatedRun, failure_lines, gated_run
 from goldgate.testing.shared_limits import SharedLimits
 
 
 class SuiteFile(pytest.File):
     stepper: CaseRunner | None = None
-    gated: dict[str, Ending] | None = None
+    gated: GatedRun | None = None
+    has_summarised = False
 
     def collect(self) -> Iterator[pytest.Item]:
         try:
@@ -42,7 +43,7 @@ class SuiteFile(pytest.File):
             if not self.config.getoption("goldgate_baseline"):
                 self.stepper = CaseRunner(self._suite, self._cases, self._sharing)
             elif self.gated is None:
-                self.gated = gated_endings(self._suite, self._chosen(), self._shared_folder())
+                self.gated = gated_run(self._suite, self._chosen(), self._shared_folder())
         except GoldgateError as error:
             raise pytest.fail.Exception(_printable(error), pytrace=False) from None
 
@@ -93,7 +94,11 @@ class CaseTest(pytest.Item):
     def runtest(self) -> None:
         assert isinstance(self.parent, SuiteFile)
         if self.parent.gated is not None:
-            kind, message = self.parent.gated.get(self.case.id, ("pass", ""))
+            if not self.parent.has_summarised:
+                # A test's properties are what reaches the terminal from an xdist worker.
+                self.user_properties.append(("goldgate_summary", self.parent.gated.summary))
+                self.parent.has_summarised = True
+            kind, message = self.parent.gated.endings.get(self.case.id, ("pass", ""))
             if kind == "xfail":
                 pytest.xfail(message)
             if kind == "fail":

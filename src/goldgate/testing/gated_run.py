@@ -1,9 +1,11 @@
 """The chosen cases run together and gated, as by `goldgate run`, with a result for each test."""
 
+import io
 import json
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from filelock import FileLock
 
@@ -13,9 +15,12 @@ from goldgate.core.run import Run
 from goldgate.core.verdict import CaseResult, Verdict
 from goldgate.files import write_atomically
 from goldgate.recordings.results_file import read_recorded
+from goldgate.report.brief import in_brief
 from goldgate.report.escape import for_terminal
 from goldgate.report.prose import explanations
 from goldgate.report.run import run_as_text
+from goldgate.report.terminal import Terminal
+from goldgate.report.verdict import verdict_report
 from goldgate.suite import Selection, Suite
 from goldgate.suite.run import run_suite
 
@@ -23,18 +28,24 @@ Ending = tuple[Literal["fail", "xfail"], str]
 """Of a test that does not pass, with its message."""
 
 
-def gated_endings(suite: Suite, selection: Selection, shared: Path | None) -> dict[str, Ending]:
-    """By case id. Under xdist the first worker makes the runs, and the others read its file."""
+class GatedRun(NamedTuple):
+    endings: dict[str, Ending]
+    """By case id."""
+    summary: str
+    """The verdict, its warnings and what to do next. The tests tell of the cases."""
+
+
+def gated_run(suite: Suite, selection: Selection, shared: Path | None) -> GatedRun:
+    """Under xdist the first worker makes the runs, and the others read its file."""
     if shared is None:
         return _run(suite, selection)
     with FileLock(shared / "gate.lock"):
         if not (file := shared / "gate.json").exists():
             write_atomically(file, json.dumps(_run(suite, selection)))
-        endings: dict[str, Ending] = json.loads(file.read_text())
-    return endings
+        return GatedRun(*json.loads(file.read_text()))
 
 
-def _run(suite: Suite, selection: Selection) -> dict[str, Ending]:
+def _run(suite: Suite, selection: Selection) -> GatedRun:
     if suite.baseline() is None:
         hint = "Measure it with `goldgate baseline`, and commit it."
         raise InputError(Fault("--goldgate-baseline needs a baseline", hint, suite.baseline_path))
@@ -50,7 +61,10 @@ def _run(suite: Suite, selection: Selection) -> dict[str, Ending]:
     if verdict.decision != "pass" and all(kind != "fail" for kind, _ in endings.values()):
         # A floor or a rise in cost belongs to no case, and must still fail the session.
         endings[next(iter(cases))] = "fail", _gate_line(verdict)
-    return endings
+    report = verdict_report(verdict, suite.shown(results), suite.settings.gate, suite=suite.path)
+    summary = io.StringIO()
+    Terminal(summary, plain=True).report(in_brief(replace(report, sections=[])))
+    return GatedRun(endings, summary.getvalue())
 
 
 def _ending(result: CaseResult, run: Run | None, verdict: Verdict) -> Ending | None:
