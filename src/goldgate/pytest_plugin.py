@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Generator
 from fnmatch import fnmatch
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import pytest
 
@@ -78,16 +79,18 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Col
     return SuiteFile.from_parent(parent, path=file_path)
 
 
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, Any, None]:
+    """Only a test's report reaches the terminal from an xdist worker."""
+    outcome = yield
+    if summary := getattr(item, "goldgate_summary", None):
+        outcome.get_result().goldgate_summary = summary
+
+
 def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter) -> None:
     """Under `--goldgate-baseline`: the gate's verdict and warnings, which belong to no one test."""
-    summaries = {
-        each[1]
-        for reports in terminalreporter.stats.values()
-        for report in reports
-        for each in getattr(report, "user_properties", ())
-        if each[0] == "goldgate_summary"
-    }
-    for summary in sorted(summaries):
+    reports = (report for each in terminalreporter.stats.values() for report in each)
+    for summary in sorted({getattr(report, "goldgate_summary", "") for report in reports} - {""}):
         terminalreporter.section("goldgate")
         terminalreporter.write(summary)
 

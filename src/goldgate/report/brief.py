@@ -1,5 +1,6 @@
 """A report cut down to what a reader needs first. What it leaves out, it counts."""
 
+import re
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import replace
@@ -28,6 +29,7 @@ RUN_PAIRS_SHOWN = 2
 # A query fits one line of 100 columns, and a reason two.
 _LONGEST_QUERY = 96
 _LONGEST_REASON = 180
+_REPEATED = re.compile(r"(?<= )([\w.-]+)(?:, \1(?![\w.-]))+")
 
 
 def in_brief(report: Report) -> Report:
@@ -101,7 +103,7 @@ class _Cut:
         return replace(
             case,
             query=one_line(case.query, _LONGEST_QUERY),
-            reasons=[one_line(each, _LONGEST_REASON) for each in reasons],
+            reasons=[one_line(_shorter(each), _LONGEST_REASON) for each in reasons],
         )
 
     def _diffs(self, listed: DiffList) -> DiffList:
@@ -136,6 +138,14 @@ def _examples(cases: Sequence[CaseEntry]) -> list[CaseEntry]:
             others = [cases[at].id for at in kind if at not in chosen]
             examples += [*shown[:-1], replace(shown[-1], alike=others)]
     return examples
+
+
+def _shorter(reason: str) -> str:
+    """Without the check's name a second time, or a tool's name for each of its calls."""
+    name = reason.partition(":")[0]
+    if name == "tool_selection":
+        return _REPEATED.sub(lambda run: f"{run[1]} x{run[0].count(',') + 1}", reason)
+    return reason.replace(f"{name}: expected {name} of ", f"{name}: expected ", 1)
 
 
 def _has_text(rows: Iterable[Row], at: int) -> bool:

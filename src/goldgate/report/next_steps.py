@@ -24,7 +24,9 @@ def steps_to_understand(
     path = str(results.path)
     if first := next((case.id for case in failed if case.attempts), None):
         yield _step("Step by step:", "show", path, *_positional([first]))
-    if verdict.replay and verdict.regressed and not verdict.blame:
+    # Blame undoes edits to the model's requests, and an option is none.
+    is_an_option = {change.kind for change in verdict.changes} == {"option"}
+    if verdict.replay and verdict.regressed and not (verdict.blame or is_an_option):
         yield _step("Which edit did it:", "blame", path)
     yield _step("The whole report:", "view", path)
 

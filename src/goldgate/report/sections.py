@@ -147,7 +147,7 @@ class Table:
     """The same for the terminal without `--verbose`."""
     noun: str = "row"
     stacked: bool = False
-    """Its cells are long, so the terminal gives each a line."""
+    """Its cells are long, so the terminal labels them, and gives each a line if need be."""
     fold: int = 20
     """On the page, the rows after these are a click away."""
     legend: Mapping[str, str] = field(default_factory=dict)

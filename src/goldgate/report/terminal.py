@@ -37,6 +37,7 @@ DIFF_GROUPS_SHOWN = 30
 RUN_PAIRS_SHOWN = 3
 
 _LABEL_WIDTH = 12
+_USUAL_WIDTH = 100
 _STYLES: dict[Tone, str] = {
     "good": "green",
     "bad": "red",
@@ -151,9 +152,12 @@ class Terminal:
         columns, rows, rest = table.as_text(self._most)
         if table.stacked:
             for first, *others in rows:
-                self._line(Paragraph(first.text, first.tone), indent)
                 named = zip(columns[1:], others, strict=True)
-                self._lines((f"{c.header}: {x.text}" for c, x in named if x.text), indent + 2)
+                parts = [f"{column.header}: {cell.text}" for column, cell in named if cell.text]
+                joined = "  ".join([first.text, *parts])
+                fits = indent + len(joined) <= _USUAL_WIDTH
+                self._line(Paragraph(joined if fits else first.text, first.tone), indent)
+                self._lines([] if fits else parts, indent + 2)
         else:
             self._out.table(
                 [replace(column, header=for_terminal(column.header)) for column in columns],

@@ -21,7 +21,6 @@ from goldgate.testing.shared_limits import SharedLimits
 class SuiteFile(pytest.File):
     stepper: CaseRunner | None = None
     gated: GatedRun | None = None
-    has_summarised = False
 
     def collect(self) -> Iterator[pytest.Item]:
         try:
@@ -94,10 +93,7 @@ class CaseTest(pytest.Item):
     def runtest(self) -> None:
         assert isinstance(self.parent, SuiteFile)
         if self.parent.gated is not None:
-            if not self.parent.has_summarised:
-                # A test's properties are what reaches the terminal from an xdist worker.
-                self.user_properties.append(("goldgate_summary", self.parent.gated.summary))
-                self.parent.has_summarised = True
+            self.goldgate_summary = self.parent.gated.summary
             kind, message = self.parent.gated.endings.get(self.case.id, ("pass", ""))
             if kind == "xfail":
                 pytest.xfail(message)
