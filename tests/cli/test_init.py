@@ -135,3 +135,18 @@ def test_the_workflow_installs_the_extras_that_the_suite_names(project, source, 
         text=True,
     )
     assert done.stdout.strip() == requirement
+
+
+@pytest.mark.parametrize(
+    ("line", "is_weekly"),
+    [("# replay: true", False), ("replay: false", False), ("replay: true", True), (None, True)],
+)
+def test_only_a_suite_with_replay_is_run_live_each_week(project, line, is_weekly):
+    if line:
+        project.write("goldgate.yaml", f"target: app:answer\n{line}\n")
+    project.run("init", "--ci", "github", *([] if line else ["--example", "replay"]))
+    text = (project.folder / WORKFLOW).read_text()
+    assert ("schedule" in yaml.safe_load(text)[True]) == is_weekly
+    assert [word in text for word in ("LIVE", "--live", "weekly")] == [is_weekly] * 3
+    if is_weekly and shutil.which("actionlint"):
+        assert actionlint(project.folder / WORKFLOW).stdout == ""

@@ -54,7 +54,7 @@ def init(
         else:
             files = {} if only_the_workflow else example_files(example or "starter", folder)
         if ci:
-            files |= github_workflow(suite)
+            files |= github_workflow(suite, files.get(suite))
         write_new(files)
         written = [str(path) for path in files]
         next_step = (

@@ -20,6 +20,8 @@ _SIGNS_OF_EXTRAS = {
     "openai": r"\bopenai(-responses)?:\w",
     "xlsx": r"\.xlsx\b",
 }
+_REPLAY_IS_ON = re.compile(r"""(?m)^["']?replay["']? *:(?!\s*(?i:false|no|off|null)\b)""")
+_LIVE_JOB = re.compile(r"  # A weekly run.*\n.*\n.*cron.*\n| +LIVE: .*\n| \$\{LIVE:\+--live\}")
 
 
 def example_files(name: str, folder: Path) -> dict[Path, bytes]:
@@ -49,14 +51,20 @@ def agent_files(agents: Sequence[FoundAgent], folder: Path) -> dict[Path, bytes]
     }
 
 
-def github_workflow(suite: Path) -> dict[Path, bytes]:
-    """GitHub reads workflows only at the top of a repository."""
+def github_workflow(suite: Path, unwritten: bytes | None = None) -> dict[Path, bytes]:
+    """GitHub reads workflows only at the top of a repository. `unwritten` is a new suite's text."""
+    # Read from the text, since loading a suite needs its variables and imports its target.
+    content = unwritten or (suite.read_bytes() if suite.is_file() else b"")
+    settings = re.sub(r"(?m)(^|\s)#.*", "", content.decode("utf-8-sig", "replace"))
     folder = suite.parent.resolve()
     top = next((each for each in (folder, *folder.parents) if (each / ".git").exists()), folder)
     text = (_HERE / "github-workflow.yml").read_text(encoding="utf-8")
+    if not _REPLAY_IS_ON.search(settings):
+        text = _LIVE_JOB.sub("", text)
     source = git_origin() or "./path/to/goldgate"
     place = folder.relative_to(top).as_posix()
-    for mark, value in (("FOLDER", place), ("SOURCE", source), ("EXTRAS", _extras(suite))):
+    extras = _extras(settings, suite.parent)
+    for mark, value in (("FOLDER", place), ("SOURCE", source), ("EXTRAS", extras)):
         text = text.replace(f'"@{mark}@"', json.dumps(value))
     workflows = Path(os.path.relpath(top), ".github", "workflows")
     return {
@@ -65,13 +73,10 @@ def github_workflow(suite: Path) -> dict[Path, bytes]:
     }
 
 
-def _extras(suite: Path) -> str:
-    """Read from the text, since loading a suite needs its variables and imports its target."""
-    text = suite.read_text(encoding="utf-8", errors="replace") if suite.is_file() else ""
-    text = re.sub(r"(?m)(^|\s)#.*", "", text)
+def _extras(text: str, folder: Path) -> str:
     extras = [extra for extra, sign in _SIGNS_OF_EXTRAS.items() if re.search(sign, text)]
     # Frameworks report tokens and no cost.
-    return ",".join([*extras, "prices"] if find_agents(suite.parent) else extras)
+    return ",".join([*extras, "prices"] if find_agents(folder) else extras)
 
 
 def write_new(files: dict[Path, bytes]) -> None:
