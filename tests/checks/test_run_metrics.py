@@ -9,6 +9,7 @@ def prompts(*sizes):
 
 
 BLOCKED = {"tool_calls": [{"name": "a", "status": "blocked"}, {"name": "b"}]}
+EMBEDS_FIRST = {"model_calls": [{"input_tokens": 5, "output_tokens": 0}, *prompts(100, 200)]}
 TWO_TURNS = Run.from_turns([Run(model_calls=prompts(10, 20)), Run(model_calls=prompts(100, 300))])
 
 
@@ -17,6 +18,7 @@ TWO_TURNS = Run.from_turns([Run(model_calls=prompts(10, 20)), Run(model_calls=pr
     [
         ("context_growth", None, {"model_calls": prompts(100, 400, 50)}, ("pass", 4, None)),
         ("context_growth", None, {"model_calls": prompts(100, 500)}, ("fail", 5, "context_growth")),
+        ("context_growth", None, EMBEDS_FIRST, ("pass", 2, None)),
         ("context_growth", None, TWO_TURNS, ("pass", 3, None)),
         ("context_growth", None, {"model_calls": prompts(0, 9)}, ("error", None, None)),
         ("context_growth", None, {"model_calls": prompts(9, None)}, ("error", None, None)),

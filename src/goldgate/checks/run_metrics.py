@@ -163,8 +163,10 @@ def _context_growth(run: Run) -> float | None:
         return None
     growths = []
     for calls in [turn.model_calls for turn in run.turns if turn.model_calls] or [run.model_calls]:
-        sizes = [call.input_tokens for call in calls if call.input_tokens is not None]
-        if len(sizes) < len(calls) or sizes[0] <= 0:
+        # An embedding writes no tokens, and its input is no prompt.
+        prompts = [call for call in calls if call.output_tokens != 0] or calls
+        sizes = [call.input_tokens for call in prompts if call.input_tokens is not None]
+        if len(sizes) < len(prompts) or sizes[0] <= 0:
             return None
         growths.append(max(sizes) / sizes[0])
     return max(growths)
