@@ -114,16 +114,30 @@ def test_a_removed_line_is_named_and_reruns_are_fresh(shop):
 
 
 def test_live_replays_nothing_and_a_dry_run_says_what_that_costs(shop):
-    _, plan = shop.json("run", "--dry-run")
-    assert (calls(shop), plan["replay"]["recorded_runs"], plan["replay"]["max_calls"]) == (
-        0,
-        12,
-        24,
-    )
+    plan = shop.json("run", "--dry-run")[1]["replay"]
+    assert (calls(shop), plan["recorded_runs"], plan["planned_calls"]) == (0, 12, 24)
     code, verdict = shop.json("run", "--live")
     assert (code, calls(shop), verdict["replay"]["replayed_calls"]) == (0, 24, 0)
-    assert verdict["replay"]["spent"] == pytest.approx(plan["replay"]["max_cost"], rel=0.05)
-    assert "latency" in verdict["metrics"]
+    assert verdict["replay"]["spent"] == pytest.approx(plan["planned_cost"], rel=0.05)
+    assert ("latency" in verdict["metrics"], verdict["changes"]) == (True, [])
+
+
+def test_live_lists_what_changed_and_stays_within_the_dry_run_s_most(shop):
+    edit(shop, PROMPT, "Repeat the order or item number in your answer.\n", "")
+    edit(shop, AGENT, "STOCK.get(item, 0)}", 'STOCK.get(item, 0), "at": "A"}')
+    plan = shop.json("run", "--dry-run", "--group", "stock")[1]["replay"]
+    code, verdict = shop.json("run", "--live", "--group", "stock")
+    assert {change["kind"] for change in verdict["changes"]} == {"prompt", "tool_result"}
+    assert (code, verdict["replay"]["replayed_calls"]) == (1, 0)
+    assert plan["planned_calls"] < calls(shop) <= plan["max_calls"]
+    assert plan["planned_cost"] < verdict["replay"]["spent"] <= plan["max_cost"]
+
+
+@pytest.mark.parametrize("limit", ["gate: {max_reruns: 3}", "budget: {runs: 15, cost: 9}"])
+def test_a_dry_run_counts_the_reruns_that_are_allowed(shop, limit):
+    configure(shop, limit)
+    plan = shop.json("run", "--dry-run")[1]["replay"]
+    assert (plan["max_reruns"], plan["max_calls"]) == (3, 30)
 
 
 def test_offline_exits_4_if_a_run_needs_a_model_and_1_if_another_failed(shop):
@@ -274,6 +288,10 @@ def test_a_damaged_recording_is_refused_before_any_call(shop):
     done = shop.run("run")
     assert (done.returncode, calls(shop)) == (2, 0)
     assert path.name in done.stderr.replace("\n", "")
+    path.write_text(f"<<<<<<< HEAD\n{path.read_text()}=======\n>>>>>>> other\n")
+    done = shop.run("run")
+    assert (done.returncode, calls(shop)) == (2, 0)
+    assert "has a merge conflict. Restore it" in " ".join(done.stderr.split())
 
 
 def test_a_suite_without_replay_imports_none_of_it(shop):

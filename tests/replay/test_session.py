@@ -1,12 +1,15 @@
 """Replaying up to the first change, and what a session then tells."""
 
 import random
+import re
+import uuid
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from goldgate.core.errors import InputError
 from goldgate.core.run import ModelCall, Run
+from goldgate.core.traffic import Change
 from goldgate.models.settings import Price
 from goldgate.replay import TRAFFIC_UNUSED, Capture, Usage, suggest_mask
 from tests.providers import Says
@@ -158,3 +161,24 @@ def test_each_turn_is_filled_from_its_own_calls_and_keeps_what_it_stated(agent):
     assert stated == Run(tool_calls=[], model_calls=[ModelCall("mine")])
     assert [call.result for call in turns[2].tool_calls] == [{"sku": "A-3", "units": 13}]
     assert [call.model for call in turns[2].model_calls] == ["served-1"] * 2
+
+
+def test_a_live_session_takes_no_change_from_what_the_model_said(model, agent):
+    def target(query):
+        return agent(agent(query))
+
+    model.think = lambda body: Says(f"Reply {len(model.requests)}")
+    [recorded] = run_all(target, ["Hi"])
+    capture = Capture()
+    for query, kinds in (("Hi", []), ("Bye", ["context"])):
+        session = capture.session(recorded.session.recording(), is_live=True)
+        with capture.installed(), session.activate():
+            target(query)
+        session.close()
+        assert (session.live.calls, [each.kind for each in session.changes()]) == (2, kinds)
+
+
+def test_the_mask_for_a_uuid_fits_every_question():
+    before, after = (f"Is it left? (request {uuid.uuid4()})" for _ in range(2))
+    mask = suggest_mask(Change("context", "user", before, after))
+    assert re.sub(mask, "", f"Who? (request {uuid.uuid4()})") == "Who? )"

@@ -150,3 +150,58 @@ def test_a_bad_setting_is_named(project, setting, message):
     project.suite("", CASES, f"replay: {setting}")
     done = project.run("run")
     assert (done.returncode, message in done.stderr, "line 3" in done.stderr) == (2, True, True)
+
+
+LOOKS_UP = (
+    ONE_CALL
+    + """
+    def answer(query):
+        if complete(query) != "Look it up":
+            return "No idea"
+        return eval(os.environ.get("SHOW", "str"))(complete(os.environ.get("UNITS", "14")))
+"""
+)
+
+
+def test_a_recorded_failure_does_not_hide_a_break_that_it_never_reaches(project, model):
+    def think(body):
+        text = body["messages"][0]["content"]
+        return Says(text if text != "Hi" else "Look it up" if len(model.requests) > 1 else "Hm")
+
+    stock_suite(project, model, LOOKS_UP, "replay: true\ngate: {max_reruns: 20}")
+    project.write("golden.json", json.dumps([{"id": "a", "query": "Hi", "expected_facts": "14"}]))
+    model.think = think
+    project.json("baseline", "--concurrency", "1")
+    assert len(model.requests) == 9
+    code, verdict = project.json("run")
+    assert (code, verdict["counts"]["failed"], verdict["reruns"]) == (0, 1, 0), verdict
+    code, verdict = project.json("run", env={"SHOW": "lambda text: 1 / 0"})
+    assert (code, len(model.requests)) == (3, 9), verdict
+    code, verdict = project.json("run", env={"SHOW": "lambda text: text[::-1]"})
+    assert (code, verdict["regressed"], len(model.requests)) == (1, ["a"], 9), verdict
+    code, verdict = project.json("run", env={"UNITS": "14 units"})
+    assert (code, len(model.requests)) == (0, 10), verdict
+    code, verdict = project.json("run", env={"UNITS": "0"})
+    assert (code, verdict["regressed"]) == (1, ["a"]), verdict
+
+
+def test_an_agent_s_cache_costs_no_call(project, model):
+    cached = f"{ONE_CALL}\n    import functools\n    complete = functools.cache(complete)\n"
+    stock_suite(project, model, cached)
+    cases = [{"id": f"c{n}", "query": f"Hi {n}", "expected_facts": "Hello"} for n in range(8)]
+    project.write("golden.json", json.dumps(cases))
+    project.json("baseline", "--concurrency", "1")
+    code, verdict = project.json("run", "--offline")
+    assert (code, verdict["replay"]["replayed_runs"], len(model.requests)) == (0, 8, 8), verdict
+
+
+def test_a_call_on_import_is_reported_and_refused_offline(project, model):
+    stock_suite(project, model, f'{ONE_CALL}\n    INDEX = complete("Hi")\n')
+    project.write(
+        "golden.json", json.dumps([{"id": "a", "query": "Hi", "expected_facts": "Hello"}])
+    )
+    project.json("baseline", "--repeats", "1")
+    code, verdict = project.json("run")
+    assert (code, verdict["replay"]["replayed_runs"], len(model.requests)) == (0, 1, 3)
+    assert any("loading your code made 1 model call" in each for each in verdict["warnings"])
+    assert (project.run("run", "--offline").returncode, len(model.requests)) == (2, 3)

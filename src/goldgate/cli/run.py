@@ -109,11 +109,20 @@ def _describe_estimate(estimate: "ReplayEstimate") -> str:
     from goldgate.report.prose import figure
 
     text = f"{estimate.recorded_runs:,} of them can replay a recording."
-    if not estimate.max_calls:
+    if not (estimate.planned_calls and estimate.max_calls):
         return text
-    cost = "" if estimate.max_cost is None else f" and {figure(estimate.max_cost, 'usd')}"
-    calls = pluralize(estimate.max_calls, "model call")
-    return f"{text} If nothing is replayed, the baseline puts them at up to {calls}{cost}."
+
+    def amount(calls: int, cost: float | None) -> str:
+        price = "" if cost is None else f" and {figure(cost, 'usd')}"
+        return pluralize(calls, "model call") + price
+
+    return (
+        f"{text} If nothing is replayed, the baseline puts them at up to"
+        f" {amount(estimate.planned_calls, estimate.planned_cost)}.\n"
+        f"At worst, with {pluralize(estimate.max_reruns, 'rerun')}, the run takes"
+        f" {amount(estimate.max_calls, estimate.max_cost)}. `gate.max_reruns` and `budget`"
+        " limit that."
+    )
 
 
 def _print_plan(output: Output, plan: "RunPlan") -> None:
@@ -125,7 +134,7 @@ def _print_plan(output: Output, plan: "RunPlan") -> None:
         lines.append(f"{pluralize(len(left_out), 'case')} held out or filtered away.")
     if plan.replay:
         lines.append(_describe_estimate(plan.replay))
-    if plan.has_baseline:
+    elif plan.has_baseline:
         lines.append("The gate may add reruns to settle doubts about the baseline's cases.")
     lines += [f"Warning: {warning}" for warning in plan.warnings]
     document = {

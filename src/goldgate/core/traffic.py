@@ -68,6 +68,8 @@ class TrafficCapture:
     """To replay, as `Recording.to_data` gives it."""
     rewrite: Callable[[Any], Any] | None = None
     """A `replay.Rewrite`."""
+    is_live: bool = False
+    """Nothing is replayed, and the recording only shows what changed."""
     traffic: Traffic | None = None
     captured: Any = None
     """The run's own `Recording`. Neither it nor `traffic` is redacted yet."""

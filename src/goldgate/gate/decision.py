@@ -7,7 +7,7 @@ from dataclasses import replace
 from goldgate._util.phrasing import pluralize
 from goldgate.core.calibration import Calibration, JudgeReliability
 from goldgate.core.judge import NO_JUDGE
-from goldgate.core.results import Results
+from goldgate.core.results import Outcome, Results
 from goldgate.core.verdict import MoreRuns, Verdict
 from goldgate.gate.baseline import Baseline, baseline_mismatch
 from goldgate.gate.findings import Findings
@@ -94,7 +94,7 @@ def decide(
     check_any_pass(tallies, baseline, findings)
     check_enough_compared(pairing, baseline, results.left_out, findings)
     inquiry = compare_with_baseline(pairing, baseline, settings, findings)
-    reruns = [run for tally in tallies for run in tally.reruns]
+    reruns = _fresh_reruns(tallies)
     left = _reruns_left(settings, runs_left, len(reruns))
     questions = [each for each in inquiry.questions if each.case_id not in breached]
     if left:
@@ -124,6 +124,12 @@ def with_diagnosis(verdict: Verdict) -> Verdict:
     return verdict
 
 
+def _fresh_reruns(tallies: Sequence[CaseOutcomes]) -> list[Outcome]:
+    """A recorded pass that was replayed whole cost nothing, and is no look into a doubt."""
+    reruns = (run for tally in tallies for run in tally.reruns)
+    return [run for run in reruns if not (run.traffic and run.traffic.is_replayed)]
+
+
 def _reruns_left(settings: GateSettings, runs_left: int | None, made: int) -> float:
     own = math.inf if settings.max_reruns is None else settings.max_reruns - made
     return max(0, own if runs_left is None else min(own, runs_left))
@@ -148,7 +154,7 @@ def _verdict(
         findings.reasons,
         summary,
         findings.warnings,
-        reruns=sum([len(tally.reruns) for tally in tallies]),
+        reruns=len(_fresh_reruns(tallies)),
         held_out_gap=held_out_gap(tallies),
         trust=trust,
     )

@@ -6,12 +6,13 @@ Each is held against the recorded run that it replayed, and never against its ca
 from collections.abc import Sequence
 from dataclasses import replace
 
-from goldgate._util.phrasing import case_name
+from goldgate._util.phrasing import case_name, one_line
 from goldgate.core.results import Outcome
 from goldgate.core.traffic import RecordedResult
 from goldgate.gate.baseline import score_sample
 from goldgate.gate.findings import Findings, limit_reasons
 from goldgate.gate.metric_changes import metric_change, pairs_by_metric
+from goldgate.gate.outcomes import outcome_error
 from goldgate.gate.paired_cases import PairedCase
 from goldgate.gate.rules import failure_reason
 from goldgate.gate.samples import first_runs
@@ -53,7 +54,26 @@ def check_exact_cases(pairs: Sequence[PairedCase], findings: Findings) -> list[s
                     f" with{failure_reason([run], '; ')}"
                 )
     findings.failures += limit_reasons(list(reasons.values()), "cases regressed")
+    crashes = [
+        f"{case_name(pair.id)} ends in an error on the model replies that it passed with:"
+        f" {one_line(outcome_error(run))}"
+        for pair in pairs
+        for run in pair.tally.reruns
+        if run.status == "error" and run.traffic and run.traffic.is_replayed
+    ]
+    findings.breakages += limit_reasons(crashes, "such cases ended in errors")
     return list(reasons)
+
+
+def lost_its_pass(pair: PairedCase) -> bool:
+    """Its planned runs replayed failures, and then a recorded pass went live and did not pass.
+
+    That makes it a suspect. It is no sample for the tests over many cases, having been chosen.
+    """
+    first = next((run.traffic for run in pair.tally.reruns), None)
+    if not (first and first.recorded and (first.live_calls or first.replayed_calls)):
+        return False
+    return not first.is_exact and all(run.status == "fail" for run in pair.runs)
 
 
 def check_exact_metrics(

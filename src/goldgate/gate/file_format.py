@@ -1,5 +1,6 @@
 """The files that a team commits for the gate, each of which states its format and version."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,12 @@ from goldgate.files.validation import refuse_version
 
 
 def read_stored(path: Path | str, form: str, newest: int, hint: str) -> dict[str, Any]:
-    data, noun = read_document(path), form.removeprefix("goldgate-")
+    try:
+        data, noun = read_document(path), form.removeprefix("goldgate-")
+    except InputError:
+        if Path(path).is_file() and re.search(rb"(?m)^<{7} ", Path(path).read_bytes()):
+            raise InputError(Fault("this file has a merge conflict", hint, path)) from None
+        raise
     version = data.get("version") if isinstance(data, dict) else None
     if type(version) is not int or data.get("format") != form:
         raise InputError(Fault(f"this is not a Goldgate {noun}", hint, path))

@@ -9,7 +9,12 @@ from goldgate.gate.baseline import Baseline
 from goldgate.gate.case_metrics import check_case_metrics
 from goldgate.gate.case_tests import check_cases, check_new_cases, check_rescored_cases
 from goldgate.gate.comparability import check_metrics_compared
-from goldgate.gate.exact_runs import against_recording, check_exact_cases, check_exact_metrics
+from goldgate.gate.exact_runs import (
+    against_recording,
+    check_exact_cases,
+    check_exact_metrics,
+    lost_its_pass,
+)
 from goldgate.gate.findings import Findings
 from goldgate.gate.metric_changes import describe_possible_rise, metric_change, pairs_by_metric
 from goldgate.gate.outcomes import CaseOutcomes
@@ -53,6 +58,11 @@ def compare_with_baseline(
     is_certain = len(findings.failures) > earlier_failures
     settled = set(proven)
     sampled = [pair for pair in compared if not (pair.is_exact or pair.id in settled)]
+    sampled += [
+        pair
+        for pair, held in zip(gated, compared, strict=True)
+        if held.is_exact and lost_its_pass(pair)
+    ]
     regressed, questions = check_cases(sampled + recovered, settings, findings)
     settled |= {*regressed, *(each.case_id for each in questions if each.case_id)}
     others = [pair for pair in gated + recovered if pair.id not in settled]

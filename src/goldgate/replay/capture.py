@@ -23,6 +23,11 @@ from goldgate.replay.session import Rewrite, Session, Shared, Worker, current_ta
 
 Owner = Session | Literal["passthrough", "unknown"] | None
 
+_OUTSIDE_A_RUN = (
+    "no model is called offline, and a call outside a run, as on import, has no recording."
+    " Keep its result in a file, or run without --offline"
+)
+
 _lock = threading.Lock()
 _hooks = ExitStack()
 _installed: list["Capture"] = []
@@ -52,10 +57,17 @@ class Capture:
         return self._shared.unattributed_calls
 
     def session(
-        self, recording: Recording | None = None, rewrite: Rewrite | None = None
+        self,
+        recording: Recording | None = None,
+        rewrite: Rewrite | None = None,
+        *,
+        is_live: bool = False,
     ) -> Session:
-        """For one run. Without a recording, or with one that redaction altered, it is all live."""
-        return Session(self._shared, secrets.token_hex(16), recording, rewrite)
+        """For one run. Without a recording, or with one that redaction altered, it is all live.
+
+        So it is with `is_live`, and the recording then only shows what changed.
+        """
+        return Session(self._shared, secrets.token_hex(16), recording, rewrite, is_live)
 
     def open_session(self, token: str) -> Session | None:
         return self._shared.open.get(token)
@@ -128,7 +140,8 @@ def _intercept(
     if owner == "passthrough":
         if asked := current_context().traffic:
             asked.needs_model = True
-        return refusal("no model is called offline, not even a judge or a simulated user")
+            return refusal("no model is called offline, not even a judge or a simulated user")
+        return refusal(_OUTSIDE_A_RUN)
     if isinstance(owner, Session) and owner.is_open:
         return owner.handle(request, url, content, headers, worker)
     refusals = [capture.unattributed_call() for capture in list(_installed)]

@@ -48,19 +48,28 @@ def compare_requests(old: ModelRequest, new: ModelRequest, matcher: Matcher) -> 
 
 
 def find_changes(
-    unused: Sequence[ModelRequest], missed: Sequence[ModelRequest], said: str, matcher: Matcher
+    unused: Sequence[ModelRequest],
+    missed: Sequence[ModelRequest],
+    said: str,
+    matcher: Matcher,
+    fresh: int = 0,
 ) -> list[Change]:
     """Why a run's requests missed, given the recorded ones that were not replayed.
 
     The first miss is compared whole. Later ones follow fresh replies, so only their settings and
     the results of equal tool calls count, and no line that quotes `said`, the models' own text.
+    That goes for the first too, if the run got `fresh` replies before it.
     """
     if not missed:
-        return [Change("code", "model call", _outline(unused[0]), None)] if unused else []
+        return (
+            [Change("code", "model call", _outline(unused[0]), None)]
+            if unused and not fresh
+            else []
+        )
     recorded = [(each, view_request(each)) for each in unused]
     quotes = [line for line in map(str.strip, said.splitlines()) if len(line) > 2]
     changes = []
-    for number, request in enumerate(missed):
+    for number, request in enumerate(missed, fresh):
         view = view_request(request)
         alike = [each for each in recorded if _is_embedding(each[0]) == _is_embedding(request)]
         closest = max(alike, key=lambda each: similarity(each[1], view), default=None)
@@ -88,7 +97,9 @@ def suggest_mask(change: Change) -> str | None:
     end = common_length(before[start:][::-1], after[start:][::-1])
     # From two words before the difference, so that the mask hides no other number.
     words = list(re.finditer(r"\S+", before[: start + 1]))
-    first = words[-3:][0].start() if words else 0
+    # A UUID needs only one, and a second is often part of the case's own question.
+    is_uuid = words and (found := _VOLATILE.search(before, words[-1].start())) and found["uuid"]
+    first = words[-2 if is_uuid else -3 :][0].start() if words else 0
     text = before[first : len(before) - end] + re.split(r"\s", before[len(before) - end :])[0]
     mask, at = "", 0
     for found in _VOLATILE.finditer(text):

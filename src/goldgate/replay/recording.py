@@ -8,7 +8,7 @@
                 "messages": {key: [[first, last], ...]}, "format", "response", "cost"}]}
 
 A range is the chain of messages that leads from `first` to `last`, so a conversation is stored
-once, however many requests repeat it.
+once, however many requests repeat it. The runner adds `"first": true` for a case's first repeat.
 
 Whoever writes this out must keep the order of keys: it is part of a schema, and of a tool call.
 """

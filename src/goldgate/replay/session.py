@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from itertools import takewhile
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -80,7 +81,12 @@ class Session:
     """Made by `Capture.session`. Read its results after `close`."""
 
     def __init__(
-        self, shared: Shared, token: str, recording: Recording | None, rewrite: Rewrite | None
+        self,
+        shared: Shared,
+        token: str,
+        recording: Recording | None,
+        rewrite: Rewrite | None,
+        is_live: bool = False,
     ) -> None:
         self.token = token
         """Names the session to the proxy."""
@@ -90,6 +96,7 @@ class Session:
         """Why a call was refused. The agent may have hidden that, so the run must not be scored."""
         self._shared = shared
         self._rewrite = rewrite
+        self._is_live = is_live
         self._has_swapped_model = False
         self._lock = threading.Lock()
         self._calls: list[_Call] = []
@@ -186,7 +193,10 @@ class Session:
             return [with_history(each, known) or each for each in requests[:MAX_COMPARED]]
 
         old, new = whole([each.request for each in unused]), whole(missed)
-        return find_changes(old, new, "\n".join(said), self._shared.matcher)
+        # Only in a live run does a request that matches get a fresh reply before the first miss.
+        matched = takewhile(lambda each: self._unused.get(each[0]), self._missed)
+        fresh = sum(request.api != "embeddings" for _, request in matched)
+        return find_changes(old, new, "\n".join(said), self._shared.matcher, fresh)
 
     def fill(self, run: Run, output_tools: Collection[str] = ()) -> None:
         """Give a run what it left unknown, from the calls since the last `fill`: one turn's."""
@@ -245,7 +255,7 @@ class Session:
         with self._lock:
             if worker:
                 self._workers[worker] = self._workers.get(worker, 0) + 1
-            if not self._missed and self._unused.get(key):
+            if not (self._missed or self._is_live) and self._unused.get(key):
                 exchange = self._unused[key].popleft()
                 self._calls.append(_Call(key, exchange.request, None, "", exchange, True))
                 response = exchange.response

@@ -42,6 +42,8 @@ class Replay:
     run: Run | None = None
     outcome: Outcome | None = None
     """The recorded run and its scores, when the new run is to be compared with it."""
+    is_live: bool = False
+    """Nothing is replayed, and the recording only shows what changed."""
 
 
 @dataclasses.dataclass(slots=True)

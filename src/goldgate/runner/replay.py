@@ -50,7 +50,7 @@ class ReplayRecorder(Recorder):
         context = current_context().copy()
         # Whatever this task calls outside the target, such as the judge, is no part of the run.
         context.replay = "passthrough"
-        context.traffic = TrafficCapture(replay.recording, replay.rewrite)
+        context.traffic = TrafficCapture(replay.recording, replay.rewrite, replay.is_live)
         set_context(context)
         self._latest[asyncio.current_task()] = _InProgress(replay, context.traffic)
 
@@ -93,6 +93,9 @@ class ReplayRecorder(Recorder):
         line, state = Recorder._line(self, outcome, run), self._state
         if state and outcome.status != "error":
             line.recording = state.recording
+            if state.recording and outcome.attempt == 0:
+                # A baseline does not keep the order of its runs.
+                line.recording = state.recording | {"first": True}
         return line
 
     def _compare(self, replay: Replay, run: Run, outcome: Outcome, traffic: Traffic) -> None:

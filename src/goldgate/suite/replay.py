@@ -3,6 +3,7 @@
 import random
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -14,22 +15,28 @@ from goldgate.core.results import Results
 from goldgate.core.traffic import Change, ReplayTotals, Traffic
 from goldgate.core.verdict import Verdict
 from goldgate.gate.baseline import Baseline, StoredRun, current_record
-from goldgate.replay import Rewrite, suggest_mask
+from goldgate.gate.case_tests import LONGEST_STREAK
+from goldgate.replay import Capture, Rewrite, suggest_mask
 from goldgate.runner.recorder import Replay
 from goldgate.runner.scheduler import Job
+from goldgate.suite.suite import Suite
 
 _RECORD_AGAIN = "Run `goldgate baseline`"
 
 
 @dataclass(frozen=True, slots=True)
 class ReplayEstimate:
-    """The most that the planned runs can take, which is when none of them is replayed."""
+    """The most that a run can take, at each case's costliest recorded run, with none replayed."""
 
     recorded_runs: int
     """Planned runs that have a recording to replay."""
-    max_calls: int | None
-    max_cost: float | None
-    """At each case's costliest recorded run; None if the baseline tells no price."""
+    planned_calls: int | None = 0
+    planned_cost: float | None = 0.0
+    """None if the baseline tells no price."""
+    max_reruns: int = 0
+    max_calls: int | None = 0
+    max_cost: float | None = 0.0
+    """Reruns included, within the budget."""
 
 
 def recorded_runs(baseline: Baseline | None, case: Case) -> list[StoredRun]:
@@ -42,7 +49,8 @@ def recorded_runs(baseline: Baseline | None, case: Case) -> list[StoredRun]:
     ]
     # A case's file lists its failures first.
     random.Random(fingerprint([case.id, record.runs])).shuffle(numbered)
-    return numbered
+    # Later repeats may have found the agent's caches filled, which a new process will not.
+    return sorted(numbered, key=lambda each: not (each.recording or {}).get("first"))
 
 
 def replay_of(stored: StoredRun, rewrite: Rewrite | None = None) -> Replay:
@@ -51,7 +59,7 @@ def replay_of(stored: StoredRun, rewrite: Rewrite | None = None) -> Replay:
     return Replay(stored.recording, rewrite, stored.run, stored.outcome)
 
 
-def with_recordings(jobs: Iterable[Job], baseline: Baseline | None) -> list[Job]:
+def with_recordings(jobs: Iterable[Job], baseline: Baseline | None, *, is_live: bool) -> list[Job]:
     """Each recording serves one attempt, so attempts beyond the baseline's are live."""
     paired, attempts = list(jobs), defaultdict(list)
     for position, job in enumerate(paired):
@@ -60,12 +68,13 @@ def with_recordings(jobs: Iterable[Job], baseline: Baseline | None) -> list[Job]
         runs = recorded_runs(baseline, paired[positions[0]].case)
         for position in positions:
             if (job := paired[position]).attempt < len(runs):
-                paired[position] = job._replace(replay=replay_of(runs[job.attempt]))
+                replay = replace(replay_of(runs[job.attempt]), is_live=is_live)
+                paired[position] = job._replace(replay=replay)
     return paired
 
 
 def passing_replays(results: Results, baseline: Baseline | None) -> list[Job]:
-    """A recorded failure cannot show that new code broke its case, and a recorded pass can."""
+    """A recorded failure may never reach the code or the tool that broke, and a pass does."""
     outcomes = defaultdict(list)
     for outcome in results.outcomes:
         outcomes[outcome.case_id].append(outcome)
@@ -74,7 +83,7 @@ def passing_replays(results: Results, baseline: Baseline | None) -> list[Job]:
         seen = [o.traffic for o in made if o.traffic and o.traffic.is_exact and o.status == "fail"]
         is_blind = all(each.recorded and each.recorded.status == "fail" for each in seen)
         has_rerun = any(outcome.phase == "rerun" for outcome in made)
-        if len(seen) == len(made) and is_blind and not has_rerun and any(t.changes for t in seen):
+        if len(seen) == len(made) and is_blind and not has_rerun:
             case = results.cases[case_id]
             runs = filter(_is_replayable, recorded_runs(baseline, case))
             if passed := next((each for each in runs if each.outcome.status == "pass"), None):
@@ -82,8 +91,9 @@ def passing_replays(results: Results, baseline: Baseline | None) -> list[Job]:
     return jobs
 
 
-def estimate(results: Results, baseline: Baseline | None, mode: str) -> ReplayEstimate:
+def estimate(results: Results, baseline: Baseline | None, suite: Suite) -> ReplayEstimate:
     """A case without a recording is taken to cost as much as the costliest that has one."""
+    mode, settings = suite.replay_mode, suite.settings
     repeats, recorded = results.repeats or 1, 0
     calls, costs = list[float](), list[float]()
     for case in results.cases.values():
@@ -95,14 +105,24 @@ def estimate(results: Results, baseline: Baseline | None, mode: str) -> ReplayEs
             costs.append(max(prices))
 
     if mode == "offline":
-        return ReplayEstimate(recorded, 0, 0.0)
+        return ReplayEstimate(recorded)
+    cases, budget = len(results.cases), settings.budget
+    limits = [cases * LONGEST_STREAK if baseline else 0, settings.gate.max_reruns]
+    limits.append(budget.runs and max(0, budget.runs - cases * repeats))
+    reruns = min(limit for limit in limits if limit is not None)
 
-    def total(known: list[float]) -> float:
-        return repeats * (sum(known) + (len(results.cases) - len(known)) * max(known))
+    def totals(known: list[float]) -> tuple[float, float]:
+        one_round = sum(known) + (cases - len(known)) * max(known)
+        planned = repeats * one_round
+        most = planned + min(reruns * max(known), LONGEST_STREAK * one_round)
+        return planned, min(most, budget.runs * max(known)) if budget.runs else most
 
-    return ReplayEstimate(
-        recorded, round(total(calls)) if calls else None, total(costs) if costs else None
-    )
+    planned_calls, max_calls = map(round, totals(calls)) if calls else (None, None)
+    planned_cost, max_cost = totals(costs) if costs else (None, None)
+    if max_cost and budget.cost is not None:
+        # Runs that are in flight when the budget is reached still finish.
+        max_cost = min(max_cost, budget.cost + settings.runs_at_once * max(costs))
+    return ReplayEstimate(recorded, planned_calls, planned_cost, reruns, max_calls, max_cost)
 
 
 def add_replay(verdict: Verdict, results: Results, *, is_live: bool) -> None:
@@ -151,6 +171,20 @@ def option_changes(
         for name in sorted(before | after)
         if (name in before, baseline.options.get(name)) != (name in after, options.get(name))
     ]
+
+
+@contextmanager
+def calls_on_import(warnings: list[str]) -> Iterator[None]:
+    """Around the loading of the user's code, which may build an index before any run."""
+    capture = Capture()
+    with capture.hooked():
+        yield
+    if calls := capture.unattributed_calls:
+        warnings.append(
+            f"loading your code made {pluralize(calls, 'model call')}, which the figures leave"
+            " out. Such calls are never replayed, and --offline refuses them, so keep their"
+            " results in a file"
+        )
 
 
 def capture_warnings(results: Results) -> Iterator[str]:

@@ -59,7 +59,7 @@ async def plan_suite(suite: Suite, selection: Selection, base: str | None = None
     if suite.replay_mode:
         from goldgate.suite.replay import estimate
 
-        return replace(plan, replay=estimate(results, baseline, suite.replay_mode))
+        return replace(plan, replay=estimate(results, baseline, suite))
     return plan
 
 
@@ -76,16 +76,21 @@ async def run_suite(
     """The whole of `goldgate run`, between reading the suite file and printing the report."""
     async with contextlib.AsyncExitStack() as stack:
         stack.enter_context(suite.model_access())
-        results, warnings = suite.select(selection)
+        on_import: list[str] = []
+        with _loading(suite, on_import):
+            results, warnings = suite.select(selection)
         rescored = await load_baseline(suite, base, results.cases.values())
         baseline = rescored.baseline
         opened = open_scheduler(suite, results, purpose, resume, progress, source)
-        scheduler, journal = await stack.enter_async_context(opened)
+        with _loading(suite, on_import):
+            scheduler, journal = await stack.enter_async_context(opened)
+        warnings += on_import
         await scheduler.run(paired_jobs(suite, results, baseline), "Running")
         if suite.replay_mode:
             from goldgate.suite.replay import add_replay, option_changes, passing_replays
 
-            await scheduler.run(passing_replays(results, baseline), "Replaying recorded passes")
+            passes = passing_replays(results, baseline)[: scheduler.runs_left]
+            await scheduler.run(passes, "Replaying recorded passes")
         while isinstance(
             answer := apply_gate(suite, results, baseline, scheduler.runs_left), MoreRuns
         ):
@@ -98,6 +103,14 @@ async def run_suite(
             answer.changes += option_changes(shown_options(suite), results, baseline)
         journal.append(Line(ending=Footer.of(answer, results)))
     return answer, results
+
+
+def _loading(suite: Suite, warnings: list[str]) -> contextlib.AbstractContextManager[None]:
+    if suite.replay_mode is None:
+        return contextlib.nullcontext()
+    from goldgate.suite.replay import calls_on_import
+
+    return calls_on_import(warnings)
 
 
 async def load_baseline(
@@ -197,11 +210,11 @@ def planned_jobs(results: Results) -> list[Job]:
 
 def paired_jobs(suite: Suite, results: Results, baseline: Baseline | None) -> list[Job]:
     """The planned jobs, each with a recording to replay if the suite asks for that."""
-    if suite.replay_mode in (None, "live"):
+    if suite.replay_mode is None:
         return planned_jobs(results)
     from goldgate.suite.replay import with_recordings
 
-    return with_recordings(planned_jobs(results), baseline)
+    return with_recordings(planned_jobs(results), baseline, is_live=suite.replay_mode == "live")
 
 
 def rerun_jobs(results: Results, wanted: Mapping[str, int]) -> list[Job]:

@@ -91,7 +91,8 @@ class TrafficListener:
         asked = asked or TrafficCapture()
         recording = Recording.from_data(asked.recording) if asked.recording else None
         try:
-            session = self._capture.session(recording, _chained(editor, asked.rewrite))
+            rewrite = _chained(editor, asked.rewrite)
+            session = self._capture.session(recording, rewrite, is_live=asked.is_live)
             try:
                 yield session
             finally:
