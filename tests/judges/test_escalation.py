@@ -189,11 +189,15 @@ def declines_suite(project, second, **expected):
 
 def test_unsure_declines_are_marked_and_go_to_the_second_judge(project, provider):
     declines_suite(project, None, must_decline=True)
-    found = scores(project.json("run")[1], "declining")
+    document = project.json("run")[1]
+    found = scores(document, "declining")
     assert [each.get("sure", True) for each in found.values()] == [True, False, False]
+    assert document["unsure_declines"] == 2
+    assert "Declines: unsure of 2 runs" in project.run("run").stdout
     declines_suite(project, provider.spec(), must_decline=True)
     code, document = project.json("run")
     assert (code, document["judge"]["escalated"], len(provider.requests)) == (0, 2, 2)
+    assert document["unsure_declines"] == 0
     assert PLAIN_DECLINE not in json.dumps(provider.requests)
     provider.replies = [says("fail")]
     found = scores(project.json("run", env={"GOLDGATE_JUDGE_CACHE": "off"})[1], "declining")

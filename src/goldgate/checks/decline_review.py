@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from goldgate.checks.judge_runner import JudgeRunner
-from goldgate.core.judge import JudgeContext
+from goldgate.core.judge import DECLINE_SCORES, JudgeContext
 from goldgate.core.run import Run
 from goldgate.core.score import Score
 
@@ -34,7 +34,7 @@ async def review_decline(judging: JudgeRunner, run: Run, judge_context: JudgeCon
 
 def add_review(scores: dict[str, Score], review: Score) -> None:
     """Let the scores that follow from a decline say how sure it is."""
-    for name in ("declining", "coverage"):
+    for name in DECLINE_SCORES:
         score = scores.get(name)
         if review.status == "error" and (score or name == "declining"):
             scores[name] = replace(review, decides=name == "declining")

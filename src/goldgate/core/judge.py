@@ -16,6 +16,8 @@ CONVERSATION_CHECKS = ("task_completion", "action_claims")
 """Those with a built-in rubric for the whole conversation."""
 CITATION_SUPPORT = "citation_support"
 """The check that asks the judge about `faithfulness`, one cited sentence at a time."""
+DECLINE_SCORES = ("declining", "coverage")
+"""The scores that follow from whether a run declines."""
 
 JUDGE_FORMS = "rules, local, a provider's model such as openai:MODEL, or module:object"
 

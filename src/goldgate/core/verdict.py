@@ -101,6 +101,8 @@ class Summary:
     """What judging took. Unlike the rest it includes reruns, since they were paid for."""
     group_metrics: dict[str, dict[str, Metric]] = field(default_factory=dict)
     """Each group's metrics, when traces are grouped by an attribute."""
+    unsure_declines: int = 0
+    """Planned runs whose wording leaves it open whether they decline, after any escalation."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from goldgate.core.case import SYNTHETIC
-from goldgate.core.judge import total_usage
+from goldgate.core.judge import DECLINE_SCORES, total_usage
 from goldgate.core.metrics import MetricKind, is_pass_metric, metric_kind
 from goldgate.core.rag import coverage_beside_faithfulness, names_from_ids
 from goldgate.core.results import Outcome, Results
@@ -64,6 +64,10 @@ def summarise_cases(tallies: Sequence[CaseOutcomes]) -> Summary:
         models=dict(Counter(name for run in planned for name in run.models)),
         user_models=dict(Counter(name for run in planned for name in run.user_models)),
         judging=total_usage(run.judging for t in tallies for run in (*t.planned, *t.reruns)),
+        unsure_declines=sum(
+            any(not run.scores[name].sure for name in DECLINE_SCORES if name in run.scores)
+            for run in planned
+        ),
     )
 
 

@@ -151,6 +151,8 @@ def model_notes(summary: Summary) -> list[str]:
         more = f" and {len(names) - IDS_SHOWN:,} more" if len(names) > IDS_SHOWN else ""
         if shown:
             notes.append(f"{title}: {', '.join(shown)}{more}")
+    if summary.unsure_declines:
+        notes.append(f"Declines: unsure of {pluralize(summary.unsure_declines, 'run')}")
     return [*notes, judge_note(summary.judging)] if summary.judging else notes
 
 

@@ -37,6 +37,7 @@ def verdict_document(verdict: Verdict, results: Path | None) -> dict[str, Any]:
         "models": _models_document(summary.models),
         "user_models": _models_document(summary.user_models),
         "judge": summary.judging and asdict(summary.judging),
+        "unsure_declines": summary.unsure_declines,
         "calibration": [asdict(trust) for trust in verdict.trust],
         "diagnosis": verdict.diagnosis and asdict(verdict.diagnosis),
         "reruns": verdict.reruns,
