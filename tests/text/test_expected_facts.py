@@ -9,6 +9,14 @@ from goldgate.text.language import foreign_language
 
 # Each row is a fact, an answer and perhaps a query, parted by bars.
 STATED = r"""
+sepsis|Sepsis cannot be ruled out.
+sepsis|We have not ruled out sepsis.
+sepsis|Sepsis was ruled out.|What was ruled out?
+receipt|In the absence of a receipt, bring your card.
+Bern|Many people think it is Zurich, but it is actually Bern.
+paid|Let me check if the bill was paid... It was!|Was the bill paid?
+paid|Let me see whether the bill was paid. Yes, it was paid today.|Was the bill paid?
+cable|Check if the cable is plugged in.|Why is my cable not working?
 approved|Your claim was approved, not rejected.
 approved|It was not only approved but paid.
 approved|No problem, it is approved.
@@ -63,6 +71,13 @@ Nov-27|It ends in November 2027.
 geliefert|Das Paket wurde geliefert.
 """
 NOT_STATED = r"""
+fracture|The scan shows no sign of a fracture.
+fracture|There isn't any evidence of fracture.
+sepsis|Sepsis was ruled out.
+strep|She tested negative for strep.
+Zurich|Many people think it is Zurich, but it is actually Bern.
+Java|Go compiles to machine code, unlike Java.|Which compiles to machine code, Go or Java?
+paid|I'll find out if the bill was paid.|Was the bill paid?
 approved|Your claim has not been approved.
 approved|It hasn’t yet been approved.
 approved|It was never approved.

@@ -18,8 +18,9 @@ _WARNING_WORDS = frozenset(
     untrue myth unclear unsure wrong incorrect used previously formerly or maybe perhaps scratch
     ignore disregard forget correction correct meant misspoke mistaken back make kidding mistake
     error typo outdated date abolished superseded repealed scrapped withdrawn discontinued changed
-    actually wait sorry second answer nicht kein keine keinen keinem keiner nie niemals pas jamais
-    aucun aucune nunca tampoco non nao niet geen nooit inte ikke tidak bukan belum""",
+    actually wait sorry second answer if whether ruled negative without unlike fact reality
+    really nicht kein keine keinen keinem keiner nie niemals pas jamais aucun aucune nunca tampoco
+    non nao niet geen nooit inte ikke tidak bukan belum""",
     )
 )
 _AS_SPACES = bytes(code if chr(code).isalnum() else 32 for code in range(256))
@@ -59,6 +60,8 @@ _DENIED_AFTER = (
     rf" (?:{_NOT} {_BETWEEN}(?:\w+ or {_BETWEEN})?|(?:no|(?:rather than|instead of)) (?:an? |the )?"
     rf"|(?:no|none|nothing|neither) {_NOUN_PHRASE}{{0,4}}{_IS} (?:been |be |yet |\w+ly )*"
     rf"|{_NOT} (?:think|believe|true that|the case that) (?:\S+ ){{0,5}}"
+    rf"|(?:no|without|{_NOT} (?:\w+ )?any) (?:\w+ )?(?:signs?|evidence|traces?|indications?) of "
+    r"(?:an? |any )?|(?:negative for|(?<!not )(?<!n't )ruled out) (?:an? |any )?"
     r"|(?:false|untrue|a myth) that (?:\S+ ){0,5}"
     rf"|(?:{_NOT} (?:\w+ )?(?:know|sure|certain|tell|say|confirm|clear)|unclear|unsure) (?:\w+ )?"
     r"(?:whether|if) (?:\S+ ){0,6})$"
@@ -67,6 +70,7 @@ _IS_NOT = r" (?:(?:is|was|are|were) not|(?:is|was|are|were)n't) "
 _CALLED_WRONG = (
     rf"{_IS_NOT}(?:the )?(?:right|correct|true|it|(?:right |correct )?answer) $"
     r"| (?:is|was|would be) (?:wrong|incorrect|false|the wrong answer) $"
+    r"| (?:is|was|were|(?:has|have) been) ruled out\b"
 )
 _WITHDRAWN_AFTER = r" (?:used to be|(?:was|were) (?:previously|formerly)) $"
 
@@ -103,6 +107,18 @@ _TAKES_BACK = (
     r"(?:wrong|incorrect|false|outdated|out of date|an? (?:mistake|error|typo)"
     r"|(?:not|isn't|no longer) (?:right|correct|true|valid|accurate|the case|applies)"
     r"|(?P<ended>abolished|superseded|repealed|scrapped|withdrawn|discontinued|changed))\b)"
+)
+_BELIEVED_AFTER = (
+    r" (?:many|some|most|people|often|commonly|widely) (?:\w+ )?"
+    r"(?:think|thought|believed?|assumed?) (?:\S+ ){0,6}$"
+)
+_IN_FACT = r"\W*(?:but|however|yet)\b[^.!?]{0,60}\b(?:actually|in fact|in reality|really)\b"
+# A question that is told back, or promised an answer.
+_REPORTED_QUERY = (
+    r"(?i)\b(?:you(?:'re| are)? (?:ask|want(?:ed)? to know|wonder)\w*(?: me)?"
+    r"|(?:let me|(?:i|we)(?:['’]ll| will| can|['’]m| am| need to)) "
+    r"(?:check|see|find|look|ask|confirm|verify)\w*(?: out| into| up)?)"
+    r" (?:whether|if)\b[^.!?,;:\n]*+(?!\W+(?:yes|(?:it|they) \w+(?<!not)[.!]))"
 )
 _ABOUT_PAST = r"(?i)\b(?:was|were|did|used to|before|previous\w*|old)\b"
 _ANSWERS_NO = r"""["'*]*\s*[:?|=]\s*["'*]*(?:no|false|not yet)["'*]*\s*(?:[.,;|}!\n]|$)"""
@@ -167,7 +183,8 @@ def _doubts(
 ) -> Iterator[Doubt | None]:
     """One for each place of the fact. A fact that spans clauses has none, and stands."""
     text = without_latex(without_numbering(without_struck(text)))
-    if (without_query := _without_query(text, query)) != text and mentions(query, fact):
+    without_query = _without_query(without_reported_query(text, query), query)
+    if without_query != text and mentions(query, fact):
         text = without_query
         yield Doubt("has it only in a repetition of the query")
     if chosen := _other_letter_chosen(text, fact):
@@ -195,6 +212,11 @@ def _doubts(
         start = end.end()
 
 
+def without_reported_query(text: str, query: str) -> str:
+    """Without "let me check whether…", which has the words of a question and no answer."""
+    return re.sub(_REPORTED_QUERY, "", text) if query else text
+
+
 def _without_query(text: str, query: str) -> str:
     """Without its mark, only a question that opens like one differs from its own answer."""
     question = query.strip()
@@ -213,7 +235,8 @@ class _ClauseReader:
         self._asked = spaced_tokens(query)
         # To "Which day is it not open?", a denial is the answer.
         self._asks_for_denial = not self._is_in_query and re.search(
-            r" (?:which|what|who|when|where) .{0,80}(?:not|n't|never|closed|except|exclud\w+) ",
+            r" (?:which|what|who|when|where) .{0,80}"
+            r"(?:not|n't|never|closed|except|exclud\w+|ruled out|negative) ",
             self._asked,
         )
 
@@ -227,7 +250,8 @@ class _ClauseReader:
             return Doubt("takes it back")
         beaten = re.search(r" ((?:more |less )?\w+) than (?:the )?$", place.before)
         is_option = self._is_in_query and " or " in self._asked
-        if beaten and is_option and f" {beaten[1]} " in self._asked:
+        is_contrasted = re.search(r" unlike (?:the )?$", place.before)
+        if is_option and (is_contrasted or (beaten and f" {beaten[1]} " in self._asked)):
             return Doubt("chooses another")
         if self._language and not self._is_figure and (word := distant_denial(place)):
             reason = f"is in {self._language}, where it cannot be told whether '{word}' denies it"
@@ -308,6 +332,8 @@ def distant_denial(place: Occurrence) -> str | None:
 def is_taken_back(place: Occurrence, following: str, query: str) -> bool:
     """`following` is the folded text after the fact's clause."""
     if re.search(_WITHDRAWN_AFTER, place.before) and not re.search(_ABOUT_PAST, query):
+        return True
+    if re.search(_BELIEVED_AFTER, place.before) and re.match(_IN_FACT, following):
         return True
     if place.after.isspace() and re.match(_ANSWERS_NO, following):
         return True
