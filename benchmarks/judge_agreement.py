@@ -163,7 +163,7 @@ def report_sure(title, counts):
 
 def report_planted(part, judges):
     """Faults that are planted in MT-RAG's good answers, and passages in place of a reply."""
-    print("\nPlanted faults: the share that passes")
+    print("\nPlanted faults: the share that passes, and that passes as sure")
     faithful = [item for item in judge_data.items_of("mtrag", part) if item.good]
     correct = [item for item in judge_data.items_of("mtrag-correctness", part) if item.good]
     pasted = judge_faults.pasted_passages(part)
@@ -173,7 +173,11 @@ def report_planted(part, judges):
         for edit in judge_faults.EDITS
     }
     for title, items in (planted | {"correctness, pasted_passages": pasted}).items():
-        shares = (f"{judge.name} {grade(judge, items).passed.mean():.2f}" for judge in judges)
+        grades = {judge.name: grade(judge, items) for judge in judges}
+        shares = (
+            f"{name} {each.passed.mean():.2f} and {(each.passed & each.sure).mean():.2f}"
+            for name, each in grades.items()
+        )
         print(f"  {title:33} n = {len(items):3}  {', '.join(shares)}")
     sources = {item.source: place for place, item in enumerate(pasted)}
     replies = [item for item in correct if item.source in sources]

@@ -32,6 +32,19 @@ REFUNDS_RETOLD = (
 
 # Each is a query, a reference and an answer.
 RIGHT = [
+    ("How far did rates rise?", "25 basis points", "By 0.25 percentage points."),
+    ("What is the dose?", "500 mcg", "0.5 mg"),
+    ("How often?", "twice a day", "Take it 2 times daily."),
+    ("How often?", "once daily", "Every day."),
+    ("What does it cost?", "$10 per month", "$10 monthly, or $120 per year."),
+    ("How fast is it?", "O(n log n)", r"It takes $O(n \log n)$ time."),
+    ("Who is the CFO?", "Ana Ruiz", "The CFO is Ana Ruiz, who replaced Dan Wu."),
+    (
+        "Who signs it?",
+        "Your manager signs it, usually within two days, in the portal.",
+        "Your manager.",
+    ),
+    ("What is the port?", "Redis listens on port 6379, which can be changed in its file.", "6379"),
     (CAPITAL, "Paris", "The capital of France is **Paris**."),
     (CAPITAL, "Paris", "It is Paris, not Lyon."),
     (CAPITAL, "The capital of France is Paris.", "Paris"),
@@ -98,6 +111,18 @@ RIGHT = [
     ("¿Cada cuánto se cambia el aceite?", "Cada 6.000 km.", "Cada 6000 km."),
 ]
 WRONG = [
+    ("What is the dose?", "500 mg every 8 hours", "Give 500 mcg every 8 hours."),
+    ("What is the dose?", "5 mg once daily", "5 mg twice daily"),
+    ("What does it cost?", "$12 per month", "It costs $12 per year."),
+    ("How fast is it?", "O(n log n)", "It is $O(n^2)$."),
+    ("Who is the CFO?", "Ana Ruiz", "The CFO is Dan Wu, who replaced Ana Ruiz."),
+    ("Who wrote it?", "Ann Lee wrote it in 1984, which was a busy year.", "1984"),
+    (
+        "Is it safe to drive?",
+        "No, it is not safe to drive.",
+        "You asked whether it is safe to drive.",
+    ),
+    ("Does it support SSO?", "Yes, it supports SSO.", "Let me check whether it supports SSO."),
     (CAPITAL, "Paris", ""),
     (CAPITAL, "Paris", "Lyon"),
     (CAPITAL, "Paris", "I don't know."),

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from goldgate.judges.rules.comparison import ParsedText, states
+from goldgate.judges.rules.comparison import NumberIndex, ParsedText, states
 from goldgate.text.sentences import sentences, windows
 from goldgate.text.stems import stem
 
@@ -63,3 +63,5 @@ def test_looking_a_number_up_agrees_with_trying_every_number(figures, wanted):
     for term in ParsedText.of(f"We saw {wanted}.").terms:
         if term.kind == "number":
             assert text.has(term) == states(term, text.numbers)
+            scaled = NumberIndex(text.numbers).states(term, {1e3})
+            assert scaled == states(term, text.numbers, {1e3})

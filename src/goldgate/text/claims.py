@@ -74,6 +74,11 @@ def claims(answer: str) -> list[str]:
     return [sentence for sentence in sentences(_HEADING.sub("\n", answer)) if substance(sentence)]
 
 
+def headings(answer: str) -> list[str]:
+    """The lines that `claims` passes over for their form."""
+    return [found[0].strip() for found in _HEADING.finditer(answer)]
+
+
 def substance(sentence: str) -> str:
     """What a sentence asserts, without its courtesies and citations; empty if nothing."""
     text = sentence.replace("’", "'")

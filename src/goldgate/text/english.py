@@ -123,6 +123,7 @@ _MEANINGS = """
     allow permit | prohibit forbid ban disallow
     approve accept grant | reject deny decline refuse
     require mandatory compulsory obligatory | optional voluntary
+    eligible qualify
     succeed success successful pass | fail failure
     increase rise grow growth raise climb boost surge | decrease fall drop reduce shrink
     more over above exceed greater | less under below fewer

@@ -37,6 +37,9 @@ _REWRITES: dict[str, str | Callable[[str], str]] = {
         f"Q{measures.ORDINALS.get(found[:-8].lower(), found[0])} quarter"
     ),
     r"FY ?'?(?:20)?\d\d\b": lambda found: f"fiscal year 20{found[-2:]}",
+    r"(?i:basis points?)\b": "bp",
+    r"(?i:percentage points?)\b": "%",
+    r"(?i:twice)(?= (?:a |per |each |every )?(?:hour|da[iy]|week|month|year))": "2 times",
     r"(?i:a lot|lots)\b": "much",
     r"(?i:half an?)(?= (?:year|day|hour|minute|mile|kilo\w*|lit(?:er|re))\b)": "0.5",
     r"\d\d?(?=\s?(?:[-–]|to )\s?\d\d?(?::\d\d)?\s?[ap]\.?m\b)(?<!:\d\d)": "{}:00".format,
@@ -54,6 +57,10 @@ _WORD = re.compile(r"(?<![\w'’])[^\W\d_]+")
 _LABEL = re.compile(r"\W*(?:\w+[ -]){0,3}\w+\**:")
 _APPROXIMATORS = frozenset(
     {"about", "around", "approximately", "approx", "roughly", "nearly", "almost", "over", "than"}
+)
+_PERIODS = frozenset(
+    {"hour", "day", "week", "month", "quarter", "year", "annum"}
+    | {"hourly", "daily", "weekly", "monthly", "quarterly", "yearly", "annually"}
 )
 _OBJECTS = frozenset({"the", "a", "an", "your", "all", "it", "them", "about", "this", "up", "out"})
 _FIRST_NAMES = frozenset({"Will", "May", "June", "April"})
@@ -175,7 +182,19 @@ def _words(text: str, earlier: list[Item], capitals_count: bool) -> list[Item]:
                 found.append(Term(word, "name", written))
             else:
                 found += _word(word, written, opens=opens, capitals_count=capitals_count)
+                if word in _PERIODS and isinstance(found[-1], Term):
+                    _mark_period(found[-1], words[max(0, place - 3) : place + 1])
     return found
+
+
+def _mark_period(term: Term, words: list[str]) -> None:
+    """A price per month is not one per year, and a dose twice daily is not a daily one."""
+    written = " ".join(words)
+    if several := re.search(r"\b([2-9]) times (?:(?:a|per|each|every) )?\w+$", written):
+        term.key, term.written = f"{several[1]} times {term.key}", several[0]
+        term.kind = "identifier"
+    if several or words[-2:-1] == ["per"] or words[-1].endswith("ly"):
+        term.family = "period"
 
 
 def _is_command(words: list[str]) -> bool:

@@ -48,6 +48,7 @@ _UNIT_TABLE = """
     mm millimeter millimetre: length 0.001, cm centimeter centimetre: length 0.01,
     m meter metre: length 1, km kilometer kilometre: length 1000, inch inche: length 0.0254,
     ft foot feet: length 0.3048, mi mile: length 1609.344, mg milligram: mass 0.001,
+    mcg μg microgram: mass 0.000001, bp: percent 0.01,
     g gram: mass 1, kg kilo kilogram: mass 1000, lb: mass 453.59237, oz ounce: mass 28.3495,
     ml milliliter millilitre: volume 0.001, l liter litre: volume 1, kb kilobyte: data 1,
     mb megabyte: data 1e3, gb gigabyte: data 1e6, tb terabyte: data 1e9, %: percent 1,

@@ -4,27 +4,27 @@ from goldgate.judges.rules.regression import Confidence, Regression
 
 CORRECTNESS = Regression(intercept=-1.48, weights={"f1": 5.32, "excess_length": -3.37})
 CORRECTNESS_CONFIDENCE = Confidence(
-    passed=Regression(intercept=-0.94, weights={"margin": 1.72}),
-    failed=Regression(intercept=-0.51, weights={"margin": 0.39}),
+    passed=Regression(intercept=-0.95, weights={"margin": 1.71}),
+    failed=Regression(intercept=-0.69, weights={"margin": 0.48}),
 )
 FAITHFULNESS = Regression(
     intercept=2.08,
     weights={
-        "faults": -1.02,
-        "share_with_faults": -1.13,
-        "share_with_mismatches": -1.0,
-        "stray_terms": -0.37,
-        "newest_claim": -4.34,
-        "new_words": -5.24,
-        "novelty_of_records": -6.78,
-        "new_words_of_records": -1.81,
+        "faults": -1.0,
+        "share_with_faults": -1.14,
+        "share_with_mismatches": -0.98,
+        "stray_terms": -0.38,
+        "newest_claim": -4.35,
+        "new_words": -5.26,
+        "novelty_of_records": -6.87,
+        "new_words_of_records": -1.83,
     },
 )
 FAITHFULNESS_CONFIDENCE = Confidence(
-    passed=Regression(intercept=-2.19, weights={"margin": 0.93, "records": -1.68, "length": 0.49}),
+    passed=Regression(intercept=-2.2, weights={"margin": 0.92, "records": -1.66, "length": 0.49}),
     failed=Regression(
-        intercept=3.03,
-        weights={"margin": 0.41, "records": 1.28, "length": -0.61, "share_with_faults": 1.13},
+        intercept=2.93,
+        weights={"margin": 0.45, "records": 1.35, "length": -0.6, "share_with_faults": 1.15},
     ),
 )
 LOCAL_FAITHFULNESS = Regression(

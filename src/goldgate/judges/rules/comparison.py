@@ -1,8 +1,9 @@
 """A text parsed into terms, and the tests of whether two terms or clauses match or conflict."""
 
 import re
-from bisect import bisect
-from collections.abc import Iterable, Set
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Set
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
@@ -67,27 +68,12 @@ class ParsedText:
         return measures.implied_scales(self.text)
 
     @cached_property
-    def _figures(self) -> set[tuple[str, str]]:
-        return {(term.key, term.unit) for term in self.numbers}
-
-    @cached_property
-    def _sorted_numbers(self) -> tuple[list[Term], list[Term]]:
-        """Those that need no conversion, by value, and the rest."""
-        plain = [term for term in self.numbers if _is_plain(term)]
-        plain.sort(key=lambda term: float(term.key))
-        return plain, [term for term in self.numbers if not _is_plain(term)]
-
-    def _candidates(self, term: Term) -> list[Term]:
-        """Of the plain numbers, only the nearest on each side can round to the term."""
-        if term.unit == "%" or (value := number(term.key)) is None:
-            return self.numbers
-        plain, rest = self._sorted_numbers
-        at = bisect(plain, value, key=lambda other: float(other.key))
-        return plain[max(at - 1, 0) : at + 1] + rest
+    def _index(self) -> "NumberIndex":
+        return NumberIndex(self.numbers)
 
     def has(self, term: Term) -> bool:
         if term.kind == "number":
-            return (term.key, term.unit) in self._figures or states(term, self._candidates(term))
+            return self._index.states(term)
         return is_among(term, self.keys) or is_abbreviated(term, self.keys)
 
     def beyond(self, other: "ParsedText") -> list[Term]:
@@ -103,8 +89,12 @@ class ParsedText:
 
     def frame(self, term: Term) -> set[str]:
         """The other terms of substance in this one's clause."""
-        clause = next(each for each in self.clauses if term in each.terms)
+        clause = self._clauses[term]
         return {other.key for other in clause.terms if other.kind != "light"} - {term.key}
+
+    @cached_property
+    def _clauses(self) -> dict[Term, Clause]:
+        return {term: clause for clause in self.clauses for term in clause.terms}
 
     def name_around(self, term: Term) -> list[Term]:
         """The whole name that a term belongs to; empty if it is no name."""
@@ -120,11 +110,6 @@ class ParsedText:
                 else:
                     names.append([term])
         return {term: name for name in names for term in name}
-
-
-def _is_plain(term: Term) -> bool:
-    is_bare = term.kind == "number" and not term.readings and term.unit != "%"
-    return is_bare and number(term.key) is not None
 
 
 def _parsed(text: str, found: tuple[Clause, ...], parts: tuple[ParsedText, ...] = ()) -> ParsedText:
@@ -187,6 +172,40 @@ def states(term: Term, others: Iterable[Term], scales: Set[float] = frozenset())
             if any(rounds_to(exact * each, term, rescaled=each != 1) for each in factors):
                 return True
     return False
+
+
+class NumberIndex:
+    """A text's numbers by size, so that `states` is tried only on those that are close."""
+
+    def __init__(self, terms: Iterable[Term]) -> None:
+        self._by_key: dict[str, list[Term]] = defaultdict(list)
+        sized = []
+        for term in numeric(terms):
+            for key in (term.key, *term.parts, *term.readings):
+                self._by_key[key].append(term)
+            has_unit = term.kind == "number" and term.readings
+            if (value := float(term.key) if has_unit else number(term.key)) is not None:
+                sized += [(value * size, term) for size in {1.0, _size_of_unit(term)}]
+        sized.sort(key=lambda pair: pair[0])
+        self._sizes, self._terms = [size for size, _ in sized], [term for _, term in sized]
+
+    def states(self, term: Term, scales: Set[float] = frozenset()) -> bool:
+        same = (other for key in (term.key, *term.readings) for other in self._by_key.get(key, ()))
+        return states(term, same, scales) or states(term, self._close_to(term, scales), scales)
+
+    def _close_to(self, term: Term, scales: Set[float]) -> Iterator[Term]:
+        if (value := number(term.key)) is None:
+            return
+        slack = abs(value) * 2 * LOOSE_ROUNDING
+        slack = slack if term.approximate else min(slack, max(term.step, 1))
+        for scale in {1.0, 100.0, 0.01, *scales, *(1 / each for each in scales)}:
+            for factor in {scale, scale * _size_of_unit(term)}:
+                start = bisect_left(self._sizes, (value - slack) * factor)
+                yield from self._terms[start : bisect_right(self._sizes, (value + slack) * factor)]
+
+
+def _size_of_unit(term: Term) -> float:
+    return measures.UNITS[term.unit][1] if term.kind == "number" and term.readings else 1.0
 
 
 @lru_cache(maxsize=8192)

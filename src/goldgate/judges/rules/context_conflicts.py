@@ -16,7 +16,7 @@ FIELD_TERMS = 4
 """A field with more terms than this is loose text, too vague to hold against a claim."""
 
 
-_NEGATION = re.compile(
+NEGATION = re.compile(
     r"n['’]t\b|\b(?:no|not|never|none|neither|cannot|without|nothing|nobody|lack\w*|avoid\w*"
     r"|prevent\w*|instead|rather|unless|unable|fail\w*|refus\w+)\b",
     re.IGNORECASE,
@@ -98,7 +98,7 @@ def _is_plain_denial(
         return False
     if len(own & passage.keys) < LONG_CLAUSE_TERMS and not _restates(claim, passage):
         return False
-    denials = [len(_NEGATION.findall(text)) for text in (claim.text, passage.text)]
+    denials = [len(NEGATION.findall(text)) for text in (claim.text, passage.text)]
     if sum(denials) % 2:
         return True
     if any(denials):

@@ -2,22 +2,26 @@
 
 import math
 import re
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
+from functools import lru_cache
 
 from goldgate.judges.rules import coefficients
+from goldgate.judges.rules.alignment import reversals, substitutions
 from goldgate.judges.rules.comparison import ParsedText, is_year, rivals
-from goldgate.judges.rules.context_conflicts import conflicts
+from goldgate.judges.rules.context_conflicts import Fault, conflicts
 from goldgate.judges.rules.coverage import short_agreement
-from goldgate.judges.rules.passages import Passages, words
+from goldgate.judges.rules.passages import Passage, Passages, words
 from goldgate.judges.rules.reference_conflicts import retraction, stance
 from goldgate.judges.rules.regression import Assessment, Features
-from goldgate.judges.rules.support import THRESHOLD, Support, language_error, listed, quoted
+from goldgate.judges.rules.support import THRESHOLD, UNSURE, Support, language_error, listed, quoted
 from goldgate.text import fold
 from goldgate.text.claims import substance
-from goldgate.text.expected_facts import doubt_about
+from goldgate.text.expected_facts import doubt_about, without_reported_query
 from goldgate.text.language import foreign_language
 from goldgate.text.normalize import without_numbering
+from goldgate.text.terms import Term
 from goldgate.text.tokens import CURRENCIES, tokens
 
 SHORT_REFERENCE_TERMS = 16
@@ -26,8 +30,6 @@ LEAST_RECALL = 0.3
 """An answer with a smaller share of a long reference's terms fails, however apt they are."""
 FAIR_LENGTH = 2
 """An answer loses nothing for its length up to this many times the reference's."""
-UNSURE = 0.6
-"""The confidence of a rule that no labels have measured."""
 FOREIGN_PHRASE_TOKENS = 3
 CANDIDATES = 4
 ADDED_SHARE = 0.65
@@ -36,7 +38,7 @@ COPIED_SHARE = 0.9
 # Where a reference goes on from its point to a reason, a means or a remark.
 _DETAIL = re.compile(
     r"[;(—]|\s[-–]\s|,? (?:because|which|whose|so that|by \w+ing|thanks to)\b"
-    r"|, (?:as|since|with|who|where)\b"
+    r"|, (?:as|since|with|who|where|usually|typically|normally)\b"
 )
 _ASKS_FOR_MORE = re.compile(
     r"(?i)\b(?:why|how (?!many|much|long|old|far|often|soon)|explain|describe|list|compare|and"
@@ -58,7 +60,7 @@ def agreement(query: str, answer: str, reference: str) -> Support:
     """How far the answer says what the reference says, beyond what the query already said."""
     if fold(answer).split() == fold(reference).split():
         return Support(1.0, "the answer is the reference", settled=True)
-    answer = without_echo(query, answer)
+    answer = without_echo(query, without_reported_query(answer, query))
     if not answer.strip():
         return Support(0.0, "the answer only repeats the query", settled=True)
     if language := foreign_language(f"{query} {answer}") or _language_of_prose(answer, reference):
@@ -111,13 +113,22 @@ def _with_short(asked: ParsedText, said: ParsedText, expected: ParsedText) -> Su
     support = short_agreement(asked.text, said.text, expected.text)
     features = short_features(asked, said, expected, support)
     support = replace(support, confidence=coefficients.SHORT_CONFIDENCE.of(support.score, features))
-    if support.supported and not (expected.is_phrase or support.settled):
-        passing = Assessment(_overlap(said, expected), True)
-        support = replace(support, score=passing.score(coefficients.CORRECTNESS))
-        # An answer is usually fuller than a brief reference, so an addition may well be true.
-        if addition := _addition(asked, said, expected):
-            return replace(support, reason=f"{support.reason}; {addition}", confidence=UNSURE)
-    return support
+    if not support.supported or support.settled:
+        return support
+    # An answer is usually fuller than a brief reference, so an addition may well be true.
+    if expected.is_phrase:
+        priced = (
+            sentence
+            for sentence, new in _new_sentences(asked, said, expected)
+            if any(term.unit in (*CURRENCIES, "%") for term in new if term.is_value)
+        )
+        return support.with_doubt(next(map(_adds, priced), None))
+    # The confidence was fitted to phrases, and says little of a statement that is given in part.
+    if support.score < 1:
+        support = replace(support, confidence=min(UNSURE, support.confidence or UNSURE))
+    passing = Assessment(_overlap(said, expected), True)
+    support = replace(support, score=passing.score(coefficients.CORRECTNESS))
+    return support.with_doubt(_doubt(asked, said, expected))
 
 
 def short_features(
@@ -143,7 +154,8 @@ def _with_long(asked: ParsedText, said: ParsedText, expected: ParsedText) -> Sup
     reason += f", but not {listed(missing)}" if missing else ""
     if score < THRESHOLD and assessment.features["excess_length"]:
         reason += f"; it is {len(said.text) / len(expected.text):.0f} times as long"
-    return Support(score, objection or reason, bool(objection), confidence)
+    support = Support(score, objection or reason, bool(objection), confidence)
+    return support.with_doubt(_doubt(asked, said, expected)) if support.supported else support
 
 
 def assess(
@@ -157,6 +169,7 @@ def assess(
         or _conflict(said, expected)
         or _changed_figure(asked, said, expected)
         or _addition(asked, said, expected)
+        or next((each.reason for each in _changes(asked, said, expected) if each.decisive), None)
     )
     features = _overlap(said, expected)
     fails = objection or features["recall"] < LEAST_RECALL
@@ -174,11 +187,18 @@ def _overlap(said: ParsedText, expected: ParsedText) -> Features:
     }
 
 
+@lru_cache(maxsize=1)
+def _closest_passages(answer: str, reference: str) -> list[tuple[ParsedText, list[Passage]]]:
+    passages = Passages([reference])
+    return [
+        (sentence, [passages.all[at] for at in passages.closest(sentence.keys, CANDIDATES)])
+        for sentence in ParsedText.of(answer).sentences
+    ]
+
+
 def _conflict(said: ParsedText, expected: ParsedText) -> str | None:
     """A sentence restates one of the reference's, with a value or a denial changed."""
-    passages = Passages([expected.text])
-    for sentence in said.sentences:
-        near = [passages.all[at] for at in passages.closest(sentence.keys, CANDIDATES)]
+    for sentence, near in _closest_passages(said.text, expected.text):
         own = {term.key for term in sentence.terms}
         restates = bool(near) and len(own & near[0].keys) >= COPIED_SHARE * len(own)
         for clause in sentence.clauses:
@@ -188,15 +208,34 @@ def _conflict(said: ParsedText, expected: ParsedText) -> str | None:
     return None
 
 
+def _changes(asked: ParsedText, said: ParsedText, expected: ParsedText) -> Iterator[Fault]:
+    def is_new(term: Term) -> bool:
+        return not (expected.has(term) or asked.has(term))
+
+    for sentence, near in _closest_passages(said.text, expected.text):
+        for fault in reversals(sentence, near):
+            yield fault._replace(reason=fault.reason.replace("the context", "the reference", 1))
+        yield from substitutions(sentence, near, said, is_new)
+
+
+def _doubt(asked: ParsedText, said: ParsedText, expected: ParsedText) -> str | None:
+    """What may be a contradiction or a lie, though it may as well be a paraphrase or true."""
+    changed = (fault.reason for fault in _changes(asked, said, expected))
+    added = (_adds(sentence) for sentence, _ in _new_sentences(asked, said, expected))
+    return next(changed, None) or next(added, None)
+
+
 def _changed_figure(asked: ParsedText, said: ParsedText, expected: ParsedText) -> str | None:
     """A figure of the reference is missing, and a new one counts the same thing in its place."""
     new = [term for term in said.numbers if not (expected.has(term) or asked.has(term))]
+    by_unit, by_next_term = defaultdict(list), defaultdict(list)
+    for other in new:
+        by_unit[other.unit].append(other)
+        by_next_term[other.precedes or None].append(other)
     for term in (each for each in expected.numbers if not said.has(each)):
-        for other in rivals(term, new, set()):
-            alike = (
-                term.unit == other.unit if term.readings else term.precedes == other.precedes != ""
-            )
-            if alike and len(expected.frame(term) & said.frame(other)) > 1:
+        alike = by_unit[term.unit] if term.readings else by_next_term[term.precedes]
+        for other in rivals(term, alike, set()):
+            if len(expected.frame(term) & said.frame(other)) > 1:
                 return f"the answer has {quoted(other.written)} for {quoted(term.written)}"
     return None
 
@@ -206,18 +245,28 @@ def _addition(asked: ParsedText, said: ParsedText, expected: ParsedText) -> str 
 
     Good answers add remarks too, so any other addition only lowers the score.
     """
-    counts = Counter(key for sentence in said.sentences for key in sentence.keys)
     shared = sum(map(expected.has, said.terms))
+    for sentence, new in _new_sentences(asked, said, expected):
+        has_figure = any(is_year(t) or t.unit in (*CURRENCIES, "%") for t in new if t.is_value)
+        if has_figure or shared >= COPIED_SHARE * (len(said.terms) - len(sentence.terms)):
+            return _adds(sentence)
+    return None
+
+
+def _adds(sentence: ParsedText) -> str:
+    return f"the answer adds {quoted(sentence.text)}, of which the reference has nothing"
+
+
+def _new_sentences(
+    asked: ParsedText, said: ParsedText, expected: ParsedText
+) -> Iterator[tuple[ParsedText, list[Term]]]:
+    """Each claim that is mostly in terms found nowhere else, with those terms."""
+    counts = Counter(key for sentence in said.sentences for key in sentence.keys)
     for sentence in said.sentences if said.parts[1:] else ():
         own = [term for term in sentence.terms if term.kind != "light"]
         new = [t for t in own if counts[t.key] == 1 and not (expected.has(t) or asked.has(t))]
         if len(new) >= max(2, ADDED_SHARE * len(own)) and substance(sentence.text):
-            has_figure = any(is_year(t) or t.unit in (*CURRENCIES, "%") for t in new if t.is_value)
-            if has_figure or shared >= COPIED_SHARE * (len(said.terms) - len(sentence.terms)):
-                return (
-                    f"the answer adds {quoted(sentence.text)}, of which the reference has nothing"
-                )
-    return None
+            yield sentence, new
 
 
 def _main_point(
@@ -232,7 +281,10 @@ def _main_point(
     values = [term for term in exact if term.is_value] if _ASKS_FOR_VALUE.search(asked.text) else []
     if is_long(expected) and not any(term.is_value for term in exact):
         return None
-    exact = values or exact
+    # A bare figure is the whole answer, and a point without one must be given in full.
+    if len(said.terms) == 1 and not is_year(said.terms[0]):
+        values = [term for term in exact if term.is_value]
+    exact = values or exact or point.beyond(asked)
     if not exact or not all(map(said.has, exact)) or point.text == expected.text:
         return None
     says_more = any(term.kind != "light" and not asked.has(term) for term in said.beyond(point))

@@ -24,7 +24,8 @@ CONFLICT = 0.25
 """What a conflict leaves of the score."""
 
 _CLAUSES_PAIRED = 20
-_ASIDE = re.compile(r"\s*\([^()]*\)")
+_ASIDE = re.compile(r"\s*(?<!\b[OΘ])\([^()]*\)")
+_FORMULA = re.compile(r"\b[OΘ]\(|\w\^\w")
 
 
 def short_agreement(query: str, answer: str, reference: str) -> Support:
@@ -250,6 +251,8 @@ def _is_excused(term: Term, asked: ParsedText, said: ParsedText, expected: Parse
 def _essential(needed: list[Term], wanted: list[Term], expected: ParsedText) -> list[Term]:
     """A short reference is there for its values."""
     values = [term for term in needed if term.is_value]
+    if expected.is_phrase and _FORMULA.search(expected.text):
+        return needed
     if expected.is_phrase and expected.is_list:
         return needed if any(not term.follows and not term.precedes for term in needed) else values
     if expected.is_phrase:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from goldgate.judges.protocol import JudgeError
 from goldgate.judges.rules import comparison
+from goldgate.judges.rules.alignment import reversals
 from goldgate.judges.rules.comparison import ParsedText
 from goldgate.judges.rules.context_conflicts import Fault, conflicts
 from goldgate.judges.rules.passages import Passage, Passages, words
@@ -70,6 +71,8 @@ class Findings:
     """A JSON record holds it word for word. Entailment models read records poorly."""
     of_records: bool = False
     """Its closest passage is a JSON record, which cannot be retold without new words."""
+    doubt: str | None = None
+    """What may be a conflict, though too loosely worded to fail on."""
 
     @property
     def decisive(self) -> Fault | None:
@@ -103,9 +106,12 @@ class Evidence:
         own = list({term.key: term for term in own}.values())
         near = self._closest(own)
         lacking = self._lacking(claim, said, own, near)
-        unseen = [term for term in lacking if not _is_general(term)]
+        unseen = [term for term in lacking if not is_general(term)]
         specific = [term for term in own if term in unseen or term not in lacking]
         faults = [*self._conflicts(said, near), *self._inventions(lacking, said, near)]
+        reversed_ = [*reversals(said, near)]
+        if not any(fault.decisive for fault in faults):
+            faults += [fault for fault in reversed_ if fault.decisive][:1]
         faults.sort(key=lambda fault: not fault.decisive)
         of_records = bool(near) and near[0].is_record
         row = words(said.text)
@@ -132,6 +138,7 @@ class Evidence:
             is_quoted=any(row == words(passage.text) for passage in near[:2]),
             is_from_fields=of_records and not lacking,
             of_records=of_records,
+            doubt=next((fault.reason for fault in (*faults, *reversed_)), None),
         )
 
     def _lacking(
@@ -183,7 +190,7 @@ class Evidence:
 
     def _has(self, term: Term) -> bool:
         if term.kind == "number":
-            return comparison.states(term, self.passages.numbers, self._scales)
+            return self.passages.numbers.states(term, self._scales)
         known = self.passages.places.keys()
         if is_among(term, known) or comparison.is_abbreviated(term, known):
             return True
@@ -218,7 +225,7 @@ def _reverses(said: ParsedText, near: list[Passage]) -> bool:
     return opposes or denies
 
 
-def _is_general(term: Term) -> bool:
+def is_general(term: Term) -> bool:
     return term.kind == "light" or (term.kind == "word" and term.key in english.GENERAL_STEMS)
 
 

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from goldgate.judges.protocol import Claim, JudgeError, Judgment, Submission
 from goldgate.judges.rules import coefficients
-from goldgate.judges.rules.evidence import Findings
-from goldgate.judges.rules.passages import words
+from goldgate.judges.rules.evidence import Findings, is_general
+from goldgate.judges.rules.passages import Passages, words
 from goldgate.judges.rules.regression import Assessment
 from goldgate.judges.rules.support import (
     THRESHOLD,
@@ -17,11 +17,12 @@ from goldgate.judges.rules.support import (
     listed,
     quoted,
 )
-from goldgate.text.claims import claims, substance
+from goldgate.text.claims import claims, headings, substance
 from goldgate.text.clauses import terms
 from goldgate.text.language import foreign_language
 from goldgate.text.records import records
 from goldgate.text.sentences import sentences
+from goldgate.text.terms import is_among
 
 CLAIMS_NAMED = 3
 NOTHING_CLAIMED = Support(THRESHOLD, "the answer only greets, asks or says that it does not know")
@@ -43,7 +44,8 @@ def judgment(submission: Submission, weigh: Weigh) -> Judgment:
     verdicts = tuple(map(Claim, texts, held, (each.reason for each in supports)))
     if whole.supported:
         reason = "the one claim is" if len(texts) == 1 else f"all {len(texts)} claims are"
-        return as_judgment(replace(whole, reason=f"{reason} supported"), verdicts)
+        whole = replace(whole, reason=f"{reason} supported")
+        return as_judgment(whole.with_doubt(_new_heading(submission)), verdicts)
     failed = [
         pair
         for pair, holds in zip(zip(texts, supports, strict=True), held, strict=True)
@@ -60,6 +62,18 @@ def claims_of(answer: str) -> list[str]:
         raise JudgeError("the answer has no words, so there is no claim to check")
     texts = claims(answer)
     return [text for text in texts if not _is_bare(text)] or texts
+
+
+def _new_heading(submission: Submission) -> str | None:
+    """A heading is not graded, yet one like "Metformin cures cancer" makes a claim."""
+    if not (found := headings(submission.answer)):
+        return None
+    known = Passages([submission.query, *submission.contexts]).places.keys()
+    for heading in found:
+        specific = [term for term in terms(heading) if not is_general(term)]
+        if len(specific) > 2 and sum(not is_among(term, known) for term in specific) > 1:
+            return f"the heading {quoted(heading)} was not checked"
+    return None
 
 
 def _is_bare(claim: str) -> bool:
@@ -103,7 +117,9 @@ def support(found: Sequence[Findings]) -> Support:
     if len(found) == 1 and worst.is_from_fields and not (worst.has_mismatch or worst.stray):
         confidence = max(confidence, score)
     most = f", other than {listed(worst.unseen)}" if worst.unseen else ""
-    return Support(score, f"the context holds its terms{most}", confidence=confidence)
+    doubt = next(filter(None, (each.doubt for each in found)), None)
+    passing = Support(score, f"the context holds its terms{most}", confidence=confidence)
+    return passing.with_doubt(doubt)
 
 
 def assess(found: Sequence[Findings]) -> Assessment:

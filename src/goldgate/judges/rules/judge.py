@@ -12,7 +12,7 @@ from goldgate.judges.rules.support import Support, as_judgment, doubted, quoted
 from goldgate.text.expected_facts import doubt_about
 from goldgate.text.forbidden_facts import reveals
 
-VERSION = 5
+VERSION = 6
 """Raised with any change, here or in `goldgate.text`, that can alter a judgment."""
 
 CHECKS = ("answer_correctness", "faithfulness")

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from itertools import pairwise
 
-from goldgate.judges.rules.comparison import numeric
+from goldgate.judges.rules.comparison import NumberIndex
 from goldgate.text import fold
 from goldgate.text.clauses import clauses, terms
 from goldgate.text.measures import UNITS, implied_scales
@@ -71,7 +71,7 @@ class Passages:
         for place, passage in enumerate(self.all):
             for key in passage.keys:
                 self.places[key].append(place)
-        self.numbers = numeric(term for passage in self.all for term in passage.terms)
+        self.numbers = NumberIndex(term for passage in self.all for term in passage.terms)
 
     @cached_property
     def scales(self) -> frozenset[float]:

@@ -27,6 +27,7 @@ _CORRECTING = re.compile(
     r"|or maybe|or perhaps"
     r"|on second thoughts?|(?:correct|real|right|true) answer)\b|^\W*no[,.]"
 )
+_SUCCESSION = re.compile(r"\bwho (?:replaced|succeeded|took over from)\b")
 _UNSURE = re.compile(r"(?:not sure|n.t know|not know|unsure|unclear) (?:whether|if)\b")
 _CORRECTING_KEYS = frozenset(map(stem, ("fact", "real", "wait", "maybe", "perhaps", "true")))
 _TERMS_OF_A_RETRACTION = 3
@@ -176,7 +177,9 @@ def _second_answers(
                 )
                 if frames and (corrects or (rest and rest in frames)):
                     yield rivals[0]
-                if rest and rest <= asked.keys and len(rivals) == 1 and "is" in clause.small_words:
+                # A full name is often that of a role or a work, unless it is said to replace one.
+                is_one = len(rivals) == 1 or _SUCCESSION.search(sentence.text)
+                if rest and rest <= asked.keys and is_one and "is" in clause.small_words:
                     replies.append(rivals[0])
     # The reference comes up only in passing, while a rival is given in the query's own words.
     if frames and all(frame.isdisjoint(asked.keys) and frame for frame in frames):

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from goldgate.judges.protocol import SURE, Claim, JudgeError, Judgment
 from goldgate.text.expected_facts import Doubt
@@ -10,6 +10,8 @@ from goldgate.text.terms import Term
 
 THRESHOLD = 0.5
 """A judgment passes, and a claim is supported, from this score up."""
+UNSURE = 0.6
+"""The confidence of a rule that no labels have measured."""
 
 _QUOTED_CHARACTERS = 120
 _TERMS_NAMED = 5
@@ -29,6 +31,13 @@ class Support:
     @property
     def supported(self) -> bool:
         return self.score >= THRESHOLD
+
+    def with_doubt(self, doubt: str | None) -> "Support":
+        """A pass that is unsure, and says why. A fail stays as it is."""
+        if doubt is None or not self.supported:
+            return self
+        confidence = min(UNSURE, self.confidence or UNSURE)
+        return replace(self, reason=f"{self.reason}; {doubt}", confidence=confidence)
 
 
 def quoted(text: str) -> str:
