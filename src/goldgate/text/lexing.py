@@ -231,6 +231,8 @@ def _number(words: list[str], place: int, *, is_one: bool) -> Term:
 def _word(word: str, written: str, *, opens: bool, capitals_count: bool) -> list[Item]:
     capital = written[0].isupper()
     is_name = capital and capitals_count and (not opens or (len(word) > 1 and written.isupper()))
+    if written == "None" and not opens:  # The value in code, which denies nothing.
+        return [Term("null", "word", written)]
     if word in _CALENDAR and (word not in _AMBIGUOUS_IN_LOWER_CASE or (capital and not opens)):
         return [Term(_CALENDAR[word], "date", written)]
     if word == "without":

@@ -105,7 +105,9 @@ def support(found: Sequence[CheckedClaim]) -> Support:
     assessment = assess(found)
     score = assessment.score(coefficients.LOCAL_FAITHFULNESS)
     confidence = coefficients.LOCAL_FAITHFULNESS_CONFIDENCE.of(score, assessment.features)
-    return Support(score, _reason(worst, score >= THRESHOLD), by_rules.settled, confidence)
+    whole = Support(score, _reason(worst, score >= THRESHOLD), by_rules.settled, confidence)
+    doubts = (each.findings.doubt for each in found if each.entailment < CERTAIN)
+    return whole.with_doubt(next(filter(None, doubts), None))
 
 
 def _reason(claim: CheckedClaim, supported: bool) -> str:

@@ -17,7 +17,7 @@ FIELD_TERMS = 4
 
 
 NEGATION = re.compile(
-    r"n['’]t\b|\b(?:no|not|never|none|neither|cannot|without|nothing|nobody|lack\w*|avoid\w*"
+    r"n['’]t\b|\b(?:no|not|never|(?-i:none|^None)|neither|cannot|without|nothing|nobody|lack\w*|avoid\w*"
     r"|prevent\w*|instead|rather|unless|unable|fail\w*|refus\w+)\b",
     re.IGNORECASE,
 )

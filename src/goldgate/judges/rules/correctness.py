@@ -6,13 +6,16 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
+from itertools import chain
 
 from goldgate.judges.rules import coefficients
 from goldgate.judges.rules.alignment import reversals, substitutions
-from goldgate.judges.rules.comparison import ParsedText, is_year, rivals
+from goldgate.judges.rules.comparison import ParsedText, in_same_slot, is_year, rivals
 from goldgate.judges.rules.context_conflicts import Fault, conflicts
 from goldgate.judges.rules.coverage import short_agreement
+from goldgate.judges.rules.evidence import is_general
 from goldgate.judges.rules.passages import Passage, Passages, words
+from goldgate.judges.rules.rearrangement import rearrangements
 from goldgate.judges.rules.reference_conflicts import retraction, stance
 from goldgate.judges.rules.regression import Assessment, Features
 from goldgate.judges.rules.support import THRESHOLD, UNSURE, Support, language_error, listed, quoted
@@ -44,6 +47,7 @@ _ASKS_FOR_MORE = re.compile(
     r"(?i)\b(?:why|how (?!many|much|long|old|far|often|soon)|explain|describe|list|compare|and"
     r"|(?:what|which)(?: \w+)? (?:are|were))\b|\?.*\?"
 )
+_SWEEPING = re.compile(r"(?i)\b(?:all|any|every\w*|always|anyone|both)\b")
 _ASKS_FOR_VALUE = re.compile(r"(?i)^\W*when\b|\bhow (?:many|much|long|old|far|often|soon)\b")
 
 
@@ -113,8 +117,10 @@ def _with_short(asked: ParsedText, said: ParsedText, expected: ParsedText) -> Su
     support = short_agreement(asked.text, said.text, expected.text)
     features = short_features(asked, said, expected, support)
     support = replace(support, confidence=coefficients.SHORT_CONFIDENCE.of(support.score, features))
-    if not support.supported or support.settled:
+    if not support.supported:
         return support
+    if support.settled:
+        return support.with_doubt(_doubt(asked, said, expected) if expected.terms else None)
     # An answer is usually fuller than a brief reference, so an addition may well be true.
     if expected.is_phrase:
         priced = (
@@ -122,13 +128,23 @@ def _with_short(asked: ParsedText, said: ParsedText, expected: ParsedText) -> Su
             for sentence, new in _new_sentences(asked, said, expected)
             if any(term.unit in (*CURRENCIES, "%") for term in new if term.is_value)
         )
-        return support.with_doubt(next(map(_adds, priced), None))
+        return support.with_doubt(next(map(_adds, priced), None) or _other_word(said, expected))
     # The confidence was fitted to phrases, and says little of a statement that is given in part.
     if support.score < 1:
         support = replace(support, confidence=min(UNSURE, support.confidence or UNSURE))
     passing = Assessment(_overlap(said, expected), True)
     support = replace(support, score=passing.score(coefficients.CORRECTNESS))
     return support.with_doubt(_doubt(asked, said, expected))
+
+
+def _other_word(said: ParsedText, expected: ParsedText) -> str | None:
+    """Such as "30 minutes before dinner" for "30 minutes before breakfast"."""
+    lost = (term for term in expected.terms if term.kind == "word" and not said.has(term))
+    for term in lost if expected.numbers else ():
+        for other in said.terms:
+            if other.kind == "word" and in_same_slot(term, other) and not expected.has(other):
+                return f"it has {quoted(other.written)} for {quoted(term.written)}"
+    return None
 
 
 def short_features(
@@ -213,7 +229,7 @@ def _changes(asked: ParsedText, said: ParsedText, expected: ParsedText) -> Itera
         return not (expected.has(term) or asked.has(term))
 
     for sentence, near in _closest_passages(said.text, expected.text):
-        for fault in reversals(sentence, near):
+        for fault in (*reversals(sentence, near), *rearrangements(sentence, near)):
             yield fault._replace(reason=fault.reason.replace("the context", "the reference", 1))
         yield from substitutions(sentence, near, said, is_new)
 
@@ -222,7 +238,27 @@ def _doubt(asked: ParsedText, said: ParsedText, expected: ParsedText) -> str | N
     """What may be a contradiction or a lie, though it may as well be a paraphrase or true."""
     changed = (fault.reason for fault in _changes(asked, said, expected))
     added = (_adds(sentence) for sentence, _ in _new_sentences(asked, said, expected))
-    return next(changed, None) or next(added, None)
+    return next(chain(changed, added, _rewordings(asked, said, expected)), None)
+
+
+def _rewordings(asked: ParsedText, said: ParsedText, expected: ParsedText) -> Iterator[str]:
+    """Rules cannot tell whether other words mean the same, as "rare" and "seldom" do."""
+    for sentence, near in _closest_passages(said.text, expected.text):
+        new = [t for t in sentence.terms if t.kind != "light" and not expected.has(t)]
+        if not (claim := substance(sentence.text)):
+            continue
+        held = [t for t in sentence.terms if t.kind != "light" and expected.has(t)]
+        if not near or all(map(asked.has, held)) or len(held) == 1:
+            if any(not (is_general(term) or asked.has(term)) for term in new):
+                yield _adds(sentence)
+            continue
+        merged = (each for each in near[1:] if 2 * len(each.keys & sentence.keys) > len(each.keys))
+        retold = (term for each in (near[0], *merged) for term in each.terms)
+        lost = [term for term in retold if term.kind != "light" and not said.has(term)]
+        new = [term for term in new if not asked.has(term) or len(lost) == 1 == len(new)]
+        sweeping = [w for w in _SWEEPING.findall(claim) if not _SWEEPING.search(near[0].text)]
+        if lost and (new or sweeping):
+            yield f"it has {listed(new) or quoted(sweeping[0])}, and not {listed(lost)}"
 
 
 def _changed_figure(asked: ParsedText, said: ParsedText, expected: ParsedText) -> str | None:

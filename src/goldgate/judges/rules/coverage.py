@@ -7,6 +7,7 @@ from goldgate.judges.rules import comparison
 from goldgate.judges.rules.comparison import ParsedText
 from goldgate.judges.rules.context_conflicts import conflicts
 from goldgate.judges.rules.passages import Passages
+from goldgate.judges.rules.rearrangement import reversed_bounds
 from goldgate.judges.rules.reference_conflicts import contradiction, stance, stance_taken
 from goldgate.judges.rules.support import THRESHOLD, Support, doubted, listed, quoted
 from goldgate.text import english, mentions
@@ -71,7 +72,10 @@ def _yes_or_no(asked: ParsedText, said: ParsedText, expected: ParsedText) -> Sup
 def _unless_contradicted(
     support: Support, asked: ParsedText, said: ParsedText, expected: ParsedText
 ) -> Support:
-    if support.score and (reason := contradiction(asked, said, expected) or _swap(said, expected)):
+    if not support.score:
+        return support
+    bounds = (each.reason for each in reversed_bounds(said.text, expected.text) if each.decisive)
+    if reason := contradiction(asked, said, expected) or _swap(said, expected) or next(bounds, ""):
         return Support(support.score * CONFLICT, reason, settled=True)
     return support
 

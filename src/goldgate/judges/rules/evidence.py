@@ -11,6 +11,7 @@ from goldgate.judges.rules.alignment import reversals
 from goldgate.judges.rules.comparison import ParsedText
 from goldgate.judges.rules.context_conflicts import Fault, conflicts
 from goldgate.judges.rules.passages import Passage, Passages, words
+from goldgate.judges.rules.rearrangement import rearrangements
 from goldgate.judges.rules.reference_conflicts import stance, withdraws
 from goldgate.judges.rules.support import listed, quoted
 from goldgate.text import english
@@ -109,7 +110,7 @@ class Evidence:
         unseen = [term for term in lacking if not is_general(term)]
         specific = [term for term in own if term in unseen or term not in lacking]
         faults = [*self._conflicts(said, near), *self._inventions(lacking, said, near)]
-        reversed_ = [*reversals(said, near)]
+        reversed_ = [*reversals(said, near), *rearrangements(said, near)]
         if not any(fault.decisive for fault in faults):
             faults += [fault for fault in reversed_ if fault.decisive][:1]
         faults.sort(key=lambda fault: not fault.decisive)

@@ -44,8 +44,8 @@ def judgment(submission: Submission, weigh: Weigh) -> Judgment:
     verdicts = tuple(map(Claim, texts, held, (each.reason for each in supports)))
     if whole.supported:
         reason = "the one claim is" if len(texts) == 1 else f"all {len(texts)} claims are"
-        whole = replace(whole, reason=f"{reason} supported")
-        return as_judgment(whole.with_doubt(_new_heading(submission)), verdicts)
+        doubt = whole.doubt or _new_heading(submission)
+        return as_judgment(replace(whole, reason=f"{reason} supported").with_doubt(doubt), verdicts)
     failed = [
         pair
         for pair, holds in zip(zip(texts, supports, strict=True), held, strict=True)

@@ -27,6 +27,8 @@ class Support:
     """The rules are sure enough that a model should not overrule them."""
     confidence: float | None = None
     """The probability that people would give the same verdict, where the score does not say."""
+    doubt: str | None = None
+    """Why a pass is unsure. The reason ends with it."""
 
     @property
     def supported(self) -> bool:
@@ -37,7 +39,7 @@ class Support:
         if doubt is None or not self.supported:
             return self
         confidence = min(UNSURE, self.confidence or UNSURE)
-        return replace(self, reason=f"{self.reason}; {doubt}", confidence=confidence)
+        return replace(self, reason=f"{self.reason}; {doubt}", confidence=confidence, doubt=doubt)
 
 
 def quoted(text: str) -> str:
