@@ -67,6 +67,8 @@ def test_a_reversed_bound_fails(grade, source):
     ("reference", "answer"),
     [
         ("30 minutes before breakfast", "Take it 30 minutes before dinner."),
+        ("40 seats", "We had 40 seats, but they have all been booked."),
+        ("$20", "$20, or nothing with the code SPRING."),
         ("Yes, the sender pays the wire fee.", "Yes, the recipient pays the wire fee."),
         (SOURCE, ANSWER.replace("need a licence", "come with a discount")),
         (SOURCE, f"{ANSWER} Flights are insured."),

@@ -78,9 +78,9 @@ def substitutions(
             for own in () if claim.has(other.term) else new:
                 if (is_plain := _replaces(own, other, said)) is not None:
                     new_term, old_term = quoted(own.term.written), quoted(other.term.written)
-                    kind = "value" if own.term.is_value else "name"
+                    reason = f"the answer has {new_term} for {old_term}"
                     is_plain &= passage is near[0] or _restates(own, other)
-                    yield Fault(kind, f"the answer has {new_term} for {old_term}", is_plain)
+                    yield Fault("value" if own.term.is_value else "name", reason, is_plain)
 
 
 @lru_cache(maxsize=4096)

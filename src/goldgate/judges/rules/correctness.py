@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, dropwhile
 
 from goldgate.judges.rules import coefficients
 from goldgate.judges.rules.alignment import reversals, substitutions
@@ -128,13 +128,25 @@ def _with_short(asked: ParsedText, said: ParsedText, expected: ParsedText) -> Su
             for sentence, new in _new_sentences(asked, said, expected)
             if any(term.unit in (*CURRENCIES, "%") for term in new if term.is_value)
         )
-        return support.with_doubt(next(map(_adds, priced), None) or _other_word(said, expected))
+        doubt = next(map(_adds, priced), None) or _other_word(said, expected)
+        return support.with_doubt(doubt or _added_clause(asked, said, expected))
     # The confidence was fitted to phrases, and says little of a statement that is given in part.
     if support.score < 1:
         support = replace(support, confidence=min(UNSURE, support.confidence or UNSURE))
     passing = Assessment(_overlap(said, expected), True)
     support = replace(support, score=passing.score(coefficients.CORRECTNESS))
-    return support.with_doubt(_doubt(asked, said, expected))
+    return support.with_doubt(_doubt(asked, said, expected) or _added_clause(asked, said, expected))
+
+
+def _added_clause(asked: ParsedText, said: ParsedText, expected: ParsedText) -> str | None:
+    """What follows a figure may undo it, as in "93 units, but they were all sold"."""
+    figures = {term.key for term in expected.numbers if not (is_year(term) or asked.has(term))}
+    for sentence in said.sentences if figures else ():
+        rest = list(dropwhile(lambda clause: figures.isdisjoint(clause.keys), sentence.clauses))
+        later = (term for clause in rest[1:] for term in clause.terms if not is_general(term))
+        if new := [term for term in later if not (expected.has(term) or asked.has(term))]:
+            return f"it goes on with {listed(new)}"
+    return None
 
 
 def _other_word(said: ParsedText, expected: ParsedText) -> str | None:
