@@ -72,6 +72,21 @@ def test_near_duplicates_are_dropped_and_a_second_draft_adds_only_what_is_new(fo
     assert [case.id for case in folder.cases][1:] == ["mine"]
 
 
+def test_a_reworded_draft_is_not_drafted_again(folder):
+    folder.draft([stock("A1")])
+    file = folder.path / "drafts.yaml"
+    file.write_text(file.read_text().replace("How many A1 are in stock?", "Count A1"))
+    with pytest.raises(InputError, match="already has a case"):
+        folder.draft([stock("A1")])
+
+
+def test_half_an_emoji_or_a_nan_in_a_log_leaves_the_file_readable(folder):
+    args = {"level": float("nan"), "room": "hall"}
+    folder.draft([row("Hi \ud83d", "Hello \ud83d"), row("Dim it", tool="set_light", args=args)])
+    dim, hello = sorted(folder.cases, key=lambda case: case.query)
+    assert (hello.query, dim.expected_tools[0].args) == ("Hi \\ud83d", {"room": "hall"})
+
+
 @pytest.mark.parametrize(
     "mark",
     [

@@ -15,8 +15,8 @@ FROM_FAILED_RUN = "drafted from a failed run"
 """How the origin of a case from `cases draft` begins."""
 
 HOW_TO_APPROVE = (
-    f"Remove the tag '{NEEDS_APPROVAL}' from those you have read, or run"
-    " `goldgate cases draft --approve`."
+    f"Approve them in `goldgate review`, remove the tag '{NEEDS_APPROVAL}' from those you have"
+    " read, or run `goldgate cases draft --approve`."
 )
 
 

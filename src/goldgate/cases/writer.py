@@ -5,6 +5,8 @@ from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from goldgate._util.phrasing import escape_surrogates
+from goldgate._util.secrets import map_text
 from goldgate._util.serialization import to_data
 from goldgate.cases.field_names import CASE_FIELDS
 from goldgate.cases.promptfoo_assertions import UNSUPPORTED
@@ -29,7 +31,8 @@ def case_to_row(case: Case, despite: Collection[str] = ()) -> dict[str, Any]:
 
     The fields in `despite` are stated even when empty, so that no default fills them.
     """
-    data = to_data(case)
+    # A log may cut an emoji in half, which YAML could write but not read back.
+    data = map_text(to_data(case), escape_surrogates)
     if despite:
         whole = to_data(case, whole=True)
         data = {name: whole[name] for name in despite if whole[name] is not None} | data

@@ -183,7 +183,8 @@ def _lines(document: dict[str, Any]) -> list[str]:
         lines.append(f"Approved {pluralize(approved, 'case')}, with the tag '{UNREVIEWED}'.")
     if approved < count:
         lines.append(
-            f"Next: read each draft and remove its tag '{NEEDS_APPROVAL}', so that it is run."
+            "Next: approve each draft in `goldgate review`, or read it and remove its tag"
+            f" '{NEEDS_APPROVAL}'."
         )
     return lines
 

@@ -1,5 +1,6 @@
 """Expectations drawn from one good run, which a different good run would also meet."""
 
+import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -186,7 +187,8 @@ def _identifying(value: Any, key: str, given: str, made: set[Any]) -> Any:
         if _IDS_KEY.search(key) and 1 < len(items) <= _MOST_REORDERED:
             return {"any_of": [list(order) for order in permutations(items)]}
         return items
-    if value in (None, "") or _ONE_USE_KEY.search(key):
+    is_not_json = isinstance(value, float) and not math.isfinite(value)
+    if value in (None, "") or is_not_json or _ONE_USE_KEY.search(key):
         return _VARIES
     if key.lower().endswith(("id", "ids")) and isinstance(value, str | int) and value in made:
         return _VARIES
