@@ -41,7 +41,7 @@ def commands() -> None:
         rows = [_parameter(each) for each in command.params if not each.hidden]
         print(f"## `{name}`\n\n{_markdown(inspect.cleandoc(command.help))}")
         _definitions(row for row in rows if row not in shared)
-        if common := [f"`{row[0].strip('`').split()[0]}`" for row in rows if row in shared]:
+        if common := [f"`{row[0].split('`')[1].split()[0]}`" for row in rows if row in shared]:
             print(f"Shared: {', '.join(common)}.\n")
 
 

@@ -48,7 +48,7 @@ def test_all_presets_are_swept_and_no_held_out_case_is(suite):
     assert "unseen" not in suite.stored() + "".join(suite.lines("calls.txt"))
     command = done.stdout.split("in full: goldgate ")[1].splitlines()[0]
     compared = suite.run(*command.split())
-    assert (compared.returncode, "8 of 8 cases regressed" in compared.stdout) == (1, True)
+    assert (compared.returncode, "8 regressed, 0 improved of 8" in compared.stdout) == (1, True)
 
 
 def test_presets_cross_with_the_grid_and_set_holds_throughout(suite):

@@ -132,6 +132,9 @@ def test_the_suggested_commands_work_from_another_folder(project):
     assert follow("To compare", project.run("run", "evals").stdout).returncode == 0
     project.write("evals/app.py", "def answer(query):\n    return 'word0'\n")
     assert "Accepted c1" in follow("intended", project.run("run", "evals").stdout).stdout
+    files = sorted(project.folder.glob("evals/.goldgate/results/*.jsonl"))
+    compared = project.run("compare", files[0], files[-1]).stdout
+    assert "word1" in follow("Step by step", compared).stdout
 
 
 def test_score_gives_no_verdict_when_nothing_was_checked(project):
@@ -139,3 +142,4 @@ def test_score_gives_no_verdict_when_nothing_was_checked(project):
     done = project.run("score", "runs.jsonl", "--markdown", "summary.md")
     assert (done.returncode, done.stdout.splitlines()[0]) == (0, "nothing was checked in 1 case")
     assert project.lines("summary.md")[0] == "## Goldgate: measured"
+    assert " measured " in project.run("history").stdout

@@ -1,7 +1,7 @@
 """`goldgate compare`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -14,6 +14,9 @@ from goldgate.cli.output import (
     VerboseFlag,
     command,
 )
+
+if TYPE_CHECKING:
+    from goldgate.report.sections import Report
 
 
 def compare(
@@ -35,7 +38,9 @@ def compare(
         from goldgate.cli.verdict_output import prepare_reports
         from goldgate.core.verdict import EXIT_CODES
         from goldgate.files import write_atomically
+        from goldgate.recordings.results_file import is_results_file
         from goldgate.report.comparison import comparison_document, comparison_report
+        from goldgate.report.next_steps import steps_after_comparing
         from goldgate.suite import Selection
         from goldgate.suite.compare import compare_recordings
         from goldgate.suite.suite import suite_for_recordings
@@ -55,7 +60,13 @@ def compare(
             for kept in {first.path, second.path} - {before, after}:
                 if kept:
                     kept.unlink()
-        output.report(
-            lambda: comparison_document(comparison), lambda: comparison_report(comparison), verbose
-        )
+
+        def report() -> "Report":
+            built = comparison_report(comparison)
+            # Any other recording would need this command's cases and flags again.
+            if is_results_file(before) and is_results_file(after):
+                built.next_steps = [*steps_after_comparing(comparison, before, after)]
+            return built
+
+        output.report(lambda: comparison_document(comparison), report, verbose)
         raise typer.Exit(EXIT_CODES[comparison.verdict])

@@ -1,11 +1,13 @@
 """The report of two sets of results, compared case by case."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
 from goldgate._util.phrasing import pluralize
 from goldgate.core.verdict import Comparison, Counts, Difference, Summary
+from goldgate.gate.metric_changes import RELATIVE_MARGIN
 from goldgate.report.diff import diff_sections, differences_document
 from goldgate.report.prose import figure, interval, listed_ids, metric_label, model_notes, tally
 from goldgate.report.relevance import words_of
@@ -63,6 +65,9 @@ def comparison_report(comparison: Comparison, sides: Sequence[tuple[str, Summary
         before, after = (summary for _, summary in sides)
         sections += [_moves(comparison, before, after), _groups(before.groups, after.groups)]
     headline = Headline(comparison.verdict, text, comparison.reasons, notes)
+    # This reason only repeats the heading. One that goes on to weigh the figures is kept.
+    said = re.compile(r"[\d,]+ of [\d,]+ cases? regressed and [\d,]+ improved \(p = \S+\)")
+    headline.brief = [*(each for each in comparison.reasons if not said.fullmatch(each)), *notes]
     return Report("Comparison", headline, sections, comparison.warnings)
 
 
@@ -114,7 +119,9 @@ def _metric_row(name: str, moved: Difference, is_named: bool) -> Row:
         moved.direction,
     ]
     leads = name == "pass_rate" or is_named or bool(tone)
-    return Row(cells, rank=-leads, detail=not leads)
+    # A steady amount, such as a count of tokens, is sure to have changed by however little.
+    is_slight = moved.unit != "rate" and abs(moved.change) <= RELATIVE_MARGIN * abs(moved.before)
+    return Row(cells, rank=-leads, detail=not leads or (is_slight and not is_named))
 
 
 def _moves(comparison: Comparison, before: Summary, after: Summary) -> Section:

@@ -40,7 +40,7 @@ def history_report(history: History, metrics: Sequence[str]) -> Report:
     cells: dict[str, list[str | Cell]] = {
         "Time (UTC)": [prose.minute(run.header.created) for run in runs],
         "Commit": [prose.commit_label(run.header) for run in runs],
-        "Verdict": [_status(run.verdict) for run in runs],
+        "Verdict": [_status(_verdict(run)) for run in runs],
         "Case": [_status(run.statuses[case]) for run in runs] if case else [],
         "Passed": [f"{_counts(run)['passed']}/{_counts(run)['cases']}" for run in runs],
     }
@@ -104,6 +104,11 @@ def history_document(history: History) -> dict[str, Any]:
         for each in history.failures
     ]
     return {"runs": runs, "failures": failures, "warnings": history.warnings}
+
+
+def _verdict(run: PastRun) -> str:
+    """Where nothing was checked, nothing was passed."""
+    return "measured" if run.verdict == "pass" and not _counts(run)["cases"] else run.verdict
 
 
 def _status(status: str) -> Cell:

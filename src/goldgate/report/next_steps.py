@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from goldgate.core.results import Results
-from goldgate.core.verdict import CaseResult, Verdict
+from goldgate.core.verdict import CaseResult, Comparison, Verdict
 from goldgate.report.relevance import broke_hard_rule
 from goldgate.report.sections import Paragraph
 
@@ -37,7 +37,9 @@ def steps_to_decide(verdict: Verdict, results: Results, suite: Path) -> Iterator
     has_baseline = verdict.baseline_metrics or verdict.added or verdict.edited or verdict.base
     breached = {case.id for case in verdict.summary.cases if broke_hard_rule(case, results)}
     if results.stopped:
-        yield _step("To finish it, with the same flags:", "run", *named, "--resume")
+        yield _step(
+            "Fix what stopped it, then go on with the same flags:", "run", *named, "--resume"
+        )
     elif ids := [key for key in verdict.regressed if key not in breached]:
         flags = ["--reason", "TEXT", *(["--suite", *named] if named else [])]
         chosen = _positional(ids if len(ids) <= CASES_ACCEPTED else ["CASE..."])
@@ -47,6 +49,13 @@ def steps_to_decide(verdict: Verdict, results: Results, suite: Path) -> Iterator
         yield _step("To protect the fixed cases:", "baseline", *named)
     elif not has_baseline and verdict.decision in ("pass", "fail") and not breached:
         yield _step("To compare later runs with today's:", "baseline", *named)
+
+
+def steps_after_comparing(comparison: Comparison, before: Path, after: Path) -> Iterator[Paragraph]:
+    """For two results files."""
+    if comparison.regressed:
+        yield _step("Step by step:", "show", str(after), *_positional(comparison.regressed[:1]))
+    yield _step("Side by side:", "view", str(before), str(after))
 
 
 def _positional(ids: list[str]) -> list[str]:

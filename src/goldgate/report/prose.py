@@ -35,9 +35,9 @@ def figure(value: float, unit: Unit) -> str:
     if unit == "seconds":
         return f"{value:.2f} s" if abs(value) >= 1 else f"{value * 1000:.3g} ms"
     if unit == "usd":
-        return f"${value:.2f}" if abs(value) >= 1 else f"${value:.5f}"
+        return f"{'-' * (value < 0)}${abs(value):.{2 if abs(value) >= 1 else 5}f}"
     if unit == "tokens":
-        return f"{value:,.0f}"
+        return f"{value:z,.0f}"
     if unit in ("ratio", "count"):
         return f"{value:.2f}"
     return f"{value:,.0f} {unit}" if abs(value) >= 1000 else f"{value:.4g} {unit}"
