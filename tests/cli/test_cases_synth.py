@@ -39,8 +39,12 @@ def cases_in(project, name):
 
 
 def test_drafted_cases_run_and_are_reported_apart(project):
-    project.write("app.py", "def answer(query):\n    return {'answer': 'No idea.', 'contexts': []}")
-    project.write("golden.csv", "query,expected_facts\nWhat is the nightly hotel ceiling?,idea\n")
+    project.write(
+        "app.py", "def answer(query):\n    return {'answer': 'Ask Finance.', 'contexts': []}"
+    )
+    project.write(
+        "golden.csv", "query,expected_facts\nWhat is the nightly hotel ceiling?,Finance\n"
+    )
     project.write("goldgate.yaml", "target: app:answer\ncases: [golden.csv, synthetic.yaml]\n")
     done = project.run(*SYNTH, "--kinds", "single", "--count", 6)
     assert done.returncode == 0

@@ -147,6 +147,7 @@ def test_only_a_suite_with_replay_is_run_live_each_week(project, line, is_weekly
     project.run("init", "--ci", "github", *([] if line else ["--example", "replay"]))
     text = (project.folder / WORKFLOW).read_text()
     assert ("schedule" in yaml.safe_load(text)[True]) == is_weekly
-    assert [word in text for word in ("LIVE", "--live", "weekly")] == [is_weekly] * 3
+    words = ("LIVE", "--live", "weekly", "OFFLINE", "--offline", "fork")
+    assert {word in text for word in words} == {is_weekly}
     if is_weekly and shutil.which("actionlint"):
         assert actionlint(project.folder / WORKFLOW).stdout == ""

@@ -130,7 +130,7 @@ def test_faults_reach_the_official_client_and_drift_is_found_over_http(recorded)
         (["--replay", STORED, "--tools", "app:Shop"], "exactly one source"),
         (["--replay", STORED, "--record", "other.json"], "clash"),
         (["--replay", STORED, "--host", "127.0.0.1"], "only with --port"),
-        (["--replay", STORED, "--misses", STORED], "names the cassette"),
+        (["--replay", STORED, "--misses", STORED], "--misses would overwrite this input"),
         (["--replay", STORED, "--faults", "error=1,tools=stok"], "Did you mean 'stock'"),
         (["--url", "nowhere"], "whole URL"),
         (["--url", "${NO_SUCH_VARIABLE}"], "is not set"),

@@ -183,6 +183,11 @@ def test_a_recorded_failure_does_not_hide_a_break_that_it_never_reaches(project,
     assert (code, len(model.requests)) == (0, 10), verdict
     code, verdict = project.json("run", env={"UNITS": "0"})
     assert (code, verdict["regressed"]) == (1, ["a"]), verdict
+    assert not any("no run to replay" in warning for warning in verdict["warnings"])
+    stock_suite(project, model, LOOKS_UP, "replay: true\nbudget: {runs: 1}")
+    project.write("golden.json", json.dumps([{"id": "a", "query": "Hi", "expected_facts": "14"}]))
+    _, verdict = project.json("run")
+    assert any("no run to replay" in warning for warning in verdict["warnings"]), verdict
 
 
 def test_an_agent_s_cache_costs_no_call(project, model):

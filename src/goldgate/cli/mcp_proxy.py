@@ -64,9 +64,6 @@ class ProxyOptions:
         if len(given & {"command", "url", "tools", "replay"}) != 1:
             hint = "Give one of -- COMMAND, --url URL, --tools MODULE:NAME and --replay CASSETTE."
             raise InputError(Fault("exactly one source of tools is needed", hint))
-        cassette = self.record or self.replay
-        if self.misses and cassette and self.misses.resolve() == cassette.resolve():
-            raise InputError(Fault("--misses names the cassette", "Name another file."))
 
 
 def report_drift(asked: ProxyOptions, cassette: Path, output: Output) -> int:

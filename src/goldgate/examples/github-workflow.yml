@@ -46,7 +46,9 @@ jobs:
           # A pull request is checked out as a merge, whose first parent is the target branch.
           BASE: ${{ github.event_name == 'pull_request' && 'HEAD^1' || '' }}
           LIVE: ${{ github.event_name == 'schedule' && 'yes' || '' }}
-        run: goldgate run ${BASE:+--base "$BASE"} ${LIVE:+--live} --html "$RUNNER_TEMP/goldgate/report.html" --junit "$RUNNER_TEMP/goldgate/junit.xml" --markdown "$RUNNER_TEMP/goldgate/summary.md"
+          # A fork gets no secrets, so it is gated on the recorded model calls alone.
+          OFFLINE: ${{ github.event.pull_request.head.repo.fork && 'yes' || '' }}
+        run: goldgate run ${BASE:+--base "$BASE"} ${LIVE:+--live} ${OFFLINE:+--offline} --html "$RUNNER_TEMP/goldgate/report.html" --junit "$RUNNER_TEMP/goldgate/junit.xml" --markdown "$RUNNER_TEMP/goldgate/summary.md"
       - name: Keep the reports
         if: ${{ !cancelled() }}
         uses: actions/upload-artifact@v6

@@ -21,7 +21,9 @@ _SIGNS_OF_EXTRAS = {
     "xlsx": r"\.xlsx\b",
 }
 _REPLAY_IS_ON = re.compile(r"""(?m)^["']?replay["']? *:(?!\s*(?i:false|no|off|null)\b)""")
-_LIVE_JOB = re.compile(r"  # A weekly run.*\n.*\n.*cron.*\n| +LIVE: .*\n| \$\{LIVE:\+--live\}")
+_FOR_REPLAY = re.compile(
+    r"  # A weekly run.*\n.*\n.*cron.*\n| +LIVE: .*\n.*\n +OFFLINE: .*\n| \$\{LIVE:.*--offline\}"
+)
 
 
 def example_files(name: str, folder: Path) -> dict[Path, bytes]:
@@ -60,7 +62,7 @@ def github_workflow(suite: Path, unwritten: bytes | None = None) -> dict[Path, b
     top = next((each for each in (folder, *folder.parents) if (each / ".git").exists()), folder)
     text = (_HERE / "github-workflow.yml").read_text(encoding="utf-8")
     if not _REPLAY_IS_ON.search(settings):
-        text = _LIVE_JOB.sub("", text)
+        text = _FOR_REPLAY.sub("", text)
     source = git_origin() or "./path/to/goldgate"
     place = folder.relative_to(top).as_posix()
     extras = _extras(settings, suite.parent)

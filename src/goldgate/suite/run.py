@@ -89,8 +89,13 @@ async def run_suite(
         if suite.replay_mode:
             from goldgate.suite.replay import add_replay, option_changes, passing_replays
 
-            passes = passing_replays(results, baseline)[: scheduler.runs_left]
-            await scheduler.run(passes, "Replaying recorded passes")
+            passes = passing_replays(results, baseline)
+            await scheduler.run(passes[: scheduler.runs_left], "Replaying recorded passes")
+            if unchecked := passing_replays(results, baseline):
+                warnings.append(
+                    f"the budget left no run to replay a recorded pass of {len(unchecked)} of the "
+                    f"cases, such as {unchecked[0].case.id}, so a break in them may be missed"
+                )
         while isinstance(
             answer := apply_gate(suite, results, baseline, scheduler.runs_left), MoreRuns
         ):
