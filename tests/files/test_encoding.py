@@ -81,10 +81,11 @@ def test_every_command_that_reads_a_users_file_takes_the_flag():
 
     found = dict(commands(typer.main.get_command(app)))
     assert "cases check" in found
-    # `mcp` reads only cassettes, which Goldgate writes.
+    # `mcp`, `history` and `clean` read only files that Goldgate writes.
     for flag in ("--sheet", "--column"):
         assert all((flag in flags) == ("--encoding" in flags) for flags in found.values())
-    assert {name for name, flags in found.items() if "--encoding" not in flags} == {"init", "mcp"}
+    without = {name for name, flags in found.items() if "--encoding" not in flags}
+    assert without == {"init", "mcp", "history", "clean"}
 
 
 @pytest.mark.parametrize("name", ["turkish", "base64", "unicode_escape"])
