@@ -2,6 +2,7 @@
 
 import io
 import re
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
@@ -10,11 +11,13 @@ from hypothesis import strategies as st
 import goldgate
 from goldgate.cli.app import app
 from goldgate.cli.cases import app as cases_app
+from goldgate.core.traffic import Change
 from goldgate.gate import GateSettings
 from goldgate.report import sections as s
 from goldgate.report.brief import in_brief
 from goldgate.report.formats.markdown import markdown_report
 from goldgate.report.relevance import merged_reasons
+from goldgate.report.replay import changes_section
 from goldgate.report.terminal import Terminal
 from goldgate.report.verdict import verdict_report
 from tests.project import echo_cases
@@ -143,3 +146,12 @@ def test_score_gives_no_verdict_when_nothing_was_checked(project):
     assert (done.returncode, done.stdout.splitlines()[0]) == (0, "nothing was checked in 1 case")
     assert project.lines("summary.md")[0] == "## Goldgate: measured"
     assert " measured " in project.run("history").stdout
+
+
+@pytest.mark.parametrize(("fields", "shown"), [(3, 3), (4, 0)])
+def test_a_result_that_changed_in_many_fields_is_left_to_its_first_difference(fields, shown):
+    changes = [Change("tool_result", "find", "a", "b", f"f{n}", ("c0",)) for n in range(fields)]
+    group = SimpleNamespace(kind="result", cases=[SimpleNamespace(id="c0")])
+    for differences, expected in (([group], shown), ([], 3)):
+        report = s.Report("Results", None, [changes_section(changes, differences)])
+        assert printed(report).count("tool result: find") == expected

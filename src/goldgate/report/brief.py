@@ -16,6 +16,7 @@ from goldgate.report.sections import (
     Row,
     Section,
     Table,
+    paragraph_of,
     visible,
 )
 
@@ -33,14 +34,16 @@ _REPEATED = re.compile(r"(?<= )([\w.-]+)(?:, \1(?![\w.-]))+")
 
 
 def in_brief(report: Report) -> Report:
-    """Warnings and the headline's notes are always kept."""
+    """Warnings are always kept."""
     cut = _Cut()
     sections = [
         cut.section(each) for each in report.sections if visible([each], "text") and cut.keeps(each)
     ]
     headline = report.headline
     if headline and headline.brief is not None:
-        headline = replace(headline, reasons=(), notes=headline.brief)
+        notes = [line for line in headline.brief if not paragraph_of(line).detail]
+        cut.counts["note"] = len(headline.brief) - len(notes)
+        headline = replace(headline, reasons=(), notes=notes)
     parts = [*(pluralize(n, noun) for noun, n in cut.counts.items() if n), *cut.named]
     left_out = f"--verbose also shows {_series(parts)}." if parts else ""
     return replace(report, headline=headline, sections=sections, left_out=left_out)
@@ -99,7 +102,7 @@ class _Cut:
 
     def _case(self, case: CaseEntry) -> CaseEntry:
         reasons = case.reasons[: case.deciding or None][:REASONS_SHOWN]
-        self.counts["failed check"] += len(case.reasons) - len(reasons)
+        self.counts["check"] += len(case.reasons) - len(reasons)
         return replace(
             case,
             query=one_line(case.query, _LONGEST_QUERY),
@@ -114,7 +117,7 @@ class _Cut:
             for at, group in enumerate(listed.groups[:DIFF_GROUPS_SHOWN])
         ]
         changed = sum(len(group.ids) for group in listed.groups)
-        self.counts["changed run"] += changed - sum(len(group.pairs) for group in groups)
+        self.counts["run"] += changed - sum(len(group.pairs) for group in groups)
         return replace(listed, groups=groups)
 
 

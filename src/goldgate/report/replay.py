@@ -1,8 +1,10 @@
 """What changed in the model's requests, and what replay spent and saved."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Collection, Sequence
 
 from goldgate._util.phrasing import format_list, one_line, pluralize
+from goldgate.core.diff import DiffGroup
 from goldgate.core.traffic import Change, ReplayTotals
 from goldgate.report.prose import figure, spoken
 from goldgate.report.sections import Column, Row, Section, Table
@@ -34,11 +36,16 @@ def describe_change(change: Change) -> str:
     return spoken(change.kind) + name + (f", {change.location}" if change.location else "")
 
 
-def changes_section(changes: Sequence[Change]) -> Section:
-    return Section("What changed", [changes_table(changes)], urgent=True)
+def changes_section(changes: Sequence[Change], differences: Sequence[DiffGroup] = ()) -> Section:
+    """A result that changed in many fields reads better whole, as the first differences show it."""
+    paired = {diff.id for group in differences if group.kind == "result" for diff in group.cases}
+    results = [c for c in changes if c.kind == "tool_result" and paired.issuperset(c.cases)]
+    fields = Counter(change.name for change in results)
+    details = {change for change in results if fields[change.name] > ROWS_IN_BRIEF}
+    return Section("What changed", [changes_table(changes, details)], urgent=True)
 
 
-def changes_table(changes: Sequence[Change]) -> Table:
+def changes_table(changes: Sequence[Change], details: Collection[Change] = ()) -> Table:
     rows = [
         Row(
             [
@@ -46,7 +53,8 @@ def changes_table(changes: Sequence[Change]) -> Table:
                 one_line(each.before or "", LONGEST_TEXT),
                 one_line(each.after or "", LONGEST_TEXT) or ("(removed)" if each.before else ""),
                 format_list(list(each.cases)),
-            ]
+            ],
+            detail=each in details,
         )
         for each in changes
     ]

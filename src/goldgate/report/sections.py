@@ -36,6 +36,8 @@ class Paragraph:
     title: str = ""
     code: str = ""
     """A command or a hash, which follows the text."""
+    detail: bool = False
+    """Only among a headline's notes."""
 
     @property
     def plain(self) -> str:

@@ -146,6 +146,9 @@ def _notes(verdict: Verdict, lists: Mapping[str, list[str]]) -> Iterator[Line]:
 
         yield Paragraph(replay_line(verdict.replay))
     yield from (Paragraph(note, "muted") for note in _gate_notes(verdict))
+    if note := _sensitivity(verdict):
+        # What the gate could have missed bears on every verdict but a failure.
+        yield Paragraph(note, "muted", detail=verdict.decision == "fail")
     if summary.held_out:
         yield Paragraph(f"Held out: {tally(summary.held_out)}{_held_out_gap(verdict)}", strong=True)
     for title, counts in (("Curated", summary.curated), ("Synthetic", summary.synthetic)):
@@ -154,7 +157,7 @@ def _notes(verdict: Verdict, lists: Mapping[str, list[str]]) -> Iterator[Line]:
 
 
 def _gate_notes(verdict: Verdict) -> Iterator[str]:
-    """What the gate saw beyond its reasons, and what it could not have seen."""
+    """What the gate saw beyond its reasons."""
     if verdict.base and verdict.decision != "pass":
         yield (
             f"Gated against {verdict.base.ref}, which measuring again does not change. Record an"
@@ -164,11 +167,15 @@ def _gate_notes(verdict: Verdict) -> Iterator[str]:
     if verdict.reruns:
         reruns = pluralize(verdict.reruns, "rerun")
         yield f"{reruns} looked into doubts; the figures leave them out."
+
+
+def _sensitivity(verdict: Verdict) -> str:
     if verdict.detectable_drop is not None:
         points = f"{float(f'{verdict.detectable_drop * 100:.2g}'):g}"
-        yield f"The smallest drop in pass rate that this suite detects is about {points} points."
-    elif verdict.baseline_metrics:
-        yield "This suite is too small to detect a drop that is spread over its cases."
+        return f"The smallest drop in pass rate that this suite detects is about {points} points."
+    if verdict.baseline_metrics:
+        return "This suite is too small to detect a drop that is spread over its cases."
+    return ""
 
 
 def _held_out_gap(verdict: Verdict) -> str:
@@ -191,7 +198,7 @@ def _changes(verdict: Verdict) -> Iterator[Section]:
     if verdict.changes:
         from goldgate.report.replay import changes_section
 
-        yield changes_section(verdict.changes)
+        yield changes_section(verdict.changes, verdict.differences)
 
 
 def _failure_classes(summary: Summary) -> Section:
