@@ -180,7 +180,7 @@ def _source_signature(arguments):
 def command_line(*words):
     """The signature of each command, from its help. `--flag=` takes a value."""
     text = goldgate_command(HERE, *words, "--help").stdout
-    sections = dict(re.findall(r"^(\w+):\n((?:  .*\n)+)", text, re.MULTILINE))
+    sections = dict(re.findall(r"^(\w[\w ]*):\n((?:  .*\n)+)", text, re.MULTILINE))
     entries = {
         name: re.split(r"^  (?=\S)", body, flags=re.M)[1:] for name, body in sections.items()
     }
@@ -195,8 +195,10 @@ def command_line(*words):
         required += keywords[-1:] * ("required]" in entry)
     signature = {"positional": positional, "keywords": keywords, "required": required}
     found = {" ".join(["goldgate", *words]): signature}
-    for entry in entries.get("Commands", ()):
-        found |= command_line(*words, entry.split()[0])
+    # Every other heading is over commands.
+    for heading in [name for name in entries if name not in ("Arguments", "Options")]:
+        for entry in entries[heading]:
+            found |= command_line(*words, entry.split()[0])
     return found
 
 
