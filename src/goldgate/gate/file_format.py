@@ -1,6 +1,5 @@
 """The files that a team commits for the gate, each of which states its format and version."""
 
-import re
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +12,11 @@ def read_stored(path: Path | str, form: str, newest: int, hint: str) -> dict[str
     try:
         data, noun = read_document(path), form.removeprefix("goldgate-")
     except InputError:
-        if Path(path).is_file() and re.search(rb"(?m)^<{7} ", Path(path).read_bytes()):
-            raise InputError(Fault("this file has a merge conflict", hint, path)) from None
+        lines = Path(path).read_bytes().splitlines() if Path(path).is_file() else []
+        for number, line in enumerate(lines, 1):
+            if line.startswith(b"<<<<<<< "):
+                problem = "this file has a merge conflict"
+                raise InputError(Fault(problem, hint, path, f"line {number}")) from None
         raise
     version = data.get("version") if isinstance(data, dict) else None
     if type(version) is not int or data.get("format") != form:
