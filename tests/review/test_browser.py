@@ -233,13 +233,13 @@ def test_changes_are_accepted_with_a_reason_or_marked_as_bugs(shop, serve, visit
             '\ufeffid;Question;Must mention;Owner\r\n"a";"Größe?";"Ø 8";"Ann"\r\n'
             'b;Bolts?;93;Bob\r\n\r\nc;"Two\nlines";007;\r\n',
             "b;Bolts?;93;Bob",
-            'b;Bolts?;"[""93"", ""aisle 4""]";Bob',
+            "b;Bolts?;93 | aisle 4;Bob",
         ),
         (
             "golden.yaml",
             "# Ours.\ncases:\n  - {id: a, query: 'Größe?', mentions: Ø 8}  # flow\n\n"
             "  # About b.\n  - id: b   # sells well\n    question: Bolts?\n    mentions:\n"
-            "      - '93'   # counted in May\n    owner: Bob\n  # The end.\n",
+            "      - 93   # counted in May\n    owner: Bob\n  # The end.\n",
             "counted in May\n",
             "counted in May\n      - aisle 4\n",
         ),
@@ -325,6 +325,7 @@ def test_every_list_fits_a_dark_phone_and_shows_markup_as_text(shop, serve, visi
     overflowing = """() => [...document.querySelectorAll("html, .detail, .actions")]
       .filter((node) => node.scrollWidth > node.clientWidth).length"""
     for name in ("To review", "All cases", "From a run", "Labels", "Changes"):
+        tab.click("Back to the list")
         tab.click(name)
         tab.settled()
         assert tab.page.evaluate(overflowing) == 0, name

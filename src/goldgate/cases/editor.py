@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +12,14 @@ from goldgate.cases.loader import GoldenSet
 from goldgate.cases.readers import open_table
 from goldgate.cases.rows import Row
 from goldgate.cases.sources import CaseFile, CaseLocation, CaseSource
-from goldgate.cases.writer import FieldsByCase, all_as_written, as_cell, write_cases
+from goldgate.cases.writer import (
+    FieldsByCase,
+    all_as_written,
+    as_cell,
+    case_to_row,
+    cell_like,
+    write_cases,
+)
 from goldgate.core.case import Case
 from goldgate.core.errors import Fault, InputError
 from goldgate.files import TABLE_SUFFIXES, read_json_lines, write_atomically
@@ -64,18 +70,27 @@ def edit_case(golden: GoldenSet, case_id: str, fields: Fields, defaults: Fields)
     with named_encoding(source.encoding):
         if place.file.is_table:
             table = open_table(path, source)
-            cells = _cells(fields, table.columns, source, path)
-            cells = {key: cell for key, cell in cells.items() if cell or key in table.columns}
+            row = next(row for number, row in table if number == place.position)
+            cells = {
+                key: cell_like(row.get(key, ""), name, value)
+                for key, (name, value) in _under_own_keys(
+                    fields, table.columns, source, path
+                ).items()
+                if value is not None or key in table.columns
+            }
             keys = tuple(dict.fromkeys([*table.columns, *cells]))
             _refuse_new_meanings(table.columns, keys, source, path)
             content = edit_table(table, {place.position: cells}, ())
-            row = next(row for number, row in table if number == place.position)
             written = row | {key: unprotect_cell(cell.strip()) for key, cell in cells.items()}
         else:
 
             def changed(item: Any) -> Fields:
                 item = item if isinstance(item, dict) else {"query": item}
-                own = {k: v for k, (_, v) in _under_own_keys(fields, item, source, path).items()}
+                old = case_to_row(next(each for each in golden.cases if each.id == case_id))
+                own = {
+                    key: _as_written(value, old.get(name), item.get(key))
+                    for key, (name, value) in _under_own_keys(fields, item, source, path).items()
+                }
                 return {k: v for k, v in (item | own).items() if v is not None or k not in own}
 
             content, item = edit_item(path, place.file.under, *_rank(golden, place), changed)
@@ -84,8 +99,19 @@ def edit_case(golden: GoldenSet, case_id: str, fields: Fields, defaults: Fields)
     plan = map_columns(keys, column_renames(source.columns))
     read = Row(written, plan, place, is_cell=place.file.is_table)
     case = read.case()
+    if "id" not in read.data and case_id.startswith(case.id):
+        case.id = case_id  # The loader numbers repeated inputs.
     apply_defaults(case, validate_defaults(defaults), read.data)
     return CaseEdit(path, content, case)
+
+
+def _as_written(value: Any, read: Any, written: Any) -> Any:
+    """The entries of a list that stay keep their spelling, such as 93 for "93"."""
+    if not all(isinstance(each, list) for each in (value, read, written)) or len(read) != len(
+        written
+    ):
+        return value
+    return [written[read.index(each)] if each in read else each for each in value]
 
 
 def remove_case(golden: GoldenSet, case_id: str) -> CaseEdit:
@@ -209,7 +235,11 @@ def _edited_content(
 ) -> bytes:
     if file.is_table:
         table = open_table(path, source)
-        cells = partial(_cells, columns=table.columns, source=source, path=path)
+
+        def cells(fields: Fields) -> dict[str, str]:
+            own = _under_own_keys(fields, table.columns, source, path)
+            return {key: as_cell(name, value) for key, (name, value) in own.items()}
+
         rows = {number: cells(fields) for number, fields in changes.items()}
         return edit_table(table, rows, [cells(fields) for fields in added])
     if file.by_line:
@@ -223,13 +253,6 @@ def _edited_content(
 
     changes = {index: like(items[index], fields) for index, fields in changes.items()}
     return edit_document(path, file.under, changes, [like(items[-1], each) for each in added])
-
-
-def _cells(
-    fields: Fields, columns: Iterable[str], source: CaseSource, path: Path
-) -> dict[str, str]:
-    own = _under_own_keys(fields, columns, source, path)
-    return {key: as_cell(name, value) for key, (name, value) in own.items()}
 
 
 def _under_own_keys(

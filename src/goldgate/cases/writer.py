@@ -13,7 +13,7 @@ from goldgate.cases.promptfoo_assertions import UNSUPPORTED
 from goldgate.cases.readers import FORMATS, SUFFIXES
 from goldgate.core.case import Case
 from goldgate.core.errors import Fault, InputError
-from goldgate.files import TABLE_SUFFIXES, protect_cell, write_atomically
+from goldgate.files import TABLE_SUFFIXES, parse_list_cell, protect_cell, write_atomically
 from goldgate.files.documents import JSON_LINES_SUFFIXES, YAML_SUFFIXES
 from goldgate.files.edits import encode_for_file
 from goldgate.files.encoding import Encoding
@@ -24,6 +24,14 @@ FieldsByCase = Mapping[str, Collection[str]]
 """Names of fields, by the id of their case."""
 
 _ORDER = tuple(dict.fromkeys(["id", "group", "query", "inputs", "turns", "scenario", *CASE_FIELDS]))
+_TYPED_LISTS = (
+    "expected_facts",
+    "forbidden_facts",
+    "must_not_call",
+    "ignore_tools",
+    "sources",
+    "tags",
+)
 
 
 def case_to_row(case: Case, despite: Collection[str] = ()) -> dict[str, Any]:
@@ -61,6 +69,17 @@ def as_cell(field: str, value: Any) -> str:
         if isinstance(value, str):
             return protect_cell(value)
     return "" if value is None else protect_cell(json.dumps(value, ensure_ascii=False))
+
+
+def cell_like(earlier: str, field: str, value: Any) -> str:
+    """A list as a person would type it, unless the cell's `earlier` text was in brackets."""
+    is_typed = field in _TYPED_LISTS and isinstance(value, list) and not earlier.startswith("[")
+    if is_typed and value and all(_is_plain(item, field) and "\r" not in item for item in value):
+        by_line = "\n" in earlier and field.endswith("_facts")
+        cell = ("\n" if by_line else " | ").join(value)
+        if by_line or parse_list_cell(cell) == value:
+            return cell
+    return as_cell(field, value)
 
 
 def _is_plain(item: Any, field: str) -> bool:

@@ -64,6 +64,8 @@ def review(
         queues.cases.golden()
         if labels:
             LabelFile(labels)
+        if check:
+            queues.labels.population()
         if runs:
             queues.runs.listing()
 

@@ -1,9 +1,10 @@
 """Whether a run meets a case as it stands in the form, and how the page shows that."""
 
+import threading
 from collections.abc import Mapping
 from dataclasses import replace
 
-from goldgate._util.concurrency import run_sync
+from goldgate._util.concurrency import run_on_shared_loop
 from goldgate.cases.drafts import cases_without_expectations
 from goldgate.cases.lint import contradictions_within
 from goldgate.core.case import NEEDS_APPROVAL, Case, has_expectations
@@ -17,6 +18,9 @@ from goldgate.report.html.run_details import run_blocks
 from goldgate.report.prose import sentence, spoken
 from goldgate.report.sections import STATUS_TONES, Tone
 from goldgate.suite import Suite
+
+# The user's checks need not be safe in threads, and a judge's client is bound to one loop.
+_scoring = threading.Lock()
 
 _NOT_ASKED = "the judge has not been asked"
 _DETAILS = ("Context growth", "Expected", "Guards and events", "Scores", "About this run")
@@ -57,7 +61,10 @@ def check_run(suite: Suite, case: Case, run: Run | None, *, ask_judge: bool = Fa
         scrub = suite.redactor.text if suite.redactor else None
         context = JudgeContext(None if is_free else _NOT_ASKED, scrub)
         # A recorded reward would decide in place of the expectations.
-        scores = run_sync(suite.scorer.score(case, replace(run, reward=None), context))
+        with _scoring:
+            scores = run_on_shared_loop(
+                suite.scorer.score(case, replace(run, reward=None), context)
+            )
     unjudged = {k: s for k, s in scores.items() if s.status == "error" and _NOT_ASKED in s.reason}
     needs_judge = any(score.decides for score in unjudged.values())
     scores = {name: score for name, score in scores.items() if name not in unjudged}

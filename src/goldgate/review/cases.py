@@ -1,5 +1,6 @@
 """The queue of cases: drafts to approve or reject, and the rest of the golden set to edit."""
 
+import contextlib
 import threading
 from collections.abc import Mapping
 from dataclasses import fields, replace
@@ -89,7 +90,7 @@ class CaseQueue:
 
     def _line(self, case: Case, decided: tuple[str, Tone] | None = None) -> Json:
         waits = self._waits_as(case)
-        status: tuple[str, Tone] = (waits, "warn") if waits else ("approved", "muted")
+        status: tuple[str, Tone] = (waits, "warn") if waits else ("", "")
         return line(case.id, query_of(case), decided or status, waits=bool(waits and not decided))
 
     def _waits_as(self, case: Case) -> str | None:
@@ -140,11 +141,14 @@ class CaseQueue:
         """The run to hold the case against, and what to call it."""
         drafted = source_run(self._suite.folder, case) if FROM_RUN in case.tags else None
         if drafted is None or not self._waits_as(case):
-            path, offsets = self._offsets.get()
-            if path and (runs := [read_run_at(path, at) for at in offsets.get(case.id, ())]):
-                return min(runs, key=lambda each: each[0].status != "fail")[1], "Its latest run"
-            if (baseline := self._baseline.get()) and (kept := baseline.runs(case.id)):
-                return kept[0].run, "Its run in the baseline"
+            # A damaged file of runs must not keep the case from being edited.
+            with contextlib.suppress(InputError):
+                path, offsets = self._offsets.get()
+                if path and (runs := [read_run_at(path, at) for at in offsets.get(case.id, ())]):
+                    _, run = min(runs, key=lambda each: each[0].status != "fail")
+                    return run, "Its latest run"
+                if (baseline := self._baseline.get()) and (kept := baseline.runs(case.id)):
+                    return kept[0].run, "Its run in the baseline"
         has_failed = "failed run" in (case.origin or "")
         return drafted, f"The {'failed ' * has_failed}run that it was made from"
 
@@ -184,7 +188,7 @@ class CaseQueue:
         wanted = with_fields(case, changes, defaults)
         if not is_draft(wanted):
             require_usable(self._suite, wanted)
-        if case.id in golden.without_id and wanted.derived_id() != case.id:
+        if case.id in golden.without_id and wanted.derived_id() != case.derived_id():
             changes["id"] = case.id
         # An empty list is worth writing only where it says something.
         says = {"expected_tools", *validate_defaults(defaults)}

@@ -70,9 +70,12 @@ class LabelQueue:
         items = read_labels(self._path).items if content_of(self._path) else []
         return {item.id: item for item in items if item.label}
 
+    def population(self) -> dict[str, Candidate]:
+        return self._population.get()
+
     def listing(self) -> Json:
         try:
-            population = self._population.get()
+            population = self.population()
         except InputError as error:
             return {"lines": [], "empty": f"There is nothing to label: {error}"}
         if not population:
@@ -92,7 +95,7 @@ class LabelQueue:
         }
 
     def extend(self) -> Json:
-        population = self._population.get()
+        population = self.population()
         done = sum(key in population for key in self._labels.get())
         self._count = max(self._count, done) + self._step
         return {}
@@ -106,7 +109,7 @@ class LabelQueue:
         return line(candidate.id, candidate.submission.query, status, waits=not item, title=title)
 
     def _find(self, key: str) -> Candidate:
-        if (candidate := self._population.get().get(key)) is None:
+        if (candidate := self.population().get(key)) is None:
             raise gone()
         return candidate
 
@@ -137,7 +140,7 @@ class LabelQueue:
 
     def agreement(self) -> list[str]:
         """In sentences, over the labels of these answers."""
-        population = self._population.get()
+        population = self.population()
         items = [item for key, item in self._labels.get().items() if key in population]
         if len(items) < FIRST_AGREEMENT:
             return [

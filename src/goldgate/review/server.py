@@ -63,11 +63,12 @@ class Review:
         self.cases = CaseQueue(suite)
         self.runs = RunQueue(suite, self.cases, options.runs, options.to)
         self.labels = LabelQueue(suite, options.runs, options.labels, options.check, options.count)
+        self.changes = ChangeQueue(suite)
         self.queues: dict[str, Queue] = {
             "cases": self.cases,
             "runs": self.runs,
             "labels": self.labels,
-            "changes": ChangeQueue(suite),
+            "changes": self.changes,
         }
         self._writing = threading.Lock()
         self._saved: dict[str, Saved] = {}

@@ -131,7 +131,7 @@ function filter(wanted) {
     return words.every((word) => all.includes(word));
   };
   const found = (shown.found = words.length ? shown.lines.filter(matches) : shown.lines);
-  const first = found.find((line) => line.id === wanted) ?? found.find((line) => line.waits);
+  const first = found.find((line) => line.id === wanted) ?? (shown.name === "cases" ? null : found.find((line) => line.waits));
   const isDone = !first && !words.length && !["cases", "runs"].includes(shown.name);
   shown.to = 0;
   panel.classList.remove("open");
@@ -161,11 +161,28 @@ function drawCounts() {
   replace(agreement, withCode((listings[queue].agreement ?? []).join(" ")));
 }
 
+/** A line's element, brought up to date. */
+function lineNode(line) {
+  const isOpen = line.id === shown.id;
+  const state = `${isOpen} ${line.tone} ${line.status} ${line.text}`;
+  line.node ??= el("li", el("button.item", { onclick: () => enter(line.id) }));
+  if (line.state !== state) {
+    replace(
+      line.node.firstChild,
+      { "aria-current": isOpen, tabindex: isOpen ? 0 : -1 },
+      el("span.title", el("b", line.title), line.status && badge(line.status, line.tone)),
+      el("span.text", line.text),
+    );
+  }
+  line.state = state;
+  return line.node;
+}
+
 /** Only the lines around the open one, so that a long list costs no more than a short one. */
 function drawLines() {
   const at = Math.max(0, shown.found.findIndex((line) => line.id === shown.id));
   if (at < shown.from || at >= shown.to) {
-    shown.from = Math.max(0, at - 10);
+    shown.from = at < LINES_AT_ONCE ? 0 : at - 10;
     shown.to = shown.from + LINES_AT_ONCE;
   }
   const [from, to] = [shown.from, Math.min(shown.to, shown.found.length)];
@@ -180,16 +197,13 @@ function drawLines() {
   };
   const entry = (line, index, lines) => [
     line.group && line.group !== lines[index - 1]?.group && el("li.group", line.group),
-    el(
-      "li",
-      el(
-        "button.item",
-        { "aria-current": line.id === shown.id, tabindex: line.id === shown.id ? 0 : -1, onclick: () => enter(line.id) },
-        el("span.title", el("b", line.title), badge(line.status, line.tone)),
-        el("span.text", line.text),
-      ),
-    ),
+    lineNode(line),
   ];
+  // Moving on leaves most lines as they are, and to put them back would lay them all out again.
+  const range = [shown.found, from, to];
+  const isDrawn = range.every((part, index) => part === shown.drawn?.[index]);
+  shown.drawn = range;
+  if (isDrawn) return shown.found.slice(from, to).forEach(lineNode);
   const { footnote } = listings[LISTS[shown.name].queue];
   replace(
     items,
@@ -201,6 +215,10 @@ function drawLines() {
 }
 
 // Items
+
+function painted() {
+  return new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
+}
 
 function fetchItem(queue, id) {
   const key = `${queue} ${id}`;
@@ -232,7 +250,7 @@ async function open(id) {
   Object.assign(shown, { id, view: null });
   history.replaceState(null, "", `#${new URLSearchParams(id === null ? { list: shown.name } : { list: shown.name, id })}`);
   drawLines();
-  items.querySelector("[aria-current=true]")?.scrollIntoView({ block: "nearest" });
+  requestAnimationFrame(() => items.querySelector("[aria-current=true]")?.scrollIntoView({ block: "nearest" }));
   if (id === null) return present({ body: nothingOpen(), actions: [] });
   const line = shown.found.find((each) => each.id === id);
   if (line.saving) await saving;
@@ -244,6 +262,8 @@ async function open(id) {
     fetched.delete(`${queue} ${id}`);
     present({ body: el("p.finding.bad", withCode(item.error.message)), actions: [] });
   } else present(view(queue, item));
+  await painted();
+  if (opening !== openings) return;
   const at = shown.found.indexOf(line);
   for (const next of [...ahead().slice(0, FETCHED_AHEAD), ...shown.found.slice(at + 1, at + 1 + FETCHED_AHEAD)]) {
     if (!next.removed && !next.saving) fetchItem(queue, next.id);
@@ -298,7 +318,7 @@ function decide(item, decision, { stay = false, ids = [item.line.id] } = {}) {
   const key = `${queue} ${id}`;
   const chosen = new Set(ids);
   const lines = shown.lines.filter((line) => chosen.has(line.id));
-  const before = lines.map((line) => ({ ...line, saving: false }));
+  const before = lines.map(({ id, status, tone, waits }) => ({ id, status, tone, waits }));
   const typed = unsaved.get(key);
   unsaved.delete(key);
   for (const line of lines) Object.assign(line, { status: "saving…", tone: "muted", waits: false, saving: true });
@@ -318,12 +338,13 @@ function decide(item, decision, { stay = false, ids = [item.line.id] } = {}) {
       alertOf(`${title} was not saved.`, error, () => go(name, id)).dataset.key = key;
     }
     const byId = new Map(after.map((line) => [line.id, line]));
-    for (const line of listings[queue].lines) {
+    for (const line of new Set([...lines, ...listings[queue].lines])) {
       if (!byId.has(line.id) && !chosen.has(line.id)) continue;
       Object.assign(line, byId.get(line.id) ?? before.find((each) => each.id === line.id), { saving: false });
       fetched.delete(`${queue} ${line.id}`);
     }
     if (queue === "labels") Object.assign(listings.labels, await api("labels/agreement").catch(() => null));
+    if (queue === "runs") load("cases").then(drawCounts);
     pending--;
     keepUndoable();
     drawCounts();

@@ -126,8 +126,8 @@ function expectationFields(part, made, { order, extras = [], isTurn = false } = 
   const lines = (key, label, hint) => [part[key], field(label, textBox(part, key), hint)];
   const facts = textBox(part, "expected_facts", { class: "facts-box" });
   const all = [
-    [true, field("The answer must say", facts, "One fact a line. Put OR between wordings that are equally good.")],
-    [part.forbidden_facts || !isTurn, field("The answer must not say", textBox(part, "forbidden_facts"), "One a line.")],
+    [true, field(`The ${part.turns?.length ? "assistant" : "answer"} must say`, facts, "One fact a line. Put OR between wordings that are equally good.")],
+    [part.forbidden_facts || !isTurn, field(`The ${part.turns?.length ? "assistant" : "answer"} must not say`, textBox(part, "forbidden_facts"), "One a line.")],
     [part.reference_answer[0], referencesEditor(part)],
     [part.checks_calls || made.length, callsEditor(part, made, order)],
     lines("must_not_call", "Tools it must never use", "One a line."),
@@ -139,7 +139,19 @@ function expectationFields(part, made, { order, extras = [], isTurn = false } = 
   ];
   const those = (wanted) => all.filter(([shown]) => Boolean(shown) === wanted).map(([, node]) => node);
   const rest = those(false);
-  return [those(true), rest.length > 0 && el("details.rest", el("summary", "More"), rest)];
+  return [those(true), rest.length > 0 && el("details.rest", el("summary", "More"), el("div.fields", rest))];
+}
+
+/** Folded, unless something is expected of it. */
+function turnEditor(turn, at) {
+  const { query, declining, ...stated } = turn;
+  const expects = declining !== "no" || Object.values(stated).flat().some(Boolean);
+  return el(
+    "details.turn",
+    { open: expects || null },
+    el("summary", el("b", `Turn ${at + 1}`), " ", el("span.muted", query)),
+    el("div.fields", field("The user says", textBox(turn, "query")), expectationFields(turn, [], { isTurn: true })),
+  );
 }
 
 function caseForm(form, item) {
@@ -154,15 +166,10 @@ function caseForm(form, item) {
   return [
     asks && field("Question", textBox(form, "query")),
     form.scenario && field("Scenario", textBox(form, "scenario"), "What the simulated user wants."),
-    form.turns.map((turn, at) =>
-      el(
-        "div.turn",
-        field(`Turn ${at + 1}: the user says`, textBox(turn, "query")),
-        expectationFields(turn, [], { isTurn: true }),
-      ),
-    ),
     form.turns.length > 0 && el("h5", "For the whole conversation"),
     expectationFields(form, item.made_calls, { order, extras }),
+    form.turns.length > 0 && el("h5", "For each turn"),
+    form.turns.map(turnEditor),
     item.fixed.length > 0 &&
       el("div.fixed", el("small", "Also in this case, and edited in its file:"), drawers.facts({ pairs: item.fixed })),
   ];

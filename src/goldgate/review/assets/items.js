@@ -17,7 +17,7 @@ function same(first, second) {
 
 function heading(item, ...rest) {
   const { title, status, tone } = item.line;
-  return el("header", el("h3", title, badge(status, tone)), rest);
+  return el("header", el("h3", title, status && badge(status, tone)), rest);
 }
 
 function quotation(title, ...texts) {
@@ -114,10 +114,12 @@ function caseView(queue, item) {
     item.proposed &&
     !same(item.proposed, item.form) &&
     el("button.link", { onclick: () => start(item.proposed) }, "Start from what this run did");
+  const expectations = el("div.run.expectations", el("h4", "What is expected"), proposal, fields);
+  const jump = el("button.link.jump", { onclick: () => expectations.scrollIntoView() }, "Go to the expectations ↓");
   return {
     body: [
-      heading(item, el("p.task", withCode(item.read_only || task))),
-      el("div.sides", run, el("div.run.expectations", el("h4", "What is expected"), proposal, fields)),
+      heading(item, el("p.task", withCode(item.read_only || task), jump)),
+      el("div.sides", run, expectations),
       el("p.about", item.about),
     ],
     actions: item.read_only ? [] : actions,
@@ -198,16 +200,12 @@ function changeView(queue, item) {
   const isAccepted = status === "accepted";
   const task = isAccepted
     ? `Accepted: ${item.note}`
-    : "Is the new behaviour intended? Accept it, and it no longer blocks a release. Or list it as a bug.";
-  const edit = item.asked && el("button.link", { onclick: () => go("cases", id) }, "Edit the case");
+    : "Is this change intended? Once accepted, it no longer blocks a release.";
+  const edit = item.asked && el("button.link", { onclick: () => go("cases", id) }, "Edit what this case expects");
   return {
     body: [
-      heading(item, el("p.task", task, edit && [" If its expectations are out of date: ", edit])),
-      el(
-        "div.run",
-        item.asked && quotation("Question", item.asked),
-        draw(item.blocks),
-      ),
+      heading(item, item.asked && el("p.asked", { dir: "auto" }, item.asked), el("p.task", task, edit && [" ", edit])),
+      el("div.run", draw(item.blocks)),
     ],
     actions: isAccepted ? [] : actions.filter(Boolean),
     inputs: isAccepted ? [] : [note, all],
