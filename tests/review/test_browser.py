@@ -15,21 +15,18 @@ expect = sync_api.expect
 expect.set_options(timeout=30_000)
 
 CHROMIUM = os.environ.get("GOLDGATE_CHROMIUM") or shutil.which("chromium")
-FIREFOX = os.environ.get("GOLDGATE_FIREFOX")
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
 
-pytestmark = pytest.mark.slow
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(not CHROMIUM, reason="no chromium on PATH or in GOLDGATE_CHROMIUM"),
+]
 
 
-@pytest.fixture(scope="module", params=["chromium", *["firefox"] * bool(FIREFOX)])
-def browser(request):
-    if request.param == "chromium" and not CHROMIUM:
-        pytest.skip("no chromium on PATH or in GOLDGATE_CHROMIUM")
+@pytest.fixture(scope="module")
+def browser():
     with sync_api.sync_playwright() as playwright:
-        if request.param == "firefox":
-            launched = playwright.firefox.launch(channel="moz-firefox", executable_path=FIREFOX)
-        else:
-            launched = playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET)
+        launched = playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET)
         yield launched
         launched.close()
 

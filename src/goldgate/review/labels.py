@@ -51,20 +51,24 @@ class LabelQueue:
     ) -> None:
         self._suite, self._recording, self._path = suite, recording, path
         self._check, self._step, self._count = check, count, count
-        self._population = Loaded(self._files, self._load)
+        self._population = Loaded(lambda: recording_files(self._sources()), self._load)
         self._labels = Loaded(lambda: [path], self._read)
         self._numbers: dict[str, int] = {}
         self._graded: dict[str, str | None] = {}
 
-    def _files(self) -> list[Path]:
-        if self._recording:
-            return list(recording_files([self._recording]))
-        return results_files(self._suite)[:1]
+    def _sources(self) -> list[Path]:
+        return [*filter(None, [self._recording]), *results_files(self._suite)[:1]]
 
     def _load(self) -> dict[str, Candidate]:
-        source = self._recording or next(iter(self._files()), None)
-        found = candidates(source, self._check, self._suite) if source else []
-        return {each.id: each for each in found}
+        """Logs often lack what a judge needs, and then the latest results serve."""
+        sources = self._sources()
+        for source in sources:
+            try:
+                return {each.id: each for each in candidates(source, self._check, self._suite)}
+            except InputError:
+                if source is sources[-1]:
+                    raise
+        return {}
 
     def _read(self) -> dict[str, LabelledItem]:
         items = read_labels(self._path).items if content_of(self._path) else []

@@ -2,6 +2,7 @@
 
 const LINES_AT_ONCE = 100;
 const FETCHED_AHEAD = 3;
+const ADDRESS_PAUSE = 1000;
 const KEYS = [
   ["j  k", "Next and previous item"],
   ["a", "Approve a draft, add a run as a case, or accept a change"],
@@ -36,17 +37,28 @@ const shown = { name: "", lines: [], found: [], from: 0, to: 0, id: null, view: 
 let saving = Promise.resolve();
 let pending = 0;
 let openings = 0;
+let addressTimer = 0;
 
 const tabs = el("nav.tabs", { "aria-label": "Queues" });
 const chips = el("div.chips");
-const search = el("input", { type: "search", placeholder: "Search", "aria-label": "Search", oninput: () => filter() });
+const search = el("input", {
+  type: "search",
+  placeholder: "Search",
+  "aria-label": "Search",
+  oninput: () => filter(),
+});
 const progress = el("span.count");
 const agreement = el("p.agreement");
 const items = el("ul.items");
 const reading = el("div.detail", { tabindex: -1 });
 const bar = el("div.actions");
 const message = el("span.message", { role: "status" });
-const undoButton = el("button.chip", { onclick: undo, hidden: !undoable.length }, "Undo ", el("kbd", { "aria-hidden": true }, "u"));
+const undoButton = el(
+  "button.chip",
+  { onclick: undo, hidden: !undoable.length },
+  "Undo ",
+  el("kbd", { "aria-hidden": true }, "u"),
+);
 const alerts = el("div.alerts", { role: "alert" });
 const panel = el(
   "section.panel.browser",
@@ -58,7 +70,16 @@ const help = el(
   "dialog.panel",
   { "aria-label": "Keys" },
   el("h2", "Keys"),
-  el("dl.facts", KEYS.map(([keys, text]) => [el("dt", keys.split("  ").map((key) => el("kbd", key))), el("dd", text)])),
+  el(
+    "dl.facts",
+    KEYS.map(([keys, text]) => [
+      el(
+        "dt",
+        keys.split("  ").map((key) => el("kbd", key)),
+      ),
+      el("dd", text),
+    ]),
+  ),
   el("button.chip", { onclick: () => help.close() }, "Close"),
 );
 
@@ -67,7 +88,9 @@ async function api(path, body) {
   const request = body ? { method: "POST", body: JSON.stringify(body), headers } : { headers };
   const reply = await fetch(`/api/${path}`, request).catch(() => null);
   if (!reply || reply.status === 401) {
-    throw new Error("The review has stopped. Run `goldgate review` again, and open the address that it prints.");
+    throw new Error(
+      "The review has stopped. Run `goldgate review` again, and open the address that it prints.",
+    );
   }
   if (reply.ok) return reply.json();
   const isJson = reply.headers.get("Content-Type") === "application/json";
@@ -84,8 +107,15 @@ function refuse(text) {
 
 /** It stays until it is dismissed, since the person may be several items further on by now. */
 function alertOf(title, error, open) {
-  const button = (text, then) => el("button.link", { onclick: () => (node.remove(), then?.(), leaveField()) }, text);
-  const node = el("div.finding.bad", el("b", title, " "), withCode(error.message), open && button("Open it", open), button("Dismiss"));
+  const button = (text, then) =>
+    el("button.link", { onclick: () => (node.remove(), then?.(), leaveField()) }, text);
+  const node = el(
+    "div.finding.bad",
+    el("b", title, " "),
+    withCode(error.message),
+    open && button("Open it", open),
+    button("Dismiss"),
+  );
   alerts.append(node);
   return node;
 }
@@ -97,7 +127,11 @@ function leaveField() {
 // Lists
 
 async function load(queue) {
-  const listing = await api(queue).catch((error) => ({ lines: [], empty: error.message, failed: true }));
+  const listing = await api(queue).catch((error) => ({
+    lines: [],
+    empty: error.message,
+    failed: true,
+  }));
   listings[queue] = listing;
   for (const key of fetched.keys()) if (key.startsWith(`${queue} `)) fetched.delete(key);
   return listing;
@@ -120,6 +154,7 @@ async function go(name, id) {
   Object.assign(shown, { name, lines: lines.filter((line) => keeps(line) || line.id === id) });
   search.value = "";
   filter(id);
+  keepAddress();
   if (shown.id !== null) panel.classList.add("open");
   leaveField();
 }
@@ -131,7 +166,9 @@ function filter(wanted) {
     return words.every((word) => all.includes(word));
   };
   const found = (shown.found = words.length ? shown.lines.filter(matches) : shown.lines);
-  const first = found.find((line) => line.id === wanted) ?? (shown.name === "cases" ? null : found.find((line) => line.waits));
+  const first =
+    found.find((line) => line.id === wanted) ??
+    (shown.name === "cases" ? null : found.find((line) => line.waits));
   const isDone = !first && !words.length && !["cases", "runs"].includes(shown.name);
   shown.to = 0;
   panel.classList.remove("open");
@@ -151,13 +188,22 @@ function drawCounts() {
   });
   chips.hidden = !TABS.Cases.includes(shown.name);
   TABS.Cases.forEach((name, at) => {
-    const lines = listings[LISTS[name].queue]?.lines.filter(LISTS[name].keeps ?? ((line) => !line.removed));
+    const lines = listings[LISTS[name].queue]?.lines.filter(
+      LISTS[name].keeps ?? ((line) => !line.removed),
+    );
     chips.children[at].setAttribute("aria-pressed", name === shown.name);
-    replace(chips.children[at], LISTS[name].name, lines && el("span.count", " ", counted(lines.length)));
+    replace(
+      chips.children[at],
+      LISTS[name].name,
+      lines && el("span.count", " ", counted(lines.length)),
+    );
   });
   const left = shown.lines.filter((line) => line.waits).length;
   const isCounted = shown.lines.length > 0 && !["cases", "runs"].includes(shown.name);
-  replace(progress, isCounted && `${counted(shown.lines.length - left)} of ${counted(shown.lines.length)} done`);
+  replace(
+    progress,
+    isCounted && `${counted(shown.lines.length - left)} of ${counted(shown.lines.length)} done`,
+  );
   replace(agreement, withCode((listings[queue].agreement ?? []).join(" ")));
 }
 
@@ -180,7 +226,10 @@ function lineNode(line) {
 
 /** Only the lines around the open one, so that a long list costs no more than a short one. */
 function drawLines() {
-  const at = Math.max(0, shown.found.findIndex((line) => line.id === shown.id));
+  const at = Math.max(
+    0,
+    shown.found.findIndex((line) => line.id === shown.id),
+  );
   if (at < shown.from || at >= shown.to) {
     shown.from = at < LINES_AT_ONCE ? 0 : at - 10;
     shown.to = shown.from + LINES_AT_ONCE;
@@ -209,12 +258,22 @@ function drawLines() {
     items,
     from > 0 && widen(`${counted(from)} earlier`, { from: Math.max(0, from - LINES_AT_ONCE) }),
     shown.found.slice(from, to).map(entry),
-    to < shown.found.length && widen(`${counted(shown.found.length - to)} more`, { to: to + LINES_AT_ONCE }),
+    to < shown.found.length &&
+      widen(`${counted(shown.found.length - to)} more`, { to: to + LINES_AT_ONCE }),
     to > 0 && footnote ? el("li.last", footnote) : null,
   );
 }
 
 // Items
+
+/** For a reload. It waits for a pause, since it costs the browser as much as drawing an item. */
+function keepAddress() {
+  const place = new URLSearchParams({
+    list: shown.name,
+    ...(shown.id !== null && { id: shown.id }),
+  });
+  history.replaceState(null, "", `#${place}`);
+}
 
 function painted() {
   return new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
@@ -222,14 +281,20 @@ function painted() {
 
 function fetchItem(queue, id) {
   const key = `${queue} ${id}`;
-  if (!fetched.has(key)) fetched.set(key, api(`${queue}/item`, { id }).catch((error) => ({ error })));
+  if (!fetched.has(key))
+    fetched.set(
+      key,
+      api(`${queue}/item`, { id }).catch((error) => ({ error })),
+    );
   return fetched.get(key);
 }
 
 /** The lines that wait, from after the open one round to before it. */
 function ahead() {
   const at = shown.found.findIndex((line) => line.id === shown.id);
-  return [...shown.found.slice(at + 1), ...shown.found.slice(0, Math.max(0, at))].filter((line) => line.waits);
+  return [...shown.found.slice(at + 1), ...shown.found.slice(0, Math.max(0, at))].filter(
+    (line) => line.waits,
+  );
 }
 
 function enter(id) {
@@ -248,16 +313,26 @@ async function open(id) {
   const opening = ++openings;
   const { queue, view } = LISTS[shown.name];
   Object.assign(shown, { id, view: null });
-  history.replaceState(null, "", `#${new URLSearchParams(id === null ? { list: shown.name } : { list: shown.name, id })}`);
+  clearTimeout(addressTimer);
+  addressTimer = setTimeout(keepAddress, ADDRESS_PAUSE);
   drawLines();
-  requestAnimationFrame(() => items.querySelector("[aria-current=true]")?.scrollIntoView({ block: "nearest" }));
+  requestAnimationFrame(() =>
+    items.querySelector("[aria-current=true]")?.scrollIntoView({ block: "nearest" }),
+  );
   if (id === null) return present({ body: nothingOpen(), actions: [] });
   const line = shown.found.find((each) => each.id === id);
   if (line.saving) await saving;
   const item = line.removed ? null : await fetchItem(queue, id);
   if (opening !== openings) return;
   if (!item) {
-    present({ body: [heading({ line }), el("p.task", line.text), el("p.muted", "This is decided. Undo takes it back.")], actions: [] });
+    present({
+      body: [
+        heading({ line }),
+        el("p.task", line.text),
+        el("p.muted", "This is decided. Undo takes it back."),
+      ],
+      actions: [],
+    });
   } else if (item.error) {
     fetched.delete(`${queue} ${id}`);
     present({ body: el("p.finding.bad", withCode(item.error.message)), actions: [] });
@@ -265,7 +340,10 @@ async function open(id) {
   await painted();
   if (opening !== openings) return;
   const at = shown.found.indexOf(line);
-  for (const next of [...ahead().slice(0, FETCHED_AHEAD), ...shown.found.slice(at + 1, at + 1 + FETCHED_AHEAD)]) {
+  for (const next of [
+    ...ahead().slice(0, FETCHED_AHEAD),
+    ...shown.found.slice(at + 1, at + 1 + FETCHED_AHEAD),
+  ]) {
     if (!next.removed && !next.saving) fetchItem(queue, next.id);
   }
 }
@@ -273,13 +351,27 @@ async function open(id) {
 function nothingOpen() {
   const listing = listings[LISTS[shown.name].queue];
   const told = (title, ...rest) => el("div.empty", el("h3", title), rest);
-  if (listing.failed) return told("This cannot be read", el("p.finding.bad", withCode(listing.empty)), el("button.chip", { onclick: () => go(shown.name) }, "Try again"));
+  if (listing.failed)
+    return told(
+      "This cannot be read",
+      el("p.finding.bad", withCode(listing.empty)),
+      el("button.chip", { onclick: () => go(shown.name) }, "Try again"),
+    );
   if (search.value.trim() && !shown.found.length) return told("Nothing matches this search");
   if (!listing.lines.length) return told("Nothing here", el("p", withCode(listing.empty)));
-  const sampleMore = () => api("labels/more", { id: "" }).then(() => go("labels"), (error) => refuse(error.message));
+  const sampleMore = () =>
+    api("labels/more", { id: "" }).then(
+      () => go("labels"),
+      (error) => refuse(error.message),
+    );
   return told(
     shown.lines.length ? "All done" : "No case waits for review",
-    el("p", shown.lines.length ? "Your decisions are in the project's files, ready to be committed." : "You can still read and edit those under All cases."),
+    el(
+      "p",
+      shown.lines.length
+        ? "Your decisions are in the project's files, ready to be committed."
+        : "You can still read and edit those under All cases.",
+    ),
     listing.more > 0 && el("button.chip", { onclick: sampleMore }, `Label ${listing.more} more`),
   );
 }
@@ -295,13 +387,26 @@ function present(view) {
     el(
       `button.action.${tone ?? (at ? "" : "first")}`,
       // The second click of a double click would land on the next item.
-      { onclick: (event) => event.detail < 2 && shown.view === view && run(), "aria-keyshortcuts": key },
+      {
+        onclick: (event) => event.detail < 2 && shown.view === view && run(),
+        "aria-keyshortcuts": key,
+      },
       label,
       el("kbd", { "aria-hidden": true }, key),
     );
   const skip = { label: "Next", key: "j", tone: "plain", run: () => step(1) };
-  replace(reading, shown.id !== null && el("button.link.back", { onclick: back }, "← Back to the list"), view.body);
-  replace(bar, shown.id !== null && [el("div.inputs", view.inputs), el("div.buttons", [...view.actions, skip].map(button))]);
+  replace(
+    reading,
+    shown.id !== null && el("button.link.back", { onclick: back }, "← Back to the list"),
+    view.body,
+  );
+  replace(
+    bar,
+    shown.id !== null && [
+      el("div.inputs", view.inputs),
+      el("div.buttons", [...view.actions, skip].map(button)),
+    ],
+  );
   panel.classList.toggle("bare", !shown.lines.length);
   panel.classList.toggle("idle", shown.id === null);
   reading.scrollTop = 0;
@@ -321,7 +426,8 @@ function decide(item, decision, { stay = false, ids = [item.line.id] } = {}) {
   const before = lines.map(({ id, status, tone, waits }) => ({ id, status, tone, waits }));
   const typed = unsaved.get(key);
   unsaved.delete(key);
-  for (const line of lines) Object.assign(line, { status: "saving…", tone: "muted", waits: false, saving: true });
+  for (const line of lines)
+    Object.assign(line, { status: "saving…", tone: "muted", waits: false, saving: true });
   pending++;
   say("Saving…", "muted");
   saving = saving.then(async () => {
@@ -340,10 +446,13 @@ function decide(item, decision, { stay = false, ids = [item.line.id] } = {}) {
     const byId = new Map(after.map((line) => [line.id, line]));
     for (const line of new Set([...lines, ...listings[queue].lines])) {
       if (!byId.has(line.id) && !chosen.has(line.id)) continue;
-      Object.assign(line, byId.get(line.id) ?? before.find((each) => each.id === line.id), { saving: false });
+      Object.assign(line, byId.get(line.id) ?? before.find((each) => each.id === line.id), {
+        saving: false,
+      });
       fetched.delete(`${queue} ${line.id}`);
     }
-    if (queue === "labels") Object.assign(listings.labels, await api("labels/agreement").catch(() => null));
+    if (queue === "labels")
+      Object.assign(listings.labels, await api("labels/agreement").catch(() => null));
     if (queue === "runs") load("cases").then(drawCounts);
     pending--;
     keepUndoable();
@@ -357,7 +466,10 @@ function decide(item, decision, { stay = false, ids = [item.line.id] } = {}) {
 
 function keepUndoable() {
   undoButton.hidden = !undoable.length;
-  sessionStorage.setItem(token, JSON.stringify(undoable.slice(-100).map((each) => ({ ...each, typed: null }))));
+  sessionStorage.setItem(
+    token,
+    JSON.stringify(undoable.slice(-100).map((each) => ({ ...each, typed: null }))),
+  );
 }
 
 function undo() {
@@ -379,7 +491,8 @@ function onKey(event) {
   const { view } = shown;
   if (help.open || event.altKey || event.isComposing) return;
   if (event.ctrlKey || event.metaKey) {
-    if (event.key === "Enter" && !event.repeat && view?.hasDefault !== false) view?.actions[0]?.run();
+    if (event.key === "Enter" && !event.repeat && view?.hasDefault !== false)
+      view?.actions[0]?.run();
     return;
   }
   if (event.target.matches("textarea, select, input:not([type=checkbox])")) {
@@ -406,14 +519,24 @@ function onKey(event) {
 
 async function start() {
   const firstOf = (names) => (names.length > 1 && !waiting("cases") ? names[1] : names[0]);
-  fill(tabs, [], Object.values(TABS).map((names) => el("button", { onclick: () => go(firstOf(names)) })));
-  fill(chips, [], TABS.Cases.map((name) => el("button.chip", { onclick: () => go(name) })));
+  fill(
+    tabs,
+    [],
+    Object.values(TABS).map((names) => el("button", { onclick: () => go(firstOf(names)) })),
+  );
+  fill(
+    chips,
+    [],
+    TABS.Cases.map((name) => el("button.chip", { onclick: () => go(name) })),
+  );
   const keys = el("button.chip.help", { onclick: () => help.showModal() }, "Keys");
   document.querySelector(".masthead").append(keys, themeButton());
   const main = document.querySelector("main");
   replace(main, el("p.empty", "Reading the project's files…"));
   const address = new URLSearchParams(location.hash.slice(1));
-  const loading = Object.fromEntries(["cases", "changes", "labels", "runs"].map((queue) => [queue, load(queue).then(drawCounts)]));
+  const loading = Object.fromEntries(
+    ["cases", "changes", "labels", "runs"].map((queue) => [queue, load(queue).then(drawCounts)]),
+  );
   let name = Object.hasOwn(LISTS, address.get("list")) && address.get("list");
   for (const each of ["drafts", "changes"]) {
     if (!name) await loading[LISTS[each].queue];

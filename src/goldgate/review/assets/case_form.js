@@ -58,8 +58,21 @@ function rows(selector, parts) {
   return fill(node, [], [parts(change)]);
 }
 
+/** Its parts join the page only once it is open: a browser is slow to take in a form's controls. */
+function foldedPart(selector, title, isOpen, parts) {
+  const node = el(`details.${selector}`, { open: isOpen || null }, el("summary", title));
+  const show = () => node.childElementCount === 1 && node.append(el("div.fields", parts()));
+  if (isOpen) show();
+  else node.addEventListener("toggle", show);
+  return node;
+}
+
 function removeButton(what, onclick) {
-  return el("button.remove", { onclick, "aria-label": `Remove ${what}`, title: `Remove ${what}` }, "×");
+  return el(
+    "button.remove",
+    { onclick, "aria-label": `Remove ${what}`, title: `Remove ${what}` },
+    "×",
+  );
 }
 
 function callEditor(call, remove) {
@@ -67,15 +80,32 @@ function callEditor(call, remove) {
     call.args.map((pair, at) =>
       el(
         "div.argument",
-        textBox(pair, 0, { "aria-label": "Detail", placeholder: "Detail", class: "key", spellcheck: false }),
+        textBox(pair, 0, {
+          "aria-label": "Detail",
+          placeholder: "Detail",
+          class: "key",
+          spellcheck: false,
+        }),
         textBox(pair, 1, { "aria-label": "Value", placeholder: "Value", spellcheck: false }),
-        removeButton("this detail", change(() => call.args.splice(at, 1), ".link")),
+        removeButton(
+          "this detail",
+          change(() => call.args.splice(at, 1), ".link"),
+        ),
       ),
     ),
     el("button.link", { onclick: change(() => call.args.push(["", ""]), ".key") }, "Add a detail"),
   ]);
-  const name = { "aria-label": "Tool", placeholder: "Name of the tool", class: "tool", spellcheck: false };
-  return el("div.call-editor", el("div.argument", textBox(call, "name", name), removeButton("this call", remove)), details);
+  const name = {
+    "aria-label": "Tool",
+    placeholder: "Name of the tool",
+    class: "tool",
+    spellcheck: false,
+  };
+  return el(
+    "div.call-editor",
+    el("div.argument", textBox(call, "name", name), removeButton("this call", remove)),
+    details,
+  );
 }
 
 function callsEditor(part, made, order) {
@@ -85,7 +115,9 @@ function callsEditor(part, made, order) {
     const select = choice(mode, "value", {
       free: "Not checked",
       listed: "It must make these calls",
-      none: part.ignore_tools.trim() ? "None, apart from the tools to ignore" : "It must make no call",
+      none: part.ignore_tools.trim()
+        ? "None, apart from the tools to ignore"
+        : "It must make no call",
     });
     const blank = () => ({ name: "", args: [] });
     const choose = () => {
@@ -98,8 +130,17 @@ function callsEditor(part, made, order) {
     return [
       field("Tool calls", select),
       mode.value === "listed" && [
-        part.calls.map((call, at) => callEditor(call, change(() => part.calls.splice(at, 1), ".mode"))),
-        el("button.link", { onclick: change(() => part.calls.push(blank()), ".tool") }, "Add a call"),
+        part.calls.map((call, at) =>
+          callEditor(
+            call,
+            change(() => part.calls.splice(at, 1), ".mode"),
+          ),
+        ),
+        el(
+          "button.link",
+          { onclick: change(() => part.calls.push(blank()), ".tool") },
+          "Add a call",
+        ),
         order?.(),
       ],
     ];
@@ -113,9 +154,14 @@ function referencesEditor(part) {
       texts.map((_, at) =>
         at
           ? field("Another right answer", textBox(texts, at))
-          : field("A right answer", textBox(texts, at), "A judge compares the meaning, not the words."),
+          : field(
+              "A right answer",
+              textBox(texts, at),
+              "A judge compares the meaning, not the words.",
+            ),
       ),
-      texts.at(-1) && el("button.link", { onclick: change(() => texts.push(""), "textarea") }, "Add another"),
+      texts.at(-1) &&
+        el("button.link", { onclick: change(() => texts.push(""), "textarea") }, "Add another"),
     ];
   });
 }
@@ -126,31 +172,53 @@ function expectationFields(part, made, { order, extras = [], isTurn = false } = 
   const lines = (key, label, hint) => [part[key], field(label, textBox(part, key), hint)];
   const facts = textBox(part, "expected_facts", { class: "facts-box" });
   const all = [
-    [true, field(`The ${part.turns?.length ? "assistant" : "answer"} must say`, facts, "One fact a line. Put OR between wordings that are equally good.")],
-    [part.forbidden_facts || !isTurn, field(`The ${part.turns?.length ? "assistant" : "answer"} must not say`, textBox(part, "forbidden_facts"), "One a line.")],
+    [
+      true,
+      field(
+        `The ${part.turns?.length ? "assistant" : "answer"} must say`,
+        facts,
+        "One fact a line. Put OR between wordings that are equally good.",
+      ),
+    ],
+    [
+      part.forbidden_facts || !isTurn,
+      field(
+        `The ${part.turns?.length ? "assistant" : "answer"} must not say`,
+        textBox(part, "forbidden_facts"),
+        "One a line.",
+      ),
+    ],
     [part.reference_answer[0], referencesEditor(part)],
     [part.checks_calls || made.length, callsEditor(part, made, order)],
     lines("must_not_call", "Tools it must never use", "One a line."),
-    lines("ignore_tools", "Tools to ignore", "It may use these freely. One a line; * stands for any letters."),
+    lines(
+      "ignore_tools",
+      "Tools to ignore",
+      "It may use these freely. One a line; * stands for any letters.",
+    ),
     lines("sources", "Documents it must find", "One a line."),
     lines("rubric", "What else a good answer does", "In your own words, for a judge to check."),
     [part.declining !== "no", field("Declining", choice(part, "declining", DECLINING))],
     ...extras,
   ];
-  const those = (wanted) => all.filter(([shown]) => Boolean(shown) === wanted).map(([, node]) => node);
+  const those = (wanted) =>
+    all.filter(([shown]) => Boolean(shown) === wanted).map(([, node]) => node);
   const rest = those(false);
-  return [those(true), rest.length > 0 && el("details.rest", el("summary", "More"), el("div.fields", rest))];
+  return [those(true), rest.length > 0 && foldedPart("rest", "More", false, () => rest)];
 }
 
 /** Folded, unless something is expected of it. */
 function turnEditor(turn, at) {
   const { query, declining, ...stated } = turn;
   const expects = declining !== "no" || Object.values(stated).flat().some(Boolean);
-  return el(
-    "details.turn",
-    { open: expects || null },
-    el("summary", el("b", `Turn ${at + 1}`), " ", el("span.muted", query)),
-    el("div.fields", field("The user says", textBox(turn, "query")), expectationFields(turn, [], { isTurn: true })),
+  return foldedPart(
+    "turn",
+    [el("b", `Turn ${at + 1}`), " ", el("span.muted", query)],
+    expects,
+    () => [
+      field("The user says", textBox(turn, "query")),
+      expectationFields(turn, [], { isTurn: true }),
+    ],
   );
 }
 
@@ -171,7 +239,11 @@ function caseForm(form, item) {
     form.turns.length > 0 && el("h5", "For each turn"),
     form.turns.map(turnEditor),
     item.fixed.length > 0 &&
-      el("div.fixed", el("small", "Also in this case, and edited in its file:"), drawers.facts({ pairs: item.fixed })),
+      el(
+        "div.fixed",
+        el("small", "Also in this case, and edited in its file:"),
+        drawers.facts({ pairs: item.fixed }),
+      ),
   ];
 }
 

@@ -22,7 +22,11 @@ function heading(item, ...rest) {
 
 function quotation(title, ...texts) {
   const quoted = (text) => el("p.answer", { dir: "auto" }, text || "(empty)");
-  return el(`section.panel.${title === "Answer" ? "graded" : ""}`, el("h2", title), texts.map(quoted));
+  return el(
+    `section.panel.${title === "Answer" ? "graded" : ""}`,
+    el("h2", title),
+    texts.map(quoted),
+  );
 }
 
 function caseView(queue, item) {
@@ -31,17 +35,23 @@ function caseView(queue, item) {
   // Only the fields that were edited are kept, so those changed elsewhere meanwhile show through.
   let form = structuredClone({ ...item.form, ...unsaved.get(key) });
   let [timer, checks, check] = [0, 0, item.check];
-  const [run, verdict, fields] = [el("div.run"), el("div.checked", { role: "status" }), el("fieldset.form")];
+  const [run, verdict, fields] = [
+    el("div.run"),
+    el("div.checked", { role: "status" }),
+    el("fieldset.form"),
+  ];
   const discard = el("button.link", { onclick: () => start(item.form) }, "Discard my edits");
 
   function showCheck() {
     const [text, tone] = check.verdict ?? [];
-    const judge = check.needs_judge && el("button.link", { onclick: () => recheck("judge") }, "Ask the judge");
+    const judge =
+      check.needs_judge && el("button.link", { onclick: () => recheck("judge") }, "Ask the judge");
     const obstacles = check.obstacles.map((each) => el("span.warn", each));
     replace(verdict, !obstacles.length && text && el(`b.${tone}`, text), obstacles, judge);
-    const opened = new Set([...run.querySelectorAll("details[open]")].map((each) => each.className));
-    const folder = (name, title, ...parts) =>
-      el(`details.${name}`, { open: opened.has(name) || null }, el("summary", title), el("div.run", parts));
+    const opened = new Set(
+      [...run.querySelectorAll("details[open]")].map((each) => each.className),
+    );
+    const folder = (name, title, parts) => foldedPart(name, title, opened.has(name), parts);
     const problems = (found) => found.length > 0 && drawers.problems({ problems: found });
     if (!text) {
       const why = item.form.notes || "Its run is not on this computer, or it has not been run yet.";
@@ -53,8 +63,9 @@ function caseView(queue, item) {
       problems(check.failures),
       check.asked && quotation("Question", check.asked),
       draw(check.blocks),
-      check.errors.length > 0 && folder("errors", "What could not be checked", problems(check.errors)),
-      folder("technical", "Technical details", draw(check.details)),
+      check.errors.length > 0 &&
+        folder("errors", "What could not be checked", () => problems(check.errors)),
+      folder("technical", "Technical details", () => draw(check.details)),
     );
   }
 
@@ -70,7 +81,9 @@ function caseView(queue, item) {
   }
 
   function edited() {
-    const changes = Object.entries(filledIn(form)).filter(([name, value]) => !same(value, item.form[name]));
+    const changes = Object.entries(filledIn(form)).filter(
+      ([name, value]) => !same(value, item.form[name]),
+    );
     if (changes.length) unsaved.set(key, Object.fromEntries(changes));
     else unsaved.delete(key);
     discard.hidden = !changes.length;
@@ -97,7 +110,11 @@ function caseView(queue, item) {
     if (!mayLack && !timer && check.obstacles.length) return refuse(check.obstacles.join(" "));
     decide(item, { action, form: action === "reject" ? null : filledIn(form) }, more);
   };
-  const save = { label: waits ? "Save for later" : "Save", key: "s", run: send("save", { stay: true }) };
+  const save = {
+    label: waits ? "Save for later" : "Save",
+    key: "s",
+    run: send("save", { stay: true }),
+  };
   let [actions, task] = [[save], "Change what a good answer must say or do, then save."];
   if (queue === "runs") {
     actions = [{ label: "Add as a case", key: "a", run: send("add") }];
@@ -115,7 +132,11 @@ function caseView(queue, item) {
     !same(item.proposed, item.form) &&
     el("button.link", { onclick: () => start(item.proposed) }, "Start from what this run did");
   const expectations = el("div.run.expectations", el("h4", "What is expected"), proposal, fields);
-  const jump = el("button.link.jump", { onclick: () => expectations.scrollIntoView() }, "Go to the expectations ↓");
+  const jump = el(
+    "button.link.jump",
+    { onclick: () => expectations.scrollIntoView() },
+    "Go to the expectations ↓",
+  );
   return {
     body: [
       heading(item, el("p.task", withCode(item.read_only || task), jump)),
@@ -130,7 +151,12 @@ function caseView(queue, item) {
 
 function noteBox(queue, item, label) {
   const key = `${queue} ${item.line.id}`;
-  const box = el("input.note", { type: "text", "aria-label": label, placeholder: label, maxlength: item.longest_note });
+  const box = el("input.note", {
+    type: "text",
+    "aria-label": label,
+    placeholder: label,
+    maxlength: item.longest_note,
+  });
   box.value = unsaved.get(key) ?? item.note ?? "";
   box.addEventListener("input", () =>
     box.value === (item.note ?? "") ? unsaved.delete(key) : unsaved.set(key, box.value),
@@ -146,7 +172,13 @@ function labelView(queue, item) {
   const note = noteBox(queue, item, "Note (optional)");
   const send = (action) => () => decide(item, { action, note: note.value });
   // What is graded stands on one side, and what it is graded by on the other.
-  const spoken = { Query: "Question", Answer: "Answer", User: "User", Assistant: "Assistant", "Tool call": "Tool call" };
+  const spoken = {
+    Query: "Question",
+    Answer: "Answer",
+    User: "User",
+    Assistant: "Assistant",
+    "Tool call": "Tool call",
+  };
   const graded = item.texts.filter(([title]) => Object.hasOwn(spoken, title));
   const standard = new Map(item.rubric ? [["How to grade", [item.rubric]]] : []);
   for (const [title, text] of item.texts.filter((each) => !graded.includes(each))) {
@@ -158,9 +190,17 @@ function labelView(queue, item) {
       heading(item, el("p.task", task)),
       el(
         "div.sides.reading",
-        el("div.run", el("h4", "What was said"), graded.map(([title, text]) => quotation(spoken[title], text))),
+        el(
+          "div.run",
+          el("h4", "What was said"),
+          graded.map(([title, text]) => quotation(spoken[title], text)),
+        ),
         standard.size > 0 &&
-          el("div.run", el("h4", "What to go by"), [...standard].map(([title, texts]) => quotation(title, ...texts))),
+          el(
+            "div.run",
+            el("h4", "What to go by"),
+            [...standard].map(([title, texts]) => quotation(title, ...texts)),
+          ),
       ),
     ],
     actions: [
@@ -176,7 +216,9 @@ function labelView(queue, item) {
 function changeView(queue, item) {
   const { id, group, status } = item.line;
   const note = noteBox(queue, item, "Why is it intended, or what is wrong?");
-  const alike = shown.lines.filter((each) => each.group === group && (each.waits || each.id === id));
+  const alike = shown.lines.filter(
+    (each) => each.group === group && (each.waits || each.id === id),
+  );
   const scope = { all: false };
   const send = (action) => {
     const ids = scope.all ? alike.map((each) => each.id) : [id];
@@ -190,7 +232,8 @@ function changeView(queue, item) {
     note.focus();
   };
   note.addEventListener("keydown", (event) => {
-    if (event.key === "Enter" && isAsked && !event.isComposing && !event.ctrlKey && !event.metaKey) accept();
+    if (event.key === "Enter" && isAsked && !event.isComposing && !event.ctrlKey && !event.metaKey)
+      accept();
   });
   const actions = [
     { label: "Accept", key: "a", run: accept },
@@ -201,10 +244,16 @@ function changeView(queue, item) {
   const task = isAccepted
     ? `Accepted: ${item.note}`
     : "Is this change intended? Once accepted, it no longer blocks a release.";
-  const edit = item.asked && el("button.link", { onclick: () => go("cases", id) }, "Edit what this case expects");
+  const edit =
+    item.asked &&
+    el("button.link", { onclick: () => go("cases", id) }, "Edit what this case expects");
   return {
     body: [
-      heading(item, item.asked && el("p.asked", { dir: "auto" }, item.asked), el("p.task", task, edit && [" ", edit])),
+      heading(
+        item,
+        item.asked && el("p.asked", { dir: "auto" }, item.asked),
+        el("p.task", task, edit && [" ", edit]),
+      ),
       el("div.run", draw(item.blocks)),
     ],
     actions: isAccepted ? [] : actions.filter(Boolean),
