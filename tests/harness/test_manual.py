@@ -10,7 +10,9 @@ from tests.conftest import ROOT
 
 @pytest.mark.parametrize("page", ["harness.md", "mcp.md"])
 def test_the_manuals_examples_work(page):
-    blocks = re.findall(r"```(\w+)\n(.*?)```", (ROOT / "docs" / page).read_text("utf-8"), re.DOTALL)
+    blocks = re.findall(
+        r"```(\w+)\n(.*?)```", (ROOT / "docs/reference" / page).read_text("utf-8"), re.DOTALL
+    )
     program = "".join(text for language, text in blocks if language == "python")
     assert "assert " in program
     exec(program, {})

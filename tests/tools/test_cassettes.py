@@ -322,7 +322,7 @@ def test_looking_for_drift_calls_no_hook(path):
 
 def test_the_manuals_examples_work(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    page, names = (ROOT / "docs" / "cassettes.md").read_text("utf-8"), {}
+    page, names = (ROOT / "docs/reference/cassettes.md").read_text("utf-8"), {}
     exec("".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), names)
 
     def verdict():

@@ -13,7 +13,7 @@ from tests.project import Project
 from tests.providers import KEY, Says
 
 HERE = Path(__file__).parent
-MANUAL = (HERE.parents[2] / "docs" / "frameworks.md").read_text(encoding="utf-8")
+MANUAL = (HERE.parents[2] / "docs/guides/frameworks.md").read_text(encoding="utf-8")
 QUIET = {
     "LANGSMITH_TRACING": "false",
     "OPENAI_AGENTS_DISABLE_TRACING": "1",

@@ -9,7 +9,7 @@ import pytest
 from tests.project import Project
 
 HERE = Path(__file__).parent
-MANUAL = (HERE.parents[2] / "docs" / "tracing.md").read_text(encoding="utf-8")
+MANUAL = (HERE.parents[2] / "docs/reference/tracing.md").read_text(encoding="utf-8")
 SHOPS = {"pydantic-ai": "pydantic_ai_shop.py", "LangGraph": "langgraph_shop.py"}
 QUIET = {
     "LANGSMITH_TRACING": "false",
