@@ -25,6 +25,7 @@ from tests.docs.reader import Reader, check_imports, imports
 
 pytestmark = pytest.mark.slow
 
+MEASUREMENTS = ROOT / "docs/measurements.md"
 MODULES = {
     ".".join(path.relative_to(ROOT / "src").with_suffix("").parts).removesuffix(".__init__"): path
     for path in (ROOT / "src").rglob("*.py")
@@ -63,25 +64,35 @@ def exported(module):
     return []
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if page != README], ids=name_of)
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_a_pages_examples_work(page, tmp_path):
     reader = Reader(tmp_path)
     reader.follow(page)
-    assert page not in GUIDES or reader.not_run == []
+    assert page not in (README, *GUIDES) or reader.not_run == []
 
 
-def test_the_readme_gates_an_agent_and_catches_the_break_that_it_suggests(tmp_path):
-    reader = Reader(tmp_path)
-    reader.follow(README)
+def test_the_site_lists_every_page():
+    listed = re.findall(r'"([\w/-]+\.md)"', (ROOT / "zensical.toml").read_text())
+    assert sorted(ROOT / "docs" / name for name in listed) == PAGES[1:]
 
-    advice = re.search(
-        r"change `(.+?)` to `(.+?)` in `(.+?)`", " ".join(README.read_text().split())
-    )
-    assert advice, "the README no longer says how to break its agent"
-    old, new, name = advice.groups()
-    app = reader.folder / name
-    app.write_text(app.read_text().replace(old, new))
-    shell.run(shell.Line("goldgate run", ["FAIL ... regressed"]), reader.folder)
+
+def figures(page, pattern):
+    prose = re.sub(r"(?s)```.*?```|`.*?`", "", page.read_text(encoding="utf-8"))
+    return set(re.findall(pattern, " ".join(prose.split())))
+
+
+def test_the_readmes_figures_are_those_of_the_measurements():
+    pattern = r"\d+ of \d+|\d+\.\d+(?:%| times)|0\.\d\d+|\d+%"
+    assert len(figures(README, pattern)) > 5
+    assert figures(README, pattern) - figures(MEASUREMENTS, pattern) == set()
+
+
+def test_no_other_page_repeats_a_measurement():
+    pattern = r"\d+ of \d+|\d+\.\d+(?:%| times)|0\.\d{3}"
+    # Blame's threshold happens to equal a measured rate.
+    measured = figures(MEASUREMENTS, pattern) - {"99.5%"}
+    others = set(PAGES) - {README, MEASUREMENTS}
+    assert [(name_of(p), f) for p in others for f in figures(p, pattern) & measured] == []
 
 
 @pytest.mark.parametrize("page", [*PAGES, *NOTEBOOKS], ids=name_of)
