@@ -31,7 +31,8 @@ SHARED_BY = 4
 """A flag that so many commands describe alike is described once."""
 
 
-def commands() -> None:
+def commands(**pages: str) -> None:
+    """A keyword, such as `cases_add`, links that command to the page that explains it."""
     every = dict(_commands(typer.main.get_command(app), "goldgate"))
     uses = Counter(_parameter(each) for command in every.values() for each in command.params)
     shared = [row for row, count in uses.items() if count >= SHARED_BY]
@@ -39,10 +40,13 @@ def commands() -> None:
     _definitions(shared)
     for name, command in every.items():
         rows = [_parameter(each) for each in command.params if not each.hidden]
-        print(f"## `{name}`\n\n{_markdown(inspect.cleandoc(command.help))}")
+        page = pages.pop("_".join(name.split()[1:]), None)
+        more = f" [More]({page})." if page else ""
+        print(f"## `{name}`\n\n{_markdown(inspect.cleandoc(command.help))}{more}")
         _definitions(row for row in rows if row not in shared)
         if common := [f"`{row[0].split('`')[1].split()[0]}`" for row in rows if row in shared]:
             print(f"Shared: {', '.join(common)}.\n")
+    assert not pages, f"there is no such command: {pages}"
 
 
 def _commands(command: Any, name: str) -> Iterator[tuple[str, Any]]:

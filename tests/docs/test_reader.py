@@ -48,7 +48,7 @@ def test_named_files_are_written_into_the_project_that_init_made(tmp_path):
         ("python", "# app.py\ndef answer(query):\n    return 'No.'"),
         ("csv", "id,query,expected_facts\nleave,How much leave?,25 days"),
         ("sh", "goldgate run"),
-        ("text", ' FAIL  0 of 1 ...\n  leave failed: expected "25 days"; the answer was "No."'),
+        ("text", ' FAIL  0 of 1 ...\n  leave failed ... expected "25 days"; the answer was "No."'),
     )
     assert len(list(tmp_path.glob("work/evals/.goldgate/results/*.jsonl"))) == 1
 
