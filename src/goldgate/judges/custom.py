@@ -62,6 +62,9 @@ class CustomJudge:
         return await judge_within(self._time_limit, partial(self._asked, submission))
 
     async def _asked(self, submission: Submission) -> Judgment:
+        if not submission.grade_conversation:
+            # A label holds the turns only when they are graded, and calibration must show the same.
+            submission = replace(submission, conversation=None)
         return _as_judgment(await call_async(self._function, submission))
 
 
