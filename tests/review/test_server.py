@@ -92,3 +92,16 @@ def test_a_port_in_use_is_named(shop):
         done = shop.run("review", "--port", taken.getsockname()[1])
     assert done.returncode == 2
     assert "Name another with --port" in done.stderr
+
+
+def test_an_edit_goes_to_the_column_that_a_flag_named(project, serve):
+    project.write("goldgate.yaml", "target: app:answer\ncases: golden.csv\n")
+    path = project.write("golden.csv", "id,Ask,Key words\nb,Bolts?,93\n")
+    origin, _, token = parts(serve("--column", "Ask=query", "--column", "Key words=expected_facts"))
+    headers = {"Authorization": f"Bearer {token}"}
+    with httpx.Client(base_url=origin, headers=headers, trust_env=False, timeout=60) as client:
+        item = client.post("/api/cases/item", json={"id": "b"}).json()
+        form = item["form"] | {"expected_facts": "94"}
+        decision = {"id": "b", "version": item["version"], "action": "save", "form": form}
+        assert client.post("/api/cases/decide", json=decision).status_code == 200
+    assert path.read_text() == "id,Ask,Key words\nb,Bolts?,94\n"

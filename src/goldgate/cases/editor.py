@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from goldgate.cases.defaults import apply_defaults, validate_defaults
-from goldgate.cases.field_names import column_renames, map_columns
+from goldgate.cases.field_names import map_columns
 from goldgate.cases.loader import GoldenSet
-from goldgate.cases.readers import open_table
+from goldgate.cases.readers import open_table, renames_for
 from goldgate.cases.rows import Row
 from goldgate.cases.sources import CaseFile, CaseLocation, CaseSource
 from goldgate.cases.writer import (
@@ -27,7 +27,7 @@ from goldgate.files.cells import unprotect_cell
 from goldgate.files.document_edits import document_items, edit_document, edit_item
 from goldgate.files.encoding import named_encoding
 from goldgate.files.table_edits import edit_table, without_row
-from goldgate.files.table_options import with_nested
+from goldgate.files.table_options import table_options, with_nested
 
 Fields = Mapping[str, Any]
 
@@ -94,9 +94,9 @@ def edit_case(golden: GoldenSet, case_id: str, fields: Fields, defaults: Fields)
                 return {k: v for k, v in (item | own).items() if v is not None or k not in own}
 
             content, item = edit_item(path, place.file.under, *_rank(golden, place), changed)
-            written = with_nested(dict(item or {}), list(source.columns))
+            written = with_nested(dict(item or {}), [*table_options().columns, *source.columns])
             keys = tuple(written)
-    plan = map_columns(keys, column_renames(source.columns))
+    plan = map_columns(keys, renames_for(source, keys))
     read = Row(written, plan, place, is_cell=place.file.is_table)
     case = read.case()
     if "id" not in read.data and case_id.startswith(case.id):
@@ -140,7 +140,7 @@ def _refuse_new_meanings(
     columns: Sequence[str], widened: tuple[str, ...], source: CaseSource, path: Path
 ) -> None:
     """A column such as `answer` is the reference only while no other column grades the answer."""
-    renames = column_renames(source.columns)
+    renames = renames_for(source, widened)
     after = map_columns(widened, renames).fields
     for key, name in map_columns(tuple(columns), renames).fields.items():
         if after.get(key) != name:
@@ -259,8 +259,9 @@ def _under_own_keys(
     fields: Fields, keys: Iterable[str], source: CaseSource, path: Path
 ) -> dict[str, tuple[str, Any]]:
     """Each field with its value, under the file's own name for it."""
-    renames = dict(column_renames(source.columns))
-    plan = map_columns(tuple(keys), tuple(renames.items()))
+    keys = tuple(keys)
+    renames = dict(renames_for(source, keys))
+    plan = map_columns(keys, tuple(renames.items()))
     names = {name: key for key, name in plan.fields.items()}
     inputs = dict(fields.get("inputs", {}))
     own: dict[str, tuple[str, Any]] = {

@@ -76,6 +76,22 @@ def query_hint(names: Iterable[str]) -> str:
     return f"Call it 'query', or map it with {flag}, or in a suite with columns: {{HEADER: query}}."
 
 
+def renames_for(source: CaseSource, keys: Iterable[str]) -> tuple[tuple[str, str], ...]:
+    """The suite's `columns`, and those of the flag --column that are among these keys."""
+    options = table_options()
+    # Of a recording's fields, such as `answer`, a case has none.
+    flagged = {
+        key: name
+        for key, name in options.found_in(keys).items()
+        if is_mappable_field(name) or not options.reads_runs
+    }
+    try:
+        check_fields(flagged)
+    except ValueError as error:
+        raise InputError(Fault(str(error), place="--column")) from None
+    return (*column_renames(source.columns), *column_renames(flagged))
+
+
 class FileReader:
     """Yields a file's rows, and a Fault for whatever cannot become one."""
 
@@ -90,17 +106,7 @@ class FileReader:
     def _plan(self, keys: tuple[str, ...]) -> ColumnMapping:
         if not self.options.columns:
             return map_columns(keys, self.renames)
-        # Of a recording's fields, such as `answer`, a case has none.
-        flagged = {
-            key: name
-            for key, name in self.options.found_in(keys).items()
-            if is_mappable_field(name) or not self.options.reads_runs
-        }
-        try:
-            check_fields(flagged)
-        except ValueError as error:
-            raise InputError(Fault(str(error), place="--column")) from None
-        return map_columns(keys, (*self.renames, *column_renames(flagged)))
+        return map_columns(keys, renames_for(self.source, keys))
 
     def __iter__(self) -> Iterator[Row | Fault]:
         suffix = self.path.suffix.lower()

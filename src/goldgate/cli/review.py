@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from goldgate.cli import flags
-from goldgate.cli.output import EncodingFlag, JsonFlag, command
+from goldgate.cli.output import ColumnOption, EncodingFlag, JsonFlag, SheetOption, command
 from goldgate.core.errors import Fault, InputError
 
 
@@ -31,11 +31,13 @@ def review(
         bool | None,
         typer.Option("--open/--no-open", help="Open a browser; by default, from a terminal."),
     ] = None,
+    sheet: SheetOption = None,
+    column: ColumnOption = None,
     encoding: EncodingFlag = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Approve cases, label answers and decide on changes, in a browser."""
-    with command(as_json, encoding) as output:
+    with command(as_json, encoding, sheet, column, reads_runs=bool(runs or labels)) as output:
         from goldgate._util.imports import import_extra
 
         for module in ("starlette", "uvicorn"):
