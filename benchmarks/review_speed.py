@@ -75,7 +75,7 @@ def write_project(folder, suffix, count, visited):
 
 
 def measure(browser, suffix, count, decisions):
-    """Seconds to the first case; milliseconds to move on, to approve, and until it is saved."""
+    """Seconds to open; then in ms, the page's CPU for a key, and moving, approving and saving."""
     first = count // 2
     with tempfile.TemporaryDirectory() as scratch, browser.new_page() as tab:
         write_project(Path(scratch), suffix, count, range(first, first + 2 * decisions + 5))
@@ -86,6 +86,8 @@ def measure(browser, suffix, count, decisions):
                 address = server.stdout.readline().split()[-1]
                 tab.goto(f"{address}#list=drafts&id={name_of(first)}")
                 tab.wait_for_selector(".checked .good", timeout=300_000)
+                session = tab.context.new_cdp_session(tab)
+                session.send("Performance.enable", {"timeDomain": "threadTicks"})
                 opening, times = time.perf_counter() - started, {"j": [], "a": [], "saved": []}
                 for number, key in enumerate("ja" * decisions, first + 1):
                     tab.evaluate(WATCH, name_of(number))
@@ -94,9 +96,11 @@ def measure(browser, suffix, count, decisions):
                     tab.wait_for_selector(".checked .good")
                     if key == "a":
                         times["saved"].append(tab.evaluate("saved"))
+                metrics = session.send("Performance.getMetrics")["metrics"]
+                spent = next(each["value"] for each in metrics if each["name"] == "TaskDuration")
             finally:
                 server.terminate()
-    return opening, times["j"], times["a"], times["saved"]
+    return opening, spent * 1000 / (2 * decisions), times["j"], times["a"], times["saved"]
 
 
 def main():
@@ -110,18 +114,18 @@ def main():
         sys.exit("Put chromium on PATH, or name it in GOLDGATE_CHROMIUM.")
     is_slow = False
     headers = (f"{name + ': median, worst':>23}" for name in ("next", "approve", "saved"))
-    print("format   cases  opens in", *headers)
+    print("format   cases  opens in  page CPU", *headers)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium, args=QUIET)
         for suffix in arguments.formats.split(","):
             approvals = []
             for count in (PEER_CASES, arguments.cases):
-                opening, *series = measure(browser, suffix, count, arguments.decisions)
+                opening, cpu, *series = measure(browser, suffix, count, arguments.decisions)
                 moved, approved, _ = map(statistics.median, series)
                 cells = [
                     f"{statistics.median(each):12.0f} ms {max(each):4.0f} ms" for each in series
                 ]
-                print(f"{suffix:6} {count:7,} {opening:7.1f} s", *cells, flush=True)
+                print(f"{suffix:6} {count:7,} {opening:7.1f} s {cpu:6.0f} ms", *cells, flush=True)
                 approvals.append(approved)
                 is_slow |= max(moved, approved) > LIMIT_MS
             print(f"{suffix:6} approving takes {approvals[1] / approvals[0]:.1f} times as long")

@@ -134,7 +134,8 @@ def _page(suite: Suite) -> Response:
     html = joined_assets(["page.html"], __package__).format(
         style=style, script=script, subject=subject
     )
-    policy = f"{content_policy(style, script)}; connect-src 'self'; frame-ancestors 'none'"
+    policy = f"{content_policy(style, script)}; connect-src 'self'; img-src data:"
+    policy += "; frame-ancestors 'none'"
     return HTMLResponse(html, headers=_HEADERS | {"Content-Security-Policy": policy})
 
 

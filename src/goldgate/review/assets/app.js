@@ -275,8 +275,12 @@ function keepAddress() {
   history.replaceState(null, "", `#${place}`);
 }
 
+/** A hidden tab paints nothing, so the wait has a limit. */
 function painted() {
-  return new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
+  return new Promise((done) => {
+    requestAnimationFrame(() => setTimeout(done));
+    setTimeout(done, 100);
+  });
 }
 
 function fetchItem(queue, id) {
@@ -432,6 +436,7 @@ function decide(item, decision, { stay = false, ids = [item.line.id] } = {}) {
   say("Saving…", "muted");
   saving = saving.then(async () => {
     let after = before;
+    await painted();
     try {
       const saved = await api(`${queue}/decide`, { id, version: item.version, ...decision });
       after = saved.lines;
