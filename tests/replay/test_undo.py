@@ -194,3 +194,15 @@ def test_each_recorded_request_is_sent_once():
     old, new = request_of("chat", **OLD), request_of("chat", **NEW)
     rewrite = RecordedRequests([old])
     assert (rewrite(new), rewrite(new)) == (old, new)
+
+
+def test_a_long_line_is_compared_and_undone_a_sentence_at_a_time():
+    def with_prompt(text):
+        return request_of("chat", **OLD | {"system": [f"Hi.\n{'Very ' * 40}long. {text}"]})
+
+    old, new = with_prompt("Never guess. Cite. Be brief."), with_prompt("Cite. Be terse.")
+    removed, reworded = compare_requests(old, new, Matcher())
+    assert (removed.before, removed.after) == ("Never guess.", None)
+    assert (reworded.after, reworded.location) == ("Be terse.", "sentence 4 of line 2")
+    assert Undo([removed], [old], Matcher())(new) == with_prompt("Never guess. Cite. Be terse.")
+    assert Undo([removed, reworded], [old], Matcher())(new) == old

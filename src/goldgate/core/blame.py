@@ -7,7 +7,7 @@ from goldgate.core.traffic import Change
 
 Reason = Literal[
     "code", "provider", "not_undone", "not_reproduced", "errors", "undecided", "no_recording",
-    "not_rerun",
+    "not_rerun", "tool_changed",
 ]  # fmt: skip
 """Why no edit is named for a case."""
 
@@ -36,6 +36,8 @@ class Unexplained:
     evidence: PassCount = PassCount()
     """Of the experiment that gave the reason, if one did."""
     error: str = ""
+    tools: list[str] = field(default_factory=list)
+    """Those whose changes could not be undone."""
 
 
 @dataclass(slots=True)

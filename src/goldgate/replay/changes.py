@@ -2,14 +2,13 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from difflib import SequenceMatcher
-from itertools import zip_longest
 from typing import Any
 
 from goldgate._util.json_values import as_text, parsed_if_json
 from goldgate._util.phrasing import one_line
 from goldgate.core.fingerprint import fingerprint
 from goldgate.core.traffic import Change, ChangeKind
+from goldgate.replay.lines import Piece, changed_lines, overlap
 from goldgate.replay.matching import PROPERTY_ORDER, Matcher
 from goldgate.replay.requests import ModelRequest
 from goldgate.replay.views import RequestView, view_request
@@ -17,8 +16,6 @@ from goldgate.replay.views import RequestView, view_request
 MAX_COMPARED = 50
 """How many of a run's unmatched requests, and of the recorded ones, are compared."""
 
-_Piece = tuple[str | None, str | None, str | None]
-"""Before, after and location."""
 _VOLATILE = re.compile(
     r"(?P<uuid>[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12})"
     r"|(?P<hex>\b[0-9a-f]{16,}\b)|(?P<number>\d+)"
@@ -33,7 +30,7 @@ def compare_requests(old: ModelRequest, new: ModelRequest, matcher: Matcher) -> 
     before, after = view_request(old), view_request(new)
     changes = [*_settings(before, after, matcher), *_results(before, after, matcher)]
     for role in ("user", "assistant"):
-        pieces = _lines(_said(before, role), _said(after, role), matcher)
+        pieces = changed_lines(_said(before, role), _said(after, role), matcher)
         changes += [Change("context", role, *piece) for piece in pieces]
     if old.endpoint != new.endpoint:
         changes.append(Change("parameter", "endpoint", old.endpoint, new.endpoint))
@@ -128,16 +125,12 @@ def _outline(request: ModelRequest) -> str:
     return one_line(f"{request.model}: {texts[-1] if texts else request.endpoint}")
 
 
-def _overlap(old: set[str], new: set[str]) -> float:
-    return len(old & new) / len(old | new) if old or new else 1.0
-
-
 def _shared_settings(old: RequestView, new: RequestView) -> float:
     """How likely it is that the same agent, or step of a pipeline, made both."""
     words = [
         {*view.system.split(), *(f"tool {name}" for name in view.tools)} for view in (old, new)
     ]
-    return _overlap(*words) if any(words) else _overlap(*map(_words, (old, new)))
+    return overlap(*words) if any(words) else overlap(*map(_words, (old, new)))
 
 
 def _words(view: RequestView) -> set[str]:
@@ -146,7 +139,7 @@ def _words(view: RequestView) -> set[str]:
 
 def similarity(old: RequestView, new: RequestView) -> float:
     is_same_step = len(old.messages) == len(new.messages)
-    return 2 * _shared_settings(old, new) + _overlap(_words(old), _words(new)) + is_same_step / 2
+    return 2 * _shared_settings(old, new) + overlap(_words(old), _words(new)) + is_same_step / 2
 
 
 def _said(view: RequestView, role: str) -> str:
@@ -156,12 +149,12 @@ def _said(view: RequestView, role: str) -> str:
 def _settings(old: RequestView, new: RequestView, matcher: Matcher) -> Iterator[Change]:
     if old.model != new.model:
         yield Change("model", "model", old.model, new.model)
-    for piece in _lines(old.system, new.system, matcher):
+    for piece in changed_lines(old.system, new.system, matcher):
         yield Change("prompt", "system", *piece)
     for name in old.tools | new.tools:
         before, after = old.tools.get(name), new.tools.get(name)
         if before and after:
-            for piece in _lines(before.description, after.description, matcher):
+            for piece in changed_lines(before.description, after.description, matcher):
                 yield Change("tool_description", name, *piece)
             schemas = matcher.settings(before.parameters), matcher.settings(after.parameters)
             for piece in _leaves(*schemas, ""):
@@ -187,7 +180,7 @@ def _results(old: RequestView, new: RequestView, matcher: Matcher) -> Iterator[C
             if all(isinstance(value, dict | list) for value in values):
                 pieces = _leaves(matcher.masked_data(values[0]), matcher.masked_data(values[1]), "")
             else:
-                pieces = _lines(as_text(before), as_text(after), matcher)
+                pieces = changed_lines(as_text(before), as_text(after), matcher)
             yield from (Change("tool_result", name, *piece) for piece in pieces)
 
 
@@ -202,38 +195,7 @@ def _results_by_call(view: RequestView) -> dict[tuple[str, str | None], list[Any
     return results
 
 
-def _lines(old: str, new: str, matcher: Matcher) -> Iterator[_Piece]:
-    if matcher.masked(old) == matcher.masked(new):
-        return
-    sides = [
-        [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
-        for text in (old, new)
-    ]
-    before, after = ([matcher.masked(line) for _, line in side] for side in sides)
-    for tag, start, end, new_start, new_end in SequenceMatcher(None, before, after).get_opcodes():
-        if tag == "equal":
-            continue
-        for gone, come in paired_lines(sides[0][start:end], sides[1][new_start:new_end]):
-            yield gone and gone[1], come and come[1], f"line {gone[0]}" if gone else None
-
-
-_Line = tuple[int, str]
-
-
-def paired_lines(old: list[_Line], new: list[_Line]) -> Iterator[tuple[_Line | None, _Line | None]]:
-    """Where one line was reworded and its neighbour removed, each is named for what it was."""
-    if len(old) == len(new) or len(old) * len(new) > MAX_COMPARED**2:
-        yield from zip_longest(old, new)
-        return
-    left = list(new)
-    for line in old:
-        shared = [_overlap(set(line[1].split()), set(text.split())) for _, text in left]
-        best = max(shared, default=0)
-        yield line, left.pop(shared.index(best)) if best >= 0.4 else None
-    yield from ((None, line) for line in left)
-
-
-def _leaves(old: Any, new: Any, path: str) -> Iterator[_Piece]:
+def _leaves(old: Any, new: Any, path: str) -> Iterator[Piece]:
     if isinstance(old, dict) and isinstance(new, dict):
         is_reordered = old.get("properties", {}) == new.get("properties", {})
         for key in old | new:

@@ -1,11 +1,9 @@
 """Putting chosen parts of a request back as they were recorded."""
 
 import json
-import re
 from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Sequence
 from copy import deepcopy
-from difflib import SequenceMatcher
 from functools import partial
 from typing import Any
 
@@ -14,25 +12,26 @@ from goldgate.core.fingerprint import fingerprint
 from goldgate.core.run import ToolCall
 from goldgate.core.traffic import Change, ChangeKind
 from goldgate.replay import edits
-from goldgate.replay.changes import paired_lines, similarity
+from goldgate.replay.changes import similarity
+from goldgate.replay.lines import TEXT_LOCATION, undone_lines
 from goldgate.replay.matching import Matcher
 from goldgate.replay.requests import ModelRequest
 from goldgate.replay.views import RequestView, view_request
 from goldgate.transcripts.messages import ToolResult
 
 _MISSING = object()
-_LINE = re.compile(r"line \d+")
 
 
 def change_key(change: Change) -> Hashable:
     """Equal for changes that are undone together, as one would make no sense without the other."""
     kind, name, location = change.kind, change.name, change.location or ""
     if kind in ("prompt", "context", "tool_description"):
-        # What a line now says may differ from run to run, as a date does.
-        return kind, name, change.before, change.after if change.before is None else None
+        # What a line now says may differ from run to run, as a date does. The removal and the
+        # addition of one text are a line that moved.
+        return kind, name, change.after if change.before is None else change.before
     if kind == "model":
         return kind, change.before, change.after
-    if kind == "tool_result" and not _LINE.fullmatch(location):
+    if kind == "tool_result" and not TEXT_LOCATION.fullmatch(location):
         return kind, name, tuple(key for key in location.split(".") if key and not key.isdigit())
     if kind == "tool_schema" and location.endswith(".description"):
         return kind, name, location
@@ -134,7 +133,7 @@ class Undo:
         return result.value if value == new else before if value == old else value
 
     def _lines(self, kind: ChangeKind, name: str, old: str, new: str) -> str:
-        return _undone_lines(old, new, self._matcher, lambda *both: self._undoes(kind, name, *both))
+        return undone_lines(old, new, self._matcher, lambda *both: self._undoes(kind, name, *both))
 
     def _json(self, kind: ChangeKind, name: str, old: Any, new: Any) -> Any:
         return _undone_json(old, new, "", lambda path: self._undoes(kind, name, location=path))
@@ -158,37 +157,6 @@ class RecordedRequests:
 
 def _call_key(call: ToolCall) -> str:
     return fingerprint([call.name, call.args, call.raw_args])
-
-
-def _undone_lines(
-    old: str, new: str, matcher: Matcher, undoes: Callable[[str | None, str | None], bool]
-) -> str:
-    """Lines are paired as `changes` pairs them, so that each is found under the same name."""
-    sides = [
-        [(number, line) for number, line in enumerate(text.split("\n")) if line.strip()]
-        for text in (old, new)
-    ]
-    before, after = ([matcher.masked(line) for _, line in side] for side in sides)
-    # What stands in place of each new line. The extra place is the start of the text.
-    places = {-1: [], **{number: [line] for number, line in enumerate(new.split("\n"))}}
-    undone, is_any_kept = False, False
-    for tag, start, end, new_start, new_end in SequenceMatcher(None, before, after).get_opcodes():
-        if tag == "equal":
-            continue
-        above = sides[1][new_start - 1][0] if new_start else -1
-        for gone, come in paired_lines(sides[0][start:end], sides[1][new_start:new_end]):
-            above = come[0] if come else above
-            if not undoes(gone and gone[1], come and come[1]):
-                is_any_kept = True
-                continue
-            undone = True
-            if come:
-                places[above].pop(0)
-            if gone:
-                places[above].append(gone[1])
-    if not undone:
-        return new
-    return "\n".join(line for lines in places.values() for line in lines) if is_any_kept else old
 
 
 def _undone_json(old: Any, new: Any, path: str, undoes: Callable[[str], bool]) -> Any:

@@ -1,7 +1,6 @@
 """Blame's answer: the edits that broke cases, those that did not, and what it could not tell."""
 
 import math
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
@@ -10,6 +9,7 @@ from goldgate._util.phrasing import one_line, pluralize
 from goldgate.core.blame import Blame, Cause, PassCount, Reason, Unexplained
 from goldgate.core.traffic import Change
 from goldgate.replay.changes import common_length
+from goldgate.replay.lines import TEXT_LOCATION
 from goldgate.report.prose import figure, listed_ids
 from goldgate.report.replay import LONGEST_TEXT, changes_table
 from goldgate.report.sections import Finding, Line, Paragraph, Report, Section, Tone
@@ -27,6 +27,9 @@ _REASONS: dict[Reason, str] = {
     " sent again, {passes}.",
     "not_undone": "A change to the requests that blame cannot undo broke {cases}: with the"
     " baseline's own requests sent again, {passes}.",
+    "tool_changed": "The change to {tools} is the likely cause for {cases}: with every other edit"
+    " undone, {passes}. The code no longer takes the old calls, so this could not be undone, nor"
+    " a bug or the provider ruled out.",
     "not_reproduced": "The failure of {cases} did not recur: whatever was undone, {passes}.",
     "errors": "Errors kept {cases} from being measured.",
     "undecided": "The runs did not settle what broke {cases}.",
@@ -121,8 +124,14 @@ def _quotes(changes: Sequence[Change]) -> Iterator[Line]:
 
 
 def _unexplained(group: Unexplained) -> Finding:
-    title = _REASONS[group.reason].format(cases=_these(group.cases), passes=_passes(group.evidence))
-    tone: Tone = "bad" if group.reason in ("code", "provider", "not_undone") else "warn"
+    title = _REASONS[group.reason].format(
+        cases=_these(group.cases),
+        passes=_passes(group.evidence),
+        tools=one_line(" and ".join(group.tools)),
+    )
+    tone: Tone = (
+        "bad" if group.reason in ("code", "provider", "not_undone", "tool_changed") else "warn"
+    )
     return Finding(title, tone, [f"Cases: {listed_ids(group.cases)}", *filter(None, [group.error])])
 
 
@@ -146,6 +155,8 @@ def _edit(changes: Sequence[Change]) -> str:
         verb = "adding"
     elif all(each.after is None for each in changes):
         verb = "removing"
+    elif _is_moved(changes):
+        verb, changes = "moving", [each for each in changes if each.before]
     places = list(dict.fromkeys(each.location for each in changes))
     whole = {
         "prompt": "the system prompt",
@@ -160,8 +171,14 @@ def _edit(changes: Sequence[Change]) -> str:
     if len(places) > 1 or (places[0] is None and (verb != "adding" or len(changes) > 1)):
         return f"changing {whole}"
     part = one_line(places[0] or "a line")
-    part = part if re.fullmatch(r"a line|line \d+", part) else f"the field {part}"
+    part = part if part == "a line" or TEXT_LOCATION.fullmatch(part) else f"the field {part}"
     return f"{verb} {part} {'to' if verb == 'adding' else 'of'} {whole}"
+
+
+def _is_moved(changes: Sequence[Change]) -> bool:
+    removed = {each.before for each in changes if each.after is None}
+    added = {each.after for each in changes if each.before is None}
+    return removed == added and not any(each.before and each.after for each in changes)
 
 
 def _these(cases: Sequence[str]) -> str:

@@ -15,8 +15,12 @@ import json, pathlib
 SETTINGS = json.loads(pathlib.Path("settings.json").read_text())
 SCHEMA = {"type": "object", "properties": {"sku": {"type": "string"}}}
 TOOLS = [{"name": name, "description": SETTINGS[name]} for name in ("stock", "search")]
+TOOLS[0]["name"] = SETTINGS.get("renamed", "stock")
 
 def result(name):
+    if name not in [tool["name"] for tool in TOOLS]:
+        return SETTINGS["no_such_tool"]  # Raises, unless the agent is to tell the model.
+    name = "search" if name == "search" else "stock"
     return json.dumps({SETTINGS.get("field", "units"): 7} if name == "stock" else {"price": 5})
 
 def finish(text):
@@ -75,7 +79,8 @@ def think(body):
     text = json.dumps(body)
     if all(each["role"] != "assistant" for each in body["messages"]):
         is_misled = "Also knows the stock" in text
-        name = "stock" if "How many" in text and not is_misled else "search"
+        stock = next((name for name in ("stock", "count") if f'"{name}"' in text), "search")
+        name = stock if "How many" in text and not is_misled else "search"
         return Says(calls=[(name, {"sku": re.search(r"A-\d+", text)[0]})])
     if "money back" in text:
         return Says("I cannot say." if GUARD in text else "You will get it.")

@@ -153,7 +153,39 @@ def test_an_edit_that_was_taken_back_since_is_not_blamed(shop):
     assert shop.project.run("run").returncode == 1
     shop.edit()
     code, blame = shop.project.json("blame")
-    assert (code, blame["causes"]) == (4, [])
+    assert (code, blame["causes"], blame["cleared"]) == (4, [], [])
+
+
+def test_an_edit_that_was_edited_again_is_quoted_as_it_is_now(shop):
+    shop.edit(prompt=PROMPT.replace(GUARD, "Be fair."))
+    assert shop.project.run("run").returncode == 1
+    shop.edit(prompt=PROMPT.replace(GUARD, "Be generous."))
+    app = shop.project.folder / "app.py"
+    app.write_text(f"{app.read_text()}\n# Edited.\n")
+    _, blame = shop.project.json("blame")
+    assert named(blame["causes"]) == {("prompt", GUARD, "Be generous."): REFUNDS}
+
+
+@pytest.mark.parametrize("agent", [{}, {"no_such_tool": "No such tool."}], ids=["raises", "tells"])
+def test_a_renamed_tool_stays_while_the_other_edits_are_undone(shop, agent):
+    shop.edit(renamed="shelf", prompt=UNGUARDED, **agent)
+    _, blame = shop.blame()
+    assert named(blame["causes"]) == {("prompt", GUARD, None): REFUNDS}
+    assert (blame["reasons"], blame["cleared"]) == ({"tool_changed": STOCK}, [])
+    assert blame["summary"][1].startswith("The change to stock and shelf is the likely cause")
+    shop.edit(renamed="count", field="left", **agent)
+    _, blame = shop.blame()
+    assert (blame["causes"], blame["reasons"]) == ([], {"tool_changed": STOCK})
+
+
+def test_a_moved_line_is_one_edit(shop):
+    shop.provider.replies = lambda body: (
+        Says("Eh?") if body["messages"][0]["content"].startswith(GUARD) else think(body)
+    )
+    shop.edit(prompt=f"{GUARD}\n{UNGUARDED}", model="model-2")
+    _, blame = shop.blame()
+    [answer] = blame["summary"]
+    assert answer.startswith("Moving line 4 of the system prompt broke these 14 cases")
 
 
 def test_what_cannot_be_blamed_is_refused_before_any_call(shop):

@@ -1,4 +1,5 @@
 import random
+from itertools import permutations
 
 import pytest
 
@@ -67,3 +68,45 @@ def test_text_that_differs_by_case_is_one_edit_and_a_shared_line_another():
     shared = Change("context", "user", "Cite.", None, cases=("a", "b"))
     edits = CaseChanges([*pages, shared]).numbered()
     assert (edits.every, edits.changes(1), edits.changes(2)) == (3, pages, [shared])
+
+
+def test_each_edit_to_a_template_is_one_edit_however_it_was_filled_in():
+    def edited(before, after):
+        return [
+            Change("prompt", "system", before % name, after and after % name, cases=ids)
+            for name, ids in (("Ann", ("a", "b")), ("Bo Li", ("c",)), ("Cy", ("d",)))
+        ]
+
+    lines = [
+        edited("Greet %s.", "Warmly greet %s."),
+        edited("%s is busy.", "%s is away."),
+        edited("Never promise refunds to %s.", None),
+    ]
+    edits = CaseChanges([change for line in lines for change in line]).numbered()
+    assert (edits.every, [edits.changes(bit) for bit in (1, 2, 4)]) == (7, lines)
+
+
+def search_until(search, passes, is_done=lambda: False):
+    while (experiments := search.next_experiments()) and not is_done():
+        for each in experiments:
+            search.record(each, passes(each))
+
+
+def test_an_edit_is_not_cleared_while_a_case_that_it_reaches_is_open():
+    many, causes = 2**24 - 1, {"a": A, "b": B}
+    search = Search([CaseRuns(key, key, many, (5, 5), (0, 3)) for key in causes])
+    search_until(search, lambda run: not run.kept & causes[run.case_id], lambda: search.explained)
+    assert (search.explained, search.cleared(many)) == ({"a": {A}}, 0)
+
+
+@pytest.mark.parametrize(("harmful", "removed", "added"), list(permutations((1, 2, 4))))
+def test_half_of_a_harmless_rewording_is_not_accused(harmful, removed, added):
+    search = Search([CaseRuns("a", "", 7, (5, 5), (0, 3))])
+    search_until(search, lambda run: not (run.kept & harmful or run.kept == removed))
+    assert [cause.edits for cause in search.causes()] == [harmful]
+
+
+def test_one_slip_is_not_put_down_to_the_provider():
+    search, outcomes = Search([CaseRuns("a", "", 0, (3, 3), (0, 12))]), iter([False])
+    search_until(search, lambda _: next(outcomes, True))
+    assert search.explained.get("a") != NOT_THE_EDITS

@@ -63,6 +63,8 @@ class BlamePlan:
     cases: dict[str, FailingCase] = field(default_factory=dict)
     left_out: dict[str, Reason] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
+    is_stale: bool = False
+    """The source was edited after the failed run, so `changes` may no longer be what is sent."""
 
     @property
     def estimate(self) -> Estimate:
@@ -118,6 +120,7 @@ async def plan_blame(
     plan.suite = suite.overridden(budget={"runs": runs, "cost": max_cost or budget.cost})
     sources = header.sources.items()
     if edited := [name for name, was in sources if file_fingerprint(suite.folder / name) != was]:
+        plan.is_stale = True
         plan.warnings.append(
             f"{format_list(edited)} changed since that run, and blame runs the code as it is now"
         )

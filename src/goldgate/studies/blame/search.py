@@ -37,6 +37,8 @@ MOST_CASES_GIVEN_UP = 3
 _WORTH_A_LOOK = 0.2
 _PASSES_TO_DROP_A_CASE = 6
 """In a row with nothing undone: whatever broke the failed run is gone."""
+_FAILURES_FOR_NO_EDIT = 3
+"""Beyond the passes, with everything undone: one slip does not show that the provider drifted."""
 _RUNS_AT_ONCE = 2
 _WEIGHED = 120
 """How many of the likeliest explanations an experiment is chosen for."""
@@ -129,6 +131,8 @@ class Search:
         passed, suspect = 0, edits_in(self._confidence)
         for case in self.cases.values():
             if case.id not in self.explained:
+                # Among many edits, a harmful one has a small share until the case is looked into.
+                suspect |= case.edits & ~edits_in(kept for kept, passes in case.runs if passes)
                 shares = _edit_shares(self._posterior(case))
                 suspect |= edits_in(edit for edit in shares if shares[edit] > STILL_SUSPECT)
             elif self.explained[case.id] != NOT_THE_EDITS:
@@ -171,13 +175,20 @@ class Search:
     def _missing_check(self, case: CaseRuns, explanation: Explanation) -> Edits | None:
         """However likely an explanation is, the runs that it most plainly predicts must be seen."""
         if explanation == NOT_THE_EDITS:
-            return None if (0, False) in case.runs else 0
+            passes, attempts = case.count(lambda kept: not kept)
+            lead = 1 if self._is_known(explanation) else _FAILURES_FOR_NO_EDIT
+            return None if attempts - 2 * passes >= lead else 0
         others = case.edits & ~edits_in(explanation)
         fixed, _ = case.count(
             lambda kept: kept & others == others and not is_broken(explanation, kept)
         )
         if not fixed:
             return others
+        # Undoing half of a rewording can break a case too, so each cause must do harm in the
+        # change as it was made.
+        for cause in sorted(explanation):
+            if len(explanation) > 1 and (others | cause, False) not in case.runs:
+                return others | cause
         passes, attempts = case.count(lambda kept: is_broken(explanation, kept))
         # It must fail here and now, since the code may have changed after the failed run.
         is_reproduced = attempts - passes >= (1 if self._is_known(explanation) else 2)

@@ -11,7 +11,7 @@ from goldgate.core.errors import GoldgateError
 from goldgate.core.results import Outcome, Results
 from goldgate.core.traffic import Change
 from goldgate.recordings.results_file import Footer, Line, read_footer
-from goldgate.replay import ModelRequest, Recording
+from goldgate.replay import ModelRequest, Recording, view_request
 from goldgate.replay.matching import Matcher
 from goldgate.replay.undo import RecordedRequests, Undo
 from goldgate.runner.journal import Journal
@@ -19,7 +19,14 @@ from goldgate.runner.recorder import Replay
 from goldgate.runner.scheduler import Job, Progress, Scheduler
 from goldgate.studies.blame.edits import CaseChanges, EditNumbers
 from goldgate.studies.blame.plan import BlamePlan
-from goldgate.studies.blame.posterior import NOT_BROKEN, NOT_THE_EDITS, CaseRuns, single_edits
+from goldgate.studies.blame.posterior import (
+    NOT_BROKEN,
+    NOT_THE_EDITS,
+    CaseRuns,
+    Edits,
+    edits_in,
+    single_edits,
+)
 from goldgate.studies.blame.search import Search
 from goldgate.suite.replay import replay_of
 from goldgate.suite.results_journal import resume_warnings
@@ -74,6 +81,8 @@ class _Study:
         self._requests = cache(self._recorded_requests)
         self._replayed: dict[str, Outcome] = {}
         """The run of each case whose requests, with every edit undone, were the baseline's."""
+        self._kept: dict[str, list[Change]] = {}
+        """By case, the changes to its tools that stay, as the code cannot take the old calls."""
         self._reasons: dict[str, tuple[Reason, PassCount]] = {
             key: (reason, PassCount()) for key, reason in plan.left_out.items()
         }
@@ -95,16 +104,36 @@ class _Study:
 
     async def _undo_everything(self) -> EditNumbers:
         """Against the recordings, so it is free once every change is known."""
-        changes, waiting = CaseChanges(self._plan.changes), list(self._plan.cases)
-        for _ in range(_ROUNDS_OF_UNDOING):
+        is_stale, waiting = self._plan.is_stale, list(self._plan.cases)
+        changes = CaseChanges(() if is_stale else self._plan.changes)
+        for _ in range(_ROUNDS_OF_UNDOING + is_stale):
             replays = [(key, self._undone(key, changes.of_case(key), 0)) for key in waiting]
             waiting = []
             for outcome in filter(None, await self._run(replays, "Undoing every edit")):
-                if outcome.traffic and outcome.traffic.is_replayed:
+                if kept := self._changed_tools(outcome, changes.of_case(outcome.case_id)):
+                    self._kept[outcome.case_id] = kept
+                    changes.keep(outcome.case_id, kept)
+                elif outcome.traffic and outcome.traffic.is_replayed:
                     self._replayed[outcome.case_id] = outcome
                 elif outcome.traffic and changes.add(outcome.case_id, outcome.traffic.changes):
                     waiting.append(outcome.case_id)
         return changes.numbered()
+
+    def _changed_tools(self, outcome: Outcome, undone: Sequence[Change]) -> list[Change]:
+        """If the code no longer takes a recorded call, the changes to the tools that it names."""
+        if not (traffic := outcome.traffic):
+            return []
+        if outcome.status == "error" and traffic.is_replayed:
+            views = map(view_request, self._requests(outcome.case_id, 0))
+            names = {call.name for view in views for call, _ in view.tool_results() if call}
+        else:  # The agent may tell the model that there is no such tool.
+            names = {each.name for each in traffic.changes if each.kind == "tool_result"}
+            names &= {each.name for each in undone if each.kind == "tool_removed"}
+        called = [each for each in undone if each.name in names]
+        removed = [each for each in called if each.kind == "tool_removed"]
+        # A tool that was added may be the removed one under a new name.
+        added = [each for each in undone if removed and each.kind == "tool_added"]
+        return [*removed, *added, *filter(_is_of_arguments, called)]
 
     async def _narrow_down(self, search: Search, edits: EditNumbers) -> None:
         while not self._results.stopped and (experiments := search.next_experiments()):
@@ -128,6 +157,8 @@ class _Study:
                 self._reasons[key] = "not_reproduced", PassCount(*case.count(lambda _: True))
             elif explanation != NOT_THE_EDITS:
                 continue
+            elif key in self._kept:
+                self._reasons[key] = "tool_changed", PassCount(*case.count(lambda kept: not kept))
             elif self._resent_the_baselines_requests(key, edits):
                 self._reasons[key] = "provider", PassCount(*case.count(lambda kept: not kept))
             else:
@@ -172,10 +203,7 @@ class _Study:
         for key in self._plan.cases.keys() - blamed - self._reasons.keys():
             is_stuck = key in errors and key in search.given_up
             self._reasons[key] = "errors" if is_stuck else "undecided", PassCount()
-        unseen = 0
-        for key in self._plan.cases.keys() - search.cases.keys() | self._plan.left_out.keys():
-            unseen |= edits.of_case(key)
-        cleared = search.cleared(edits.every, unseen)
+        cleared = self._cleared(search, edits)
         blame.cleared = edits.changes(cleared)
         blame.undecided = edits.changes(edits.every & ~cleared & ~named)
         by_reason = defaultdict(list)
@@ -185,8 +213,28 @@ class _Study:
             each = [self._reasons[key][1] for key in ids]
             evidence = PassCount(sum(c.passes for c in each), sum(c.runs for c in each))
             error = one_line(errors[ids[0]] or "") if reason == "errors" else ""
-            blame.unexplained.append(Unexplained(reason, ids, evidence, error))
+            tools = [c.name for key in ids for c in self._kept.get(key, ())]
+            tools = list(dict.fromkeys(tools)) if reason == "tool_changed" else []
+            blame.unexplained.append(Unexplained(reason, ids, evidence, error, tools))
         return blame
+
+    def _cleared(self, search: Search, edits: EditNumbers) -> Edits:
+        ids = self._plan.cases.keys() | self._plan.left_out.keys()
+        reaching = edits_in([*map(edits.of_case, ids), *map(edits.among, self._kept.values())])
+        cleared = search.cleared(
+            edits.every, edits_in(map(edits.of_case, ids - search.cases.keys()))
+        )
+        for key, (reason, _) in self._reasons.items():
+            if reason in ("no_recording", "not_undone"):
+                cleared &= ~edits.of_case(key)
+        for key, kept in self._kept.items():
+            # A case that passes once another edit is undone clears the tool's change as well.
+            if search.explained.get(key, NOT_THE_EDITS) == NOT_THE_EDITS:
+                cleared &= ~edits.among(kept)
+        # An edit that was taken back after the failed run was in none of the runs that passed.
+        traffic = filter(None, (outcome.traffic for outcome in self._results.outcomes))
+        sent = edits.among(change for each in traffic for change in each.changes)
+        return cleared & (sent | ~reaching)
 
     def _recorded_requests(self, case_id: str, index: int) -> list[ModelRequest]:
         data = self._plan.cases[case_id].recorded[index].recording
@@ -209,6 +257,10 @@ class _Study:
         await self._scheduler.run([j for j in jobs if (j.case.id, j.attempt) not in made], label)
         made = {(o.case_id, o.attempt): o for o in self._results.outcomes}
         return [made.get((job.case.id, job.attempt)) for job in jobs]
+
+
+def _is_of_arguments(change: Change) -> bool:
+    return change.kind == "tool_schema" and not (change.location or "").endswith(".description")
 
 
 def _counts(outcomes: Iterable[Outcome | None]) -> dict[str, PassCount]:
