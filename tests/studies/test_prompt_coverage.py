@@ -34,6 +34,7 @@ def test_a_guard_line_is_protected_and_the_others_are_untested(project, api):
     assert [line["line"] for line in found["lines"]] == [1, 2, 4]
     assert "Dropping each of 3 lines takes 12 runs, at an unknown cost" in done.stderr
     assert found["runs"] == 4 + 12 + 4 + 4
+    assert f"the most in all is {4 * 3 + 12 + 12 * 16 + 4 * 16} runs." in done.stderr
     assert "1 protected, 2 untested" in (project.folder / "prompt.html").read_text()
 
 
@@ -47,6 +48,7 @@ def test_sections_are_marked_in_the_terminal_and_a_dry_run_calls_nothing(project
         assert not model.requests
         done = project.run("mutate", "--prompt", "--sections")
     assert (plan["parts"], plan["runs"], plan["cost"]) == (2, 8, pytest.approx(14 * 0.0011))
+    assert plan["max_cost"] == pytest.approx((2 * 17 + 19) * 7 * 0.0011)
     assert "2 sections takes 8 runs, about $0.01540" in done.stderr
     text = " ".join(done.stdout.split())
     assert "protected 1 You keep the stock. 2 Never guess. untested 4 Be brief." in text
@@ -169,3 +171,24 @@ def test_dropping_a_part_removes_it_and_nothing_else(prompt, splitter):
     for part in parts:
         others = [word for each in parts if each.key != part.key for word in each.text.split()]
         assert splitter.without(part.key, prompt).split() == others
+
+
+def test_a_templates_line_is_dropped_however_it_was_filled_in():
+    prompts = {
+        name: [f"You help {name} at the shop.\nNever promise {name} a refund.\n{page}"]
+        for name, page in (("Ann", "Open daily."), ("Bo", "Free delivery."), ("Cy", "No pets."))
+    }
+    greeting, guard, *pages = LINES.merged(prompts)
+    assert (greeting.cases, guard.cases, len(pages)) == ([*prompts], [*prompts], 3)
+    rest = LINES.without(guard.key, prompts["Cy"][0], guard.variants)
+    assert rest == "You help Cy at the shop.\nNo pets."
+    assert len(LINES.merged({"a": ["Never discuss prices."], "b": ["Never discuss pay."]})) == 2
+
+
+def test_a_long_line_is_dropped_a_sentence_at_a_time():
+    long = f"{'Very ' * 40}long."
+    prompt = f"{long} Never guess, e.g. a price. Cite.\nBye."
+    parts = LINES.merged({"a": [prompt]})
+    assert [part.line for part in parts] == [1, 1, 1, 2]
+    assert LINES.without(parts[1].key, prompt) == f"{long} Cite.\nBye."
+    assert LINES.without(parts[2].key, prompt).endswith("price. \nBye.")

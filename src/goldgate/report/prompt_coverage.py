@@ -21,6 +21,7 @@ from goldgate.report.sections import (
     Tone,
 )
 from goldgate.studies.mutation.findings import PromptCoverage, PromptEstimate, PromptLine
+from goldgate.studies.mutation.protection import LOOKS
 
 LINES_SHOWN = 300
 EVIDENCE_SHOWN = 3
@@ -37,11 +38,19 @@ def estimate_text(estimate: PromptEstimate, unit: str, budget_runs: int | None) 
     cost = (
         "at an unknown cost" if estimate.cost is None else f"about {figure(estimate.cost, 'usd')}"
     )
+    most = min(estimate.max_runs, budget_runs or estimate.max_runs)
+    most_cost = ""
+    if estimate.max_cost is not None:
+        most_cost = f", about {figure(estimate.max_cost * most / estimate.max_runs, 'usd')}"
     text = (
         f"Dropping each of {pluralize(estimate.parts, unit)} takes"
-        f" {pluralize(estimate.runs, 'run')}, {cost}. A case that then fails is rerun to be sure."
+        f" {pluralize(estimate.runs, 'run')}, {cost}. Confirming takes {2 * LOOKS[0]} to"
+        f" {2 * LOOKS[-1]} more for each case that then fails, so the most in all is"
+        f" {pluralize(most, 'run')}{most_cost}."
     )
-    if budget_runs is not None and budget_runs < estimate.runs:
+    if budget_runs is None:
+        text += " A `budget` sets a lower limit."
+    elif budget_runs < estimate.runs:
         text += f" The budget of {budget_runs} runs will leave some unmeasured."
     return text
 
@@ -82,8 +91,14 @@ def _counts(found: PromptCoverage) -> dict[str, int]:
     return {status: counts[status] for status in _TONES}
 
 
+def _text(line: PromptLine) -> str:
+    if not line.variants:
+        return line.text
+    return f"{line.text.rstrip()} (and {pluralize(line.variants, 'variant')})"
+
+
 def _numbered(line: PromptLine) -> str:
-    numbered = enumerate(line.text.expandtabs(4).splitlines(), line.line)
+    numbered = enumerate(_text(line).expandtabs(4).splitlines(), line.line)
     return "\n".join(f"{number:>3}  {text}" for number, text in numbered)
 
 
@@ -118,7 +133,7 @@ def _table(found: PromptCoverage) -> Table:
             [
                 str(line.line),
                 Cell(line.status, _TONES[line.status], badge=True),
-                line.text,
+                _text(line),
                 ". ".join(_details(line, 1, ", ".join)),
             ]
         )

@@ -95,6 +95,8 @@ class PromptLine:
     evidence: list[Evidence] = field(default_factory=list)
     reason: str | None = None
     """Why it is unmeasured, or why more cases than these may protect it."""
+    variants: int = 0
+    """How many other texts stood in its place, as a template's do, and were dropped with it."""
 
 
 @dataclass(slots=True)
@@ -116,3 +118,6 @@ class PromptEstimate:
     parts: int
     runs: int
     cost: float | None
+    max_runs: int
+    max_cost: float | None
+    """Of the whole study with those reruns, whatever the budget."""

@@ -1,16 +1,21 @@
 """The lines or sections of system prompts, and the rewrites that read and drop them."""
 
 import re
-from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from goldgate.replay import ModelRequest, Recording
 from goldgate.replay.edits import set_text, text_blocks
+from goldgate.replay.lines import LONG_LINE, overlap, split_sentences
 
 NOT_SENT_AGAIN = "the agent did not send it again. If it varies, cover it with `replay.masks`"
 
 _HEADING = re.compile(r"#{1,6}\s")
+_FEWEST_VARIANTS = 3
+"""Two lines that are alike may well be two rules, of two agents."""
+_SHARED_WORDS = 0.5
+_TEMPLATES_COMPARED = 20
 
 
 @dataclass(slots=True)
@@ -22,6 +27,8 @@ class PromptPart:
     """Equal for parts that differ only in white space or masked text. They are dropped together."""
     cases: list[str] = field(default_factory=list)
     """Those whose requests hold it."""
+    variants: list[str] = field(default_factory=list)
+    """The keys of the same line of a template, as other cases filled it in."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,10 +57,11 @@ class PromptSplitter:
             part.cases = list(cases[part.key])
             # Alternatives for one line stand together, ahead of the rest of the prompt.
             waiting += sorted(following.get(place, []), key=following.__contains__)[::-1]
-        return ordered
+        return _with_variants_joined(ordered)
 
-    def without(self, key: str, prompt: str) -> str:
-        return "".join(text for _, text in self._split(prompt) if self._key(text) != key)
+    def without(self, key: str, prompt: str, variants: Collection[str] = ()) -> str:
+        keys = {key, *variants}
+        return "".join(text for _, text in self._split(prompt) if self._key(text) not in keys)
 
     def _key(self, text: str) -> str:
         return " ".join(self.mask(text).split())
@@ -67,7 +75,36 @@ class PromptSplitter:
             paragraphs = [at for at in starts if lines[at].strip() and not lines[at - 1].strip()]
             starts = sorted({0, *(headings or paragraphs)})
         for start, end in zip(starts, [*starts[1:], len(lines)], strict=False):
-            yield start + 1, "".join(lines[start:end])
+            text = "".join(lines[start:end])
+            if self.by_section or len(text) <= LONG_LINE:
+                yield start + 1, text
+            else:
+                *others, last = split_sentences(line := text.rstrip("\r\n"))
+                pieces = [*(f"{each} " for each in others), last, text[len(line) :]]
+                yield from ((start + 1, each) for each in (pieces if others else [text]))
+
+
+def _with_variants_joined(parts: Sequence[PromptPart]) -> list[PromptPart]:
+    """Variants stand at one line, share most of their words, and are sent by different cases."""
+    groups = defaultdict[int, list[tuple[list[PromptPart], set[str]]]](list)
+    repeated = {key for key, count in Counter(part.key for part in parts).items() if count > 1}
+    for part in (each for each in parts if each.key not in repeated):
+        words = set(part.key.split())
+        for group, cases in groups[part.line][:_TEMPLATES_COMPARED]:
+            is_alike = overlap(words, set(group[0].key.split())) >= _SHARED_WORDS
+            if is_alike and cases.isdisjoint(part.cases):
+                group.append(part)
+                cases.update(part.cases)
+                break
+        else:
+            groups[part.line].append(([part], set(part.cases)))
+    joined = set[str]()
+    for group in (group for each in groups.values() for group, _ in each):
+        if len(group) >= _FEWEST_VARIANTS:
+            group[0].cases = [key for part in group for key in part.cases]
+            group[0].variants = [part.key for part in group[1:]]
+            joined.update(group[0].variants)
+    return [part for part in parts if part.key not in joined]
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,12 +125,12 @@ class PromptReader:
 @dataclass(slots=True)
 class PromptDrop:
     splitter: PromptSplitter
-    key: str
+    part: PromptPart
     was_applied: bool = False
 
     def __call__(self, request: ModelRequest) -> ModelRequest:
         blocks = text_blocks(request, "system")
-        rest = [self.splitter.without(self.key, text) for text in blocks]
+        rest = [self.splitter.without(self.part.key, text, self.part.variants) for text in blocks]
         self.was_applied |= rest != blocks
         return set_text(request, "system", rest)
 

@@ -23,7 +23,7 @@ from goldgate.studies.mutation.prompt_parts import (
     PromptReader,
     PromptSplitter,
 )
-from goldgate.studies.mutation.protection import Protection, Sample, find_protection
+from goldgate.studies.mutation.protection import LOOKS, Protection, Sample, find_protection
 from goldgate.studies.rewrites import (
     HOW_TO_BE_SEEN,
     CheckedRewrite,
@@ -82,7 +82,12 @@ def estimate_from_baseline(suite: Suite, selection: Selection, by_section: bool)
         problem = "--dry-run reads the prompt from recorded model calls, and there are none"
         hint = "Add `replay: true`, and run `goldgate baseline`."
         raise InputError(Fault(problem, hint, suite.path))
-    return _estimate(_splitter(suite, by_section).merged(prompts), costs, suite.settings.repeats)
+    return _estimate(
+        _splitter(suite, by_section).merged(prompts),
+        costs,
+        suite.settings.repeats,
+        len(results.cases),
+    )
 
 
 def _splitter(suite: Suite, by_section: bool) -> PromptSplitter:
@@ -91,13 +96,20 @@ def _splitter(suite: Suite, by_section: bool) -> PromptSplitter:
 
 
 def _estimate(
-    parts: Sequence[PromptPart], costs: Mapping[str, float | None], repeats: int
+    parts: Sequence[PromptPart], costs: Mapping[str, float | None], repeats: int, selected: int
 ) -> PromptEstimate:
-    """`costs` has one run's for each case that takes part."""
+    """`costs` has one run's for each case that takes part, of those `selected`."""
+    other_runs = TRIES_TO_PASS * (selected - len(costs))
     cases = {part.key: part.cases for part in parts}
     each = [costs[key] for ids in cases.values() for key in ids if key in costs]
-    cost = None if None in each else repeats * sum(filter(None, each))
-    return PromptEstimate(len(parts), repeats * len(each), cost)
+    # At the most, every case fails without every part, and each takes the last look to judge.
+    dropped, whole = repeats + LOOKS[-1], TRIES_TO_PASS + LOOKS[-1]
+    runs, max_runs = repeats * len(each), dropped * len(each) + whole * len(costs) + other_runs
+    if None in costs.values():
+        return PromptEstimate(len(parts), runs, None, max_runs, None)
+    cost, plain = sum(filter(None, each)), sum(filter(None, costs.values()))
+    max_cost = dropped * cost + (whole + other_runs / len(costs)) * plain
+    return PromptEstimate(len(parts), runs, repeats * cost, max_runs, max_cost)
 
 
 class _PromptStudy:
@@ -123,13 +135,13 @@ class _PromptStudy:
             return
         if unseen := [key for key in costs if not self._prompts[key]]:
             found.warnings.append(f"no system prompt was seen in {format_list(unseen)}")
-        announce(_estimate(parts, costs, repeats))
+        announce(_estimate(parts, costs, repeats, len(self._results.cases)))
         control = Sample(partial(self._make_runs, "With the whole prompt", None))
         tested: dict[str, Protection] = {}
         # What most cases share comes first, so that retrieved text cannot use up the budget.
         for part in sorted(parts, key=lambda each: -len(each.cases)):
             if part.key not in tested:
-                drop = partial(PromptDrop, self._splitter, part.key)
+                drop = partial(PromptDrop, self._splitter, part)
                 runs = partial(self._make_runs, f"Without line {part.line}", drop)
                 ids = [key for key in part.cases if key in costs]
                 tested[part.key] = await find_protection(ids, repeats, control, runs)
@@ -197,7 +209,10 @@ class _PromptStudy:
         cleaned = [clean(each) for each in set().union(*self._prompts.values())]
         texts = (clean(part.text) for part in parts)
         shown = (text if any(text in each for each in cleaned) else REDACTED for text in texts)
-        return [PromptLine(text, part.line) for text, part in zip(shown, parts, strict=True)]
+        return [
+            PromptLine(text, part.line, variants=len(part.variants))
+            for text, part in zip(shown, parts, strict=True)
+        ]
 
     async def _make_runs(
         self, label: str, rewrite: Callable[[], CheckedRewrite] | None, wanted: Mapping[str, int]
