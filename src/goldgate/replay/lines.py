@@ -85,10 +85,10 @@ def _differences(
         [(number, line) for number, line in enumerate(lines, 1) if line.strip()]
         for lines in (old, new)
     )
-    masked = ([matcher.masked(line) for _, line in side] for side in (before, after))
+    was, now = ([matcher.masked(line) for _, line in side] for side in (before, after))
     blocks = [
         (after[new_start - 1][0] if new_start else 0, before[start:end], after[new_start:new_end])
-        for tag, start, end, new_start, new_end in SequenceMatcher(None, *masked).get_opcodes()
+        for tag, start, end, new_start, new_end in SequenceMatcher(None, was, now).get_opcodes()
         if tag != "equal"
     ]
     removed = {line for _, lines, _ in blocks for _, line in lines}

@@ -48,7 +48,7 @@ def blame_report(blame: Blame, run: str) -> Report:
 def blame_section(blame: Blame, *, titled: bool = True) -> Section:
     findings = [*map(_cause, blame.causes), *map(_unexplained, blame.unexplained)]
     notes = [Paragraph(note, "muted") for note in _notes(blame)]
-    return Section("What broke it", [*findings, *notes], urgent=True, titled=titled)
+    return Section("What broke it", [*findings, *notes], urgent=True, titled=titled, leads=titled)
 
 
 def describe_estimate(estimate: "Estimate", cases: int) -> str:

@@ -270,6 +270,8 @@ class Section:
     """False where text formats need no title, as above a table whose header names it."""
     urgent: bool = False
     """First where reading starts at the top: Markdown, notebooks and its part of the page."""
+    leads: bool = False
+    """In the terminal it stands straight under the headline's first line, without its title."""
     place: Literal["full", "main", "side", "half"] = "full"
     """On the page, `side` stands beside `main`, `half` pairs up, and `full` goes below them."""
     only: Medium | None = None

@@ -71,12 +71,14 @@ class Terminal:
         self._out = _Screen(stream) if is_screen else _Log(stream)
 
     def report(self, report: Report) -> None:
+        sections = report.sections
         if report.headline:
-            self._headline(report.headline)
+            self._headline(report.headline, [each for each in sections if each.leads])
+            sections = [each for each in sections if not each.leads]
         else:
             self._line(Paragraph(report.title, strong=True))
         self._lines((Paragraph(f"Warning: {each}", "warn") for each in report.warnings), 2)
-        for section in visible(report.sections, "text"):
+        for section in visible(sections, "text"):
             self.blank()
             self.print(section)
         if report.left_out or report.next_steps:
@@ -94,10 +96,13 @@ class Terminal:
     def blank(self) -> None:
         self._out.line([])
 
-    def _headline(self, headline: Headline) -> None:
+    def _headline(self, headline: Headline, leading: Sequence[Section]) -> None:
         style = f"bold reverse {_STYLES[headline.tone or '']}"
         badge = [(f" {for_terminal(headline.status.upper())} ", style), (" ", "")]
         self._out.line([*(badge if headline.tone else []), (for_terminal(headline.text), "bold")])
+        for section in leading:
+            self.print(*section.blocks, indent=2)
+            self.blank()
         self._lines([*headline.reasons, *headline.notes], 2)
 
     def _block(self, block: Block, indent: int) -> None:

@@ -72,13 +72,13 @@ def verdict_report(
     failed = [c for c in cases if c.status in ("fail", "error") and c.id not in expected]
     unseen = len({case.id for case in cases if case.held_out}.intersection(verdict.regressed))
     sections = [
+        *_blame(verdict),
         *base_sections(verdict.base),
         _cases(cases, verdict, results, expected),
         _failure_classes(summary),
         _groups(verdict, failed),
         _metrics(verdict, gate or GateSettings(), before),
         _group_metrics(summary),
-        *_blame(verdict),
         *_changes(verdict),
         *diff_sections(verdict.differences, (before.lower(), "now"), held_out=unseen),
         *_diagnosis(verdict, has_failures=bool(failed)),

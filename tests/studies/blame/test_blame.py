@@ -53,6 +53,8 @@ def test_the_answer_leads_every_report_of_a_run(shop):
     pages = [(project.folder / name).read_text() for name in ("run.md", "run.html", "stored.html")]
     for text in (done.stdout, *pages):
         assert text.index(answer) < text.index("What changed")
+    assert done.stdout.splitlines()[1].strip().startswith(answer)
+    assert pages[0].index(answer) < pages[0].index("I want my money back")
 
 
 def test_a_pair_is_named_when_neither_edit_does_harm_alone(shop):
