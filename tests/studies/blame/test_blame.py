@@ -5,7 +5,18 @@ import json
 import pytest
 
 from tests.providers import Failure, Provider, Says
-from tests.studies.blame.shop import FINDS, GUARD, PROMPT, REFUNDS, STOCK, Shop, think
+from tests.studies.blame.shop import (
+    AGENT,
+    CLIENTS,
+    FINDS,
+    GUARD,
+    PROMPT,
+    REFUNDS,
+    STOCK,
+    Shop,
+    cases,
+    think,
+)
 from tests.studies.shop import shop_model, write_shop
 
 UNGUARDED = PROMPT.replace(f"{GUARD}\n", "")
@@ -55,6 +66,17 @@ def test_the_answer_leads_every_report_of_a_run(shop):
         assert text.index(answer) < text.index("What changed")
     assert done.stdout.splitlines()[1].strip().startswith(answer)
     assert pages[0].index(answer) < pages[0].index("I want my money back")
+
+
+def test_a_failing_case_with_no_baseline_is_named_as_left_out(project):
+    with Provider("openai", think) as provider:
+        shop = Shop(project, provider)
+        new = {"id": "N1", "query": "What is the price of A-9?", "expected_facts": ["6"]}
+        project.suite(AGENT + CLIENTS["httpx"], [*cases(2), new], "replay: true\n")
+        shop.edit(prompt=UNGUARDED)
+        _, blame = shop.blame()
+    assert named(blame["causes"]) == {("prompt", GUARD, None): REFUNDS}
+    assert any(warning.endswith("in the baseline: N1") for warning in blame["warnings"])
 
 
 def test_a_pair_is_named_when_neither_edit_does_harm_alone(shop):

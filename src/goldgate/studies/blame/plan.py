@@ -115,6 +115,12 @@ async def plan_blame(
         else:
             plan.cases[each.case.id] = each
             taken[each.symptom] += 1
+    failures = {outcome.case_id for outcome in failed.outcomes if outcome.status == "fail"}
+    if others := sorted(failures - {*plan.cases, *plan.left_out}):
+        plan.warnings.append(
+            "blame leaves out the failing cases that are new, or not clearly worse than in the"
+            f" baseline: {format_list(others)}"
+        )
     budget = suite.settings.budget
     runs = max_runs or budget.runs or _RUNS_FOR_THE_SEARCH + _RUNS_FOR_A_CASE * len(plan.cases)
     plan.suite = suite.overridden(budget={"runs": runs, "cost": max_cost or budget.cost})
