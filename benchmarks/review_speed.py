@@ -42,8 +42,9 @@ WATCH = """(next) => {
     });
     watcher.observe(node, {childList: true});
   });
-  window.painted = when(".detail", (node) => node.querySelector("h3").textContent.startsWith(next));
-  window.saved = when(".message", (node) => node.textContent.startsWith("Approved"));
+  const isNext = (node) => node.querySelector("h3").textContent.startsWith(next);
+  window.whenPainted = when(".detail", isNext);
+  window.whenSaved = when(".message", (node) => node.textContent.startsWith("Approved"));
 }"""
 
 
@@ -92,10 +93,10 @@ def measure(browser, suffix, count, decisions):
                 for number, key in enumerate("ja" * decisions, first + 1):
                     tab.evaluate(WATCH, name_of(number))
                     tab.keyboard.press(key)
-                    times[key].append(tab.evaluate("painted"))
+                    times[key].append(tab.evaluate("whenPainted"))
                     tab.wait_for_selector(".checked .good")
                     if key == "a":
-                        times["saved"].append(tab.evaluate("saved"))
+                        times["saved"].append(tab.evaluate("whenSaved"))
                 metrics = session.send("Performance.getMetrics")["metrics"]
                 spent = next(each["value"] for each in metrics if each["name"] == "TaskDuration")
             finally:
@@ -107,7 +108,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--cases", type=int, default=10_000)
     parser.add_argument("--decisions", type=int, default=20, choices=range(1, 23), metavar="1-22")
-    parser.add_argument("--formats", default="csv,yaml,jsonl")
+    parser.add_argument("--formats", default="csv,yaml")
     arguments = parser.parse_args()
     chromium = os.environ.get("GOLDGATE_CHROMIUM") or shutil.which("chromium")
     if not chromium:
