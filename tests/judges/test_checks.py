@@ -5,7 +5,7 @@ import json
 import pytest
 
 from goldgate import Case, InputError, Run, evaluate
-from goldgate.checks.judged import submission_for
+from goldgate.checks.judge_submissions import submission_for
 from goldgate.judges import Claim, Judgment, load_judge
 from goldgate.models import ModelError, ScriptedModel
 from tests.judges.helpers import data_of, finds, says

@@ -12,7 +12,7 @@ import threading
 from collections.abc import Callable, Coroutine, Iterator
 from typing import Any, TypeVar
 
-from goldgate._util.scoring_time import counted, counted_on_thread
+from goldgate._util.event_loop_lag import counted, counted_on_thread
 
 _Result = TypeVar("_Result")
 

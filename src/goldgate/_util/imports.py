@@ -12,7 +12,7 @@ from types import ModuleType
 from typing import Any
 from urllib.parse import SplitResult, unquote, urlsplit
 
-from goldgate._util.process_state import running_user_code
+from goldgate._util.user_code_guard import running_user_code
 from goldgate.core.errors import Fault, InputError, describe_exception, did_you_mean
 
 # Each folder that has been imported from, with those of its modules that made way for another's.

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from goldgate.checks.judge_runner import JudgeRunner
+from goldgate.checks.model_graded import JudgeRunner
 from goldgate.core.judge import DECLINE_SCORES, JudgeContext
 from goldgate.core.run import Run
 from goldgate.core.score import Score

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from goldgate.checks import facts, final_state, judge_runner, sources, tool_calls
+from goldgate.checks import facts, final_state, model_graded, sources, tool_calls
 from goldgate.checks.declines import declining
 from goldgate.checks.matching import matcher_problems
 from goldgate.checks.scores import PASSED, Check, run_safely
@@ -44,7 +44,7 @@ def _demands(case: Case) -> Iterator[Check]:
     if case.sources:
         yield sources.source
     if case.rubric:
-        yield judge_runner.rubric
+        yield model_graded.rubric
 
 
 def _prohibitions(case: Case) -> Iterator[Check]:

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from goldgate.checks.judge_runner import JudgeRunner
-from goldgate.checks.judged import score_of, submission_for, with_judgment
+from goldgate.checks.judge_submissions import score_of, submission_for, with_judgment
+from goldgate.checks.model_graded import JudgeRunner
 from goldgate.checks.scores import exception_score
 from goldgate.core.case import Case
 from goldgate.core.judge import JudgeContext, JudgeRequest

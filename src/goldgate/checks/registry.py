@@ -12,12 +12,12 @@ from goldgate.checks import (
     declines,
     facts,
     final_state,
-    judge_runner,
+    model_graded,
     sources,
     tool_calls,
 )
 from goldgate.checks.custom import CustomCheck, check_name
-from goldgate.checks.judge_runner import JudgeRunner
+from goldgate.checks.model_graded import JudgeRunner
 from goldgate.checks.parameters import (
     Limit,
     Share,
@@ -45,7 +45,7 @@ def _by_name(
 
 
 _OF_FIELDS = _by_name(
-    *(facts.answer_correctness, facts.forbidden_facts, judge_runner.rubric, sources.source),
+    *(facts.answer_correctness, facts.forbidden_facts, model_graded.rubric, sources.source),
     *(tool_calls.must_not_call_ok, tool_calls.tool_selection, tool_calls.argument_correctness),
     *(
         final_state.termination_match,
@@ -59,7 +59,7 @@ _OF_TEXT = _by_name(*LITERAL_CHECKS)
 _FUNCTIONS = (
     _OF_FIELDS | _OF_TEXT | _by_name(assertions.unsupported, weighted, sources.citation_support)
 )
-_FUNCTIONS |= {name: judge_runner.rag_metric(name) for name in TARGETS}
+_FUNCTIONS |= {name: model_graded.rag_metric(name) for name in TARGETS}
 _JUDGED = ("answer_correctness", "rubric", *TARGETS)
 _RESERVED = frozenset([*_FUNCTIONS, *MEASURES, *HARD_RULES, "pass_rate", "turns"])
 
@@ -112,7 +112,7 @@ class CheckRegistry:
         if RANKING_METRIC.fullmatch(name):
             return _listed_ranking(name, params)
         if name not in _RESERVED and self._judging.has_rubric(name):
-            request = JudgeRequest(name, **bind_parameters(judge_runner.rubric, params))
+            request = JudgeRequest(name, **bind_parameters(model_graded.rubric, params))
             # What the agent did, or says that it did, is graded even when it goes on to decline.
             positive = not (request.negate or request.conversation or name == "action_claims")
             return BoundCheck(name, lambda case, run: request, positive=positive, request=request)

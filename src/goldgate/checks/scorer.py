@@ -20,7 +20,7 @@ from goldgate.checks.expectations import (
     is_excused,
 )
 from goldgate.checks.facts import all_said, without_leaked_reasoning
-from goldgate.checks.judge_runner import JudgeRunner, stated_requests
+from goldgate.checks.model_graded import JudgeRunner, stated_requests
 from goldgate.checks.registry import (
     BoundCheck,
     CheckRegistry,
@@ -214,7 +214,7 @@ class Scorer:
         if review:
             add_review(scores, review)
         if run.declined or any(s.judged or s.status == "fail" for s in scores.values()):
-            from goldgate.checks.near_misses import mark_near_misses
+            from goldgate.checks.legacy_grading import mark_near_misses
 
             is_read = reported is None and bool(run.declined or review)
             mark_near_misses(scores, case, run, self.judging, decline_is_read=is_read)

@@ -8,7 +8,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from goldgate._util.process_state import exit_now, guard_exit
+from goldgate._util.user_code_guard import exit_now, guard_exit
 from goldgate.cli import cases
 from goldgate.cli.accept import accept
 from goldgate.cli.baseline import baseline

@@ -14,7 +14,7 @@ from pydantic import ValidationError
 
 from goldgate._util.concurrency import run_sync
 from goldgate._util.imports import import_object
-from goldgate._util.process_state import running_user_code
+from goldgate._util.user_code_guard import running_user_code
 from goldgate.cli.output import EXIT_BROKEN, Output
 from goldgate.core.errors import FatalTargetError, Fault, InputError, TargetError
 from goldgate.files import validation_faults

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TextIO, cast
 
 import typer
 
-from goldgate._util.process_state import EXIT_BROKEN as EXIT_BROKEN
+from goldgate._util.user_code_guard import EXIT_BROKEN as EXIT_BROKEN
 from goldgate.core.errors import GoldgateError, InputError, describe_exception
 
 if TYPE_CHECKING:

@@ -31,7 +31,7 @@ def view(
     """
     with command(as_json, encoding, sheet, column, reads_runs=True) as output:
         from goldgate.cli.verdict_output import prepare_reports
-        from goldgate.cli.view_pages import report_page, resolve_report_source
+        from goldgate.cli.view_loader import report_page, resolve_report_source
         from goldgate.files import write_atomically
 
         sources = sources or [Path()]

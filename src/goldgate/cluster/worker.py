@@ -78,7 +78,7 @@ class _HostProcess:
         self._printed: deque[bytes] = deque(maxlen=_LINES_KEPT)
         self._scratch = tempfile.mkdtemp(prefix="goldgate-", dir=parent_folder)
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-u", "-m", "goldgate.cluster.host", self._scratch],
+            [sys.executable, "-P", "-u", "-m", "goldgate.cluster.worker_subprocess", self._scratch],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from goldgate._util.phrasing import case_name, one_line
 from goldgate.gate.baseline import ScoreSample
-from goldgate.gate.case_tests import next_batch, streak_needed
+from goldgate.gate.case_regressions import next_batch, streak_needed
 from goldgate.gate.findings import Findings, format_number, limit_reasons, unit_after
 from goldgate.gate.metric_changes import (
     STORED_PRECISION,

@@ -11,7 +11,7 @@ from goldgate.core.score import HARD_RULES
 from goldgate.core.verdict import Comparison, Difference
 from goldgate.gate.baseline import case_fingerprint, case_record
 from goldgate.gate.case_metrics import check_case_metrics
-from goldgate.gate.case_tests import check_cases
+from goldgate.gate.case_regressions import check_cases
 from goldgate.gate.comparability import note_lost_values
 from goldgate.gate.declines import discount_new_declines
 from goldgate.gate.findings import Findings, limit_reasons

@@ -72,7 +72,7 @@ def decide(
         return with_diagnosis(_verdict(tallies, settings, findings, trust))
 
     # Only a suite with a baseline pays for importing the statistical tests.
-    from goldgate.gate.case_tests import check_unmeasured
+    from goldgate.gate.case_regressions import check_unmeasured
     from goldgate.gate.comparability import check_enough_compared, describe_compared
     from goldgate.gate.declines import warn_of_more_declines
     from goldgate.gate.paired_cases import pair_cases

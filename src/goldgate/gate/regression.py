@@ -7,7 +7,7 @@ from goldgate._util.phrasing import format_list
 from goldgate.core.verdict import Verdict
 from goldgate.gate.baseline import Baseline
 from goldgate.gate.case_metrics import check_case_metrics
-from goldgate.gate.case_tests import check_cases, check_new_cases, check_rescored_cases
+from goldgate.gate.case_regressions import check_cases, check_new_cases, check_rescored_cases
 from goldgate.gate.comparability import check_metrics_compared
 from goldgate.gate.exact_runs import (
     against_recording,

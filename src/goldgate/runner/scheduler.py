@@ -8,15 +8,15 @@ from typing import Annotated, NamedTuple, Protocol
 from pydantic import BaseModel, ConfigDict, Field
 
 from goldgate._util.concurrency import GRACE_SECONDS
-from goldgate._util.process_state import running_user_code
-from goldgate._util.scoring_time import loop_stalls
+from goldgate._util.event_loop_lag import loop_stalls
+from goldgate._util.user_code_guard import running_user_code
 from goldgate.core.budget import cost_reached
 from goldgate.core.case import Case
 from goldgate.core.errors import FatalTargetError
 from goldgate.core.results import Outcome, Phase
 from goldgate.core.run import Run
+from goldgate.runner.backpressure import ScoringWaits
 from goldgate.runner.recorder import Recorder, Replay
-from goldgate.runner.scoring_waits import ScoringWaits
 
 
 class Budget(BaseModel):

@@ -13,7 +13,7 @@ from goldgate.gate import GateSettings, build_baseline, compare
 from goldgate.gate.older_baseline import older_grading_warning, without_near_misses
 from goldgate.recordings import results_file
 from goldgate.recordings.results_file import Footer, read_footer
-from goldgate.suite.differences import compared_differences
+from goldgate.suite.run_diffs import compared_differences
 from goldgate.suite.score import score_runs, suite_files
 from goldgate.suite.selection import Selection
 from goldgate.suite.suite import Suite

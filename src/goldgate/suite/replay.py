@@ -15,7 +15,7 @@ from goldgate.core.results import Results
 from goldgate.core.traffic import Change, ReplayTotals, Traffic
 from goldgate.core.verdict import Verdict
 from goldgate.gate.baseline import Baseline, StoredRun, current_record
-from goldgate.gate.case_tests import LONGEST_STREAK
+from goldgate.gate.case_regressions import LONGEST_STREAK
 from goldgate.replay import Capture, Rewrite, suggest_mask
 from goldgate.runner.recorder import Replay
 from goldgate.runner.scheduler import Job

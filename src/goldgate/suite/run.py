@@ -18,9 +18,9 @@ from goldgate.recordings.results_file import Footer, Line, Purpose
 from goldgate.runner.journal import Journal
 from goldgate.runner.scheduler import DriverProtocol, Job, Progress, Scheduler
 from goldgate.suite.baseline_rescore import RescoredBaseline, rescore_baseline
-from goldgate.suite.differences import add_differences
 from goldgate.suite.provenance import shown_options
 from goldgate.suite.results_journal import open_journal, resume_warnings
+from goldgate.suite.run_diffs import add_differences
 from goldgate.suite.selection import Selection
 from goldgate.suite.suite import Suite
 from goldgate.suite.ungradable_cases import UngradableCaseGuard, ungradable_cases

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from goldgate._util.phrasing import pluralize
-from goldgate._util.process_state import running_user_code
+from goldgate._util.user_code_guard import running_user_code
 from goldgate.core.case import Case, has_expectations
 from goldgate.core.errors import Fault, InputError
 from goldgate.core.judge import NO_JUDGE
@@ -25,9 +25,9 @@ from goldgate.runner.journal import Journal
 from goldgate.runner.recorder import Recorder
 from goldgate.suite.baseline_rescore import rescore_baseline
 from goldgate.suite.case_matching import Pair, pair_with_golden_set, pair_with_own_cases
-from goldgate.suite.differences import add_differences
 from goldgate.suite.results_journal import open_journal
 from goldgate.suite.run import apply_gate
+from goldgate.suite.run_diffs import add_differences
 from goldgate.suite.selection import Selection
 from goldgate.suite.settings import DEFAULT_CONCURRENCY
 from goldgate.suite.suite import Suite

@@ -19,8 +19,8 @@ from goldgate.core.errors import FatalTargetError, TargetError
 from goldgate.core.run import Run
 from goldgate.targets.protocol import Request, TargetKind, TargetSettings
 from goldgate.targets.replies import MAX_REPLY_BYTES, TOO_LARGE, read_text
+from goldgate.targets.serialization import encode
 from goldgate.targets.settings import ReplyPaths, Text
-from goldgate.targets.snapshot import encode
 
 _SHELL_OPERATORS = {"|", "||", "&&", ">", ">>", "<", "2>&1"}
 _TAIL_CHARACTERS = 1000

@@ -6,8 +6,8 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from goldgate._util.event_loop_lag import NOTICEABLE_SECONDS
 from goldgate._util.phrasing import escape_surrogates
-from goldgate._util.scoring_time import NOTICEABLE_SECONDS
 from goldgate.core.case import Case
 from goldgate.core.context import ResourceScope, RunContext, current_context
 from goldgate.core.errors import Fault, InputError

@@ -17,7 +17,7 @@ from goldgate.core.errors import Fault, InputError, TargetError
 from goldgate.core.run import Run
 from goldgate.targets.crashes import describe_crash
 from goldgate.targets.parameters import Parameters
-from goldgate.targets.snapshot import snapshot
+from goldgate.targets.serialization import snapshot
 from goldgate.targets.timeouts import Attempt, TimeoutRunner
 
 Play = Callable[[RunContext], Awaitable[Run]]

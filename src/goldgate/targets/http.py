@@ -18,8 +18,8 @@ from goldgate.models.settings import checked_url
 from goldgate.targets.protocol import Request, TargetKind, TargetSettings
 from goldgate.targets.replies import MAX_REPLY_BYTES, TOO_LARGE, read_reply, read_text
 from goldgate.targets.retries import NotServedError, with_back_off
+from goldgate.targets.serialization import encode
 from goldgate.targets.settings import ReplyPaths, Text
-from goldgate.targets.snapshot import encode
 from goldgate.targets.sse import StreamedReply
 from goldgate.targets.templates import (
     check_options_are_sent,

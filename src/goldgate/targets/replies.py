@@ -18,7 +18,7 @@ from goldgate.core.run import AWAITING_APPROVAL, Context, ModelCall, Run, ToolCa
 from goldgate.files import header_key
 from goldgate.targets.json_paths import MissingPathError, describe_shape, get_path
 from goldgate.targets.protocol import Request
-from goldgate.targets.snapshot import snapshot
+from goldgate.targets.serialization import snapshot
 from goldgate.transcripts.run_fields import (
     LIST_FIELDS,
     Data,

@@ -12,7 +12,7 @@ from types import FrameType
 from typing import Any, ClassVar
 
 from goldgate._util.concurrency import abandon
-from goldgate._util.scoring_time import LoopStalls, loop_stalls
+from goldgate._util.event_loop_lag import LoopStalls, loop_stalls
 from goldgate.core.context import RunContext, current_context, set_context
 from goldgate.core.errors import FatalTargetError
 from goldgate.targets.crashes import describe_crash, user_code_location

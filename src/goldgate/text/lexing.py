@@ -5,7 +5,7 @@ import datetime
 import re
 from collections.abc import Callable, Iterator
 
-from goldgate.text import english, measures
+from goldgate.text import english, quantities
 from goldgate.text.normalize import fold, without_latex, without_struck
 from goldgate.text.numbers import with_scales
 from goldgate.text.places import PLACES
@@ -17,8 +17,8 @@ STOP, COMMA, NOT = ";", ",", "not"
 
 _PIECE = re.compile(
     r"(?<![\w.+-])(?P<address>https?://[^\s<>\"')\]]*[\w/]|[\w.+-]++@[\w-]+(?:\.[\w-]+)+)"
-    rf"|(?<![\w.,/])(?P<date>{measures.DATE})"
-    rf"|(?:(?<![\w.,:])|(?<=\dT))(?P<time>{measures.TIME})"
+    rf"|(?<![\w.,/])(?P<date>{quantities.DATE})"
+    rf"|(?:(?<![\w.,:])|(?<=\dT))(?P<time>{quantities.TIME})"
     r"|(?<![\w.])(?!USD|EUR|GBP)(?P<identifier>\d++[ABDEG-J]\b|(?:[A-Z]++-[A-Z-]*+|[A-Za-z_]++)"
     r"\d[^\W_]*+(?:[-_.]\d[^\W_]*+|-[A-Z]+\d*\b)*+)"
     r"|(?P<stop>[;()|—]|:(?!\d)|\s[-–]\s)|(?P<comma>,(?!\d)|(?<!\d),)"
@@ -34,7 +34,7 @@ _REWRITES: dict[str, str | Callable[[str], str]] = {
     r"(?i:wi-?fi|e-mail|take[- ]out\b)": lambda found: re.sub("[- ]", "", found).lower(),
     r"(?i:(?:seven|7) days a week)\b": "daily",
     r"(?i:(?:first|second|third|fourth|1st|2nd|3rd|4th)[- ]quarter)\b": lambda found: (
-        f"Q{measures.ORDINALS.get(found[:-8].lower(), found[0])} quarter"
+        f"Q{quantities.ORDINALS.get(found[:-8].lower(), found[0])} quarter"
     ),
     r"FY ?'?(?:20)?\d\d\b": lambda found: f"fiscal year 20{found[-2:]}",
     r"(?i:basis points?)\b": "bp",
@@ -49,7 +49,7 @@ _REPLACEMENTS = list(_REWRITES.values())
 # A figure with a scale, or with decimals that end in zero.
 _STEPPED = re.compile(
     r"(?<![\d,.])\d[\d,]*+(?:\.(\d{1,6}+))?+"
-    rf"(?: ((?i:{'|'.join(measures.SCALES)}))\b|(?<=0)(?(1)|(?!)))"
+    rf"(?: ((?i:{'|'.join(quantities.SCALES)}))\b|(?<=0)(?(1)|(?!)))"
 )
 _NUMBERED = re.compile(r"(?<![^\s:;,(])\(?([1-9])\) ")
 _HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z])")
@@ -69,7 +69,7 @@ _DEGREES = frozenset({"°", "degree", "degrees"})
 _ORDINAL_ENDINGS = frozenset({"st", "nd", "rd", "th"})
 _CALENDAR = {
     form: name
-    for name in measures.MONTHS + measures.WEEKDAYS
+    for name in quantities.MONTHS + quantities.WEEKDAYS
     for form in (name, name[:3], f"{name}s")
     if form not in ("mays", "sun")
 }
@@ -104,7 +104,7 @@ def _mark_steps(found: list[Item], text: str) -> None:
         key = tokens(figure[0])[0]
         for item in found:
             if isinstance(item, Term) and item.key.lstrip("-") == key:
-                item.step = measures.SCALES.get((figure[2] or "").lower(), 1) / 10 ** len(
+                item.step = quantities.SCALES.get((figure[2] or "").lower(), 1) / 10 ** len(
                     figure[1] or ""
                 )
 
@@ -122,7 +122,7 @@ def _special(kind: str, written: str) -> list[Item]:
     if kind == "date":
         return [*_date(written)]
     if kind == "time":
-        first, *others = measures.read_time(written)
+        first, *others = quantities.read_time(written)
         return [Term(first, "time", written, tuple(others))]
     if kind == "address":
         key = re.sub(r"^https?://(?:www\.)?|/$", "", written.lower())
@@ -141,7 +141,7 @@ def _key(word: str) -> str:
 
 
 def _date(written: str) -> Iterator[Term]:
-    year, readings = measures.read_date(written)
+    year, readings = quantities.read_date(written)
     if readings:
         first, *others = (f"{month} {day}" if day else month for month, day in readings)
         parts = tuple(str(part) for reading in readings for part in reading if part)
@@ -153,8 +153,8 @@ def _date(written: str) -> Iterator[Term]:
 def _weekday(year: str | None, month: str, day: int | None) -> tuple[str, ...]:
     if year and day:
         with contextlib.suppress(ValueError):  # such as 31 June
-            date = datetime.date(int(year), measures.MONTHS.index(month) + 1, day)
-            return (measures.WEEKDAYS[date.weekday()],)
+            date = datetime.date(int(year), quantities.MONTHS.index(month) + 1, day)
+            return (quantities.WEEKDAYS[date.weekday()],)
     return ()
 
 
@@ -167,9 +167,9 @@ def _words(text: str, earlier: list[Item], capitals_count: bool) -> list[Item]:
     found: list[Item] = []
     for place, word in enumerate(words):
         before = words[place - 1] if place else ""
-        if is_number(word) or (word in measures.ORDINALS and not _is_seconds(word, before)):
+        if is_number(word) or (word in quantities.ORDINALS and not _is_seconds(word, before)):
             found.append(_number(words, place, is_one=word == "1" and "one" in spellings))
-        elif word in measures.UNITS and word.isalpha() and _has_unit(found, word):
+        elif word in quantities.UNITS and word.isalpha() and _has_unit(found, word):
             found.append(Term(_key(word), "light", word))
         elif word in _SIGNS or (word in _ORDINAL_ENDINGS and before.isdigit()):
             continue
@@ -213,10 +213,10 @@ def _number(words: list[str], place: int, *, is_one: bool) -> Term:
     word = words[place]
     before = words[max(0, place - 2) : place]
     after = [each for each in words[place + 1 : place + 3] if each not in _DEGREES]
-    if word in measures.ORDINALS:
-        return Term(measures.ORDINALS[word], "word", word)
+    if word in quantities.ORDINALS:
+        return Term(quantities.ORDINALS[word], "word", word)
     unit = before[-1] if before and before[-1] in CURRENCIES else after[0] if after else ""
-    quantity = measures.quantity(word, unit)
+    quantity = quantities.quantity(word, unit)
     shown = f"{unit}{word}" if unit in CURRENCIES else f"{word} {unit}" if quantity else word
     return Term(
         word,

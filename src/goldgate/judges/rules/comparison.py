@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Set
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
-from goldgate.text import english, measures
+from goldgate.text import english, quantities
 from goldgate.text.clauses import clauses
 from goldgate.text.places import PLACES
 from goldgate.text.sentences import sentences
@@ -65,7 +65,7 @@ class ParsedText:
 
     @cached_property
     def scales(self) -> frozenset[float]:
-        return measures.implied_scales(self.text)
+        return quantities.implied_scales(self.text)
 
     @cached_property
     def _index(self) -> "NumberIndex":
@@ -205,7 +205,7 @@ class NumberIndex:
 
 
 def _size_of_unit(term: Term) -> float:
-    return measures.UNITS[term.unit][1] if term.kind == "number" and term.readings else 1.0
+    return quantities.UNITS[term.unit][1] if term.kind == "number" and term.readings else 1.0
 
 
 @lru_cache(maxsize=8192)
@@ -239,8 +239,8 @@ def rounds_to(exact: float, term: Term, *, rescaled: bool = False) -> bool:
 def _in_unit_of(term: Term, other: Term) -> str | None:
     """None if they measure different things."""
     if term.readings and other.readings:
-        measure, size = measures.UNITS[term.unit]
-        other_measure, other_size = measures.UNITS[other.unit]
+        measure, size = quantities.UNITS[term.unit]
+        other_measure, other_size = quantities.UNITS[other.unit]
         if measure != other_measure:
             return None
         return (
@@ -281,7 +281,7 @@ def _alike(term: Term, other: Term) -> bool:
     if term.kind != other.kind:
         return False
     if term.kind == "date":
-        return (term.key in measures.WEEKDAYS) == (other.key in measures.WEEKDAYS)
+        return (term.key in quantities.WEEKDAYS) == (other.key in quantities.WEEKDAYS)
     if term.kind == "identifier":
         return term.key[:1] == other.key[:1]
     return term.kind != "number" or (
@@ -301,5 +301,5 @@ def is_year(term: Term) -> bool:
 
 
 def _measure(term: Term) -> str:
-    measure = measures.UNITS[term.unit][0] if term.readings else ""
+    measure = quantities.UNITS[term.unit][0] if term.readings else ""
     return "time" if measure == "months" else measure

@@ -19,8 +19,8 @@ from goldgate.judges.rules.support import (
 )
 from goldgate.text.claims import claims, headings, substance
 from goldgate.text.clauses import terms
+from goldgate.text.json_records import records
 from goldgate.text.language import foreign_language
-from goldgate.text.records import records
 from goldgate.text.sentences import sentences
 from goldgate.text.terms import is_among
 

@@ -11,8 +11,8 @@ from itertools import pairwise
 from goldgate.judges.rules.comparison import NumberIndex
 from goldgate.text import fold
 from goldgate.text.clauses import clauses, terms
-from goldgate.text.measures import UNITS, implied_scales
-from goldgate.text.records import Field, Record, records
+from goldgate.text.json_records import Field, Record, records
+from goldgate.text.quantities import UNITS, implied_scales
 from goldgate.text.sentences import sentences, windows
 from goldgate.text.terms import Clause, Term
 from goldgate.text.tokens import tokens

@@ -13,7 +13,7 @@ from goldgate.report.html.diff_details import with_diff
 from goldgate.report.html.page import Page, dated
 from goldgate.report.prose import commit_label, figure, options_label
 from goldgate.report.verdict import verdict_report, worst_first
-from goldgate.suite.differences import stored_runs
+from goldgate.suite.run_diffs import stored_runs
 
 
 def results_page(verdict: Verdict, results: Results, gate: GateSettings) -> str:

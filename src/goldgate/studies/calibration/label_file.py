@@ -9,7 +9,7 @@ from typing import Any
 
 from goldgate.cases.sources import CaseFile
 from goldgate.cases.writer import as_cell
-from goldgate.checks.judged import submission_for
+from goldgate.checks.judge_submissions import submission_for
 from goldgate.core.case import Case, CheckSpec, Fact
 from goldgate.core.errors import Fault, InputError, did_you_mean
 from goldgate.core.fingerprint import fingerprint

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from goldgate.checks import facts
-from goldgate.checks.judged import submission_for
+from goldgate.checks.judge_submissions import submission_for
 from goldgate.core.budget import cost_reached
 from goldgate.core.errors import describe_exception
 from goldgate.core.judge import JudgeUsage

@@ -18,6 +18,11 @@ from goldgate.core.verdict import Decision
 from goldgate.gate import Baseline
 from goldgate.gate.outcomes import outcome_error
 from goldgate.runner.scheduler import Progress
+from goldgate.studies.mutation.faulty_agents import (
+    faulty_setting,
+    faulty_suites,
+    trivial_agents,
+)
 from goldgate.studies.mutation.findings import (
     BLOCKING,
     NO_FLOOR,
@@ -31,11 +36,6 @@ from goldgate.studies.mutation.mutator import (
     Mutator,
     fields_to_write,
     with_suggested_fields,
-)
-from goldgate.studies.mutation.negative_controls import (
-    faulty_setting,
-    faulty_suites,
-    trivial_agents,
 )
 from goldgate.studies.mutation.scorer import (
     MutantScorer,

@@ -13,7 +13,7 @@ from goldgate.core.run import Run
 from goldgate.targets.agentcore.service import RuntimeSpec, Service
 from goldgate.targets.protocol import Request, TargetKind
 from goldgate.targets.replies import MAX_REPLY_BYTES, TOO_LARGE, read_reply, read_text
-from goldgate.targets.snapshot import encode
+from goldgate.targets.serialization import encode
 from goldgate.targets.sse import StreamedReply
 from goldgate.targets.templates import check_options_are_sent, fill_json, placeholders
 from goldgate.targets.timeouts import time_left

@@ -11,7 +11,7 @@ from langchain_core.messages import ToolMessage
 
 from goldgate.core.run import Context, ModelCall, ToolCall
 from goldgate.targets.frameworks.turn import Turn
-from goldgate.targets.snapshot import snapshot
+from goldgate.targets.serialization import snapshot
 from goldgate.transcripts.fields import as_id, record_result, requested_call, stop_reason_of
 from goldgate.transcripts.messages import result_value
 

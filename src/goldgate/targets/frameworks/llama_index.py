@@ -28,7 +28,7 @@ from goldgate.core.errors import Fault, InputError
 from goldgate.core.run import AWAITING_APPROVAL, Context, ModelCall, Run
 from goldgate.targets.frameworks.turn import Conversation, Turn, last_reply_only
 from goldgate.targets.protocol import Request
-from goldgate.targets.snapshot import snapshot
+from goldgate.targets.serialization import snapshot
 from goldgate.transcripts.fields import as_id, model_call_of, requested_call
 
 _listening: ContextVar[tuple[Turn, dict[str | None, Any]] | None] = ContextVar("turn", default=None)

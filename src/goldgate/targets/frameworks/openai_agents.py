@@ -11,7 +11,7 @@ from goldgate.core.errors import TargetError
 from goldgate.core.run import AWAITING_APPROVAL, CallStatus, Context, ModelCall, Run
 from goldgate.targets.frameworks.turn import Conversation, Turn
 from goldgate.targets.protocol import Request
-from goldgate.targets.snapshot import snapshot
+from goldgate.targets.serialization import snapshot
 from goldgate.transcripts.messages import read_message, result_value
 
 _FAILED = "An error occurred while running the tool"

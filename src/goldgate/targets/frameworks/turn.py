@@ -14,7 +14,7 @@ from goldgate.core.run import (
     Run,
     ToolCall,
 )
-from goldgate.targets.snapshot import snapshot
+from goldgate.targets.serialization import snapshot
 from goldgate.transcripts.fields import record_result
 from goldgate.transcripts.runs import ENDINGS
 

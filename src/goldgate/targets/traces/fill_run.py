@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from goldgate.core.errors import TargetError
 from goldgate.core.run import SPANS_UNUSED, USAGE_IS_TOTAL, Run
 from goldgate.targets.replies import RUN_KEYS, run_from_mapping
-from goldgate.targets.snapshot import snapshot
+from goldgate.targets.serialization import snapshot
 from goldgate.tracing.span import Span
 
 _ROOT = "0" * 15 + "1"

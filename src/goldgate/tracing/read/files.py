@@ -15,7 +15,7 @@ from goldgate.files.encoding import decode, decode_lines, is_wide
 from goldgate.files.json_text import parse_json
 from goldgate.files.parsed_values import ParseError
 from goldgate.files.text import MAX_BYTES, open_file
-from goldgate.tracing.read.layouts import holds_spans, parse_spans
+from goldgate.tracing.read.json_formats import holds_spans, parse_spans
 from goldgate.tracing.read.otlp import spans_or_logs_from_protobuf
 from goldgate.tracing.span import Span
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from goldgate._util.concurrency import GRACE_SECONDS, run_sync
-from goldgate._util.process_state import exit_now, running_user_code
+from goldgate._util.user_code_guard import exit_now, running_user_code
 from goldgate.cluster.messages import BundledFile, SuiteBundle
 from goldgate.core.context import RunContext, set_context
 from goldgate.core.errors import GoldgateError

@@ -100,7 +100,7 @@ class JudgeRunner:
         self, request: JudgeRequest, case: Case, run: Run, judge_context: JudgeContext
     ) -> Score:
         from goldgate.checks.citation_support import judge_citations
-        from goldgate.checks.judged import score_of, submission_for
+        from goldgate.checks.judge_submissions import score_of, submission_for
 
         try:
             if request.check == CITATION_SUPPORT:

@@ -5,7 +5,7 @@ import contextlib
 from collections.abc import Coroutine
 from typing import Any
 
-from goldgate._util.scoring_time import (
+from goldgate._util.event_loop_lag import (
     NOTICEABLE_SECONDS,
     LoopStalls,
     ScoringTime,

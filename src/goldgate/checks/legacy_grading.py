@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from goldgate.checks.facts import all_said
-from goldgate.checks.judge_runner import JudgeRunner
+from goldgate.checks.model_graded import JudgeRunner
 from goldgate.core.case import Case, fact_alternatives
 from goldgate.core.metrics import LISTING_MARK
 from goldgate.core.run import Run
