@@ -70,11 +70,24 @@ def without_row(table: Table, number: int) -> bytes:
             raise InputError(
                 Fault(problem, "Delete the row in Excel.", table.path, f"row {number}")
             )
-        sheet.delete_rows(number)
+        _delete_row(sheet, number)
         return _saved(book)
     text, encoding = read_encoded(table.path)
     record = next(each for each in table.records() if each.number == number)
     return encode_for_file(text[: record.start] + text[record.end :], encoding, table.path)
+
+
+def _delete_row(sheet: Any, number: int) -> None:
+    """openpyxl moves the cells up, but leaves their links and the rows' heights and hiding."""
+    sheet.delete_rows(number)
+    for cell in sheet._cells.values():
+        if cell.hyperlink:
+            cell.hyperlink.ref = cell.coordinate
+    rows = sheet.row_dimensions
+    rows.pop(number, None)
+    for below in sorted(each for each in rows if each > number):
+        rows[below - 1] = rows.pop(below)
+        rows[below - 1].index = below - 1
 
 
 def _joined(cells: Iterable[str], delimiter: str) -> str:
