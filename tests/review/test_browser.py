@@ -56,7 +56,7 @@ class Tab:
         return self.find(f"label.field:has(> b:text-is('{label}')) textarea")
 
     def click(self, name):
-        self.find(f"button:has-text('{name}'):visible").first.click()
+        self.find(f"button:not(.item):has-text('{name}'):visible").first.click()
 
     def settled(self):
         self.page.wait_for_selector(".browser:not([aria-busy]) .detail h3", state="attached")
@@ -332,3 +332,45 @@ def test_every_list_fits_a_dark_phone_and_shows_markup_as_text(shop, serve, visi
     tab.click("Back to the list")
     tab.find(".item:has-text('nuts')").click()
     tab.shows("nuts")
+
+
+def test_a_key_right_after_undo_decides_nothing_and_a_late_note_is_saved(shop, serve, visit):
+    tab, path = visit(serve(), "list=labels"), shop.folder / "labels.csv"
+    tab.press("u")
+    tab.says("nothing to undo")
+    tab.press("p")
+    tab.says("Labelled answer 1 pass")
+    tab.shows("Answer 2")
+    held = []
+    tab.page.route("**/api/undo", lambda route: held.append(route))
+    with tab.page.expect_request("**/api/undo"):
+        tab.press("u")
+    tab.press("f")
+    held[0].continue_()
+    tab.shows("Answer 1to label")
+    assert not path.exists()
+
+    tab.press("f")
+    tab.says("Labelled answer 1 fail")
+    tab.press("k")
+    tab.shows("Answer 1fail")
+    tab.press("e")
+    tab.type("Wrong count")
+    expect(tab.find(".item").first).to_contain_text("not saved")
+    with tab.page.expect_response("**/api/labels/decide"):
+        tab.press("Enter")
+    assert [(row["human_label"], row["rationale"]) for row in rows(path)] == [
+        ("fail", "Wrong count")
+    ]
+    expect(tab.find(".item").first).not_to_contain_text("not saved")
+
+
+def test_a_right_answer_is_taken_before_its_check_is_back(shop, serve, visit):
+    tab = visit(serve("--runs", "failed.jsonl"), "list=runs")
+    tab.page.route("**/api/runs/check", lambda route: None)
+    with tab.page.expect_request("**/api/runs/check"):
+        tab.field("A right answer").fill("It goes to Mill Lane.")
+    expect(tab.find(".item")).to_contain_text("not saved")
+    tab.press("Control+Enter")
+    tab.says("Added address")
+    assert cases(shop)["address"].reference_answer == ("It goes to Mill Lane.",)

@@ -36,6 +36,7 @@ const undoable = JSON.parse(sessionStorage.getItem(token) ?? "[]");
 const shown = { name: "", lines: [], found: [], from: 0, to: 0, id: null, view: null };
 let saving = Promise.resolve();
 let pending = 0;
+let undoing = 0;
 let openings = 0;
 let addressTimer = 0;
 
@@ -210,13 +211,19 @@ function drawCounts() {
 /** A line's element, brought up to date. */
 function lineNode(line) {
   const isOpen = line.id === shown.id;
-  const state = `${isOpen} ${line.tone} ${line.status} ${line.text}`;
+  const isEdited = unsaved.has(`${LISTS[shown.name].queue} ${line.id}`);
+  const state = `${isOpen} ${isEdited} ${line.tone} ${line.status} ${line.text}`;
   line.node ??= el("li", el("button.item", { onclick: () => enter(line.id) }));
   if (line.state !== state) {
     replace(
       line.node.firstChild,
       { "aria-current": isOpen, tabindex: isOpen ? 0 : -1 },
-      el("span.title", el("b", line.title), line.status && badge(line.status, line.tone)),
+      el(
+        "span.title",
+        el("b", line.title),
+        isEdited && el("small.bad", "not saved"),
+        line.status && badge(line.status, line.tone),
+      ),
       el("span.text", line.text),
     );
   }
@@ -317,6 +324,8 @@ async function open(id) {
   const opening = ++openings;
   const { queue, view } = LISTS[shown.name];
   Object.assign(shown, { id, view: null });
+  // A refusal is about the item that was open.
+  if (message.querySelector(".bad")) say("");
   clearTimeout(addressTimer);
   addressTimer = setTimeout(keepAddress, ADDRESS_PAUSE);
   drawLines();
@@ -363,6 +372,11 @@ function nothingOpen() {
     );
   if (search.value.trim() && !shown.found.length) return told("Nothing matches this search");
   if (!listing.lines.length) return told("Nothing here", el("p", withCode(listing.empty)));
+  if (shown.lines.some((line) => unsaved.has(`${LISTS[shown.name].queue} ${line.id}`)))
+    return told(
+      "Some edits are not saved",
+      el("p", "Open the items marked “not saved” in the list, and save or discard the edits."),
+    );
   const sampleMore = () =>
     api("labels/more", { id: "" }).then(
       () => go("labels"),
@@ -421,6 +435,8 @@ function present(view) {
 
 /** Shows the next item at once, and saves behind it. Decisions reach the server in their order. */
 function decide(item, decision, { stay = false, ids = [item.line.id] } = {}) {
+  // A key right after Undo is meant for the item that comes back, not for the one still shown.
+  if (undoing) return;
   const { name } = shown;
   const { queue } = LISTS[name];
   const { id, title } = item.line;
@@ -478,6 +494,7 @@ function keepUndoable() {
 }
 
 function undo() {
+  undoing++;
   saving = saving.then(async () => {
     const last = undoable.pop();
     if (!last) return say("There is nothing to undo.");
@@ -490,6 +507,7 @@ function undo() {
     }
     keepUndoable();
   });
+  saving = saving.finally(() => undoing--);
 }
 
 function onKey(event) {

@@ -171,6 +171,9 @@ function expectationFields(part, made, { order, extras = [], isTurn = false } = 
   if (!part.reference_answer.length) part.reference_answer.push("");
   const lines = (key, label, hint) => [part[key], field(label, textBox(part, key), hint)];
   const facts = textBox(part, "expected_facts", { class: "facts-box" });
+  // Writing the right answer is the easiest way to begin on a question that expects nothing.
+  const isConversation = isTurn || part.turns.length > 0 || part.scenario;
+  const isBlank = !isConversation && !part.expected_facts && !part.checks_calls;
   const all = [
     [
       true,
@@ -188,7 +191,7 @@ function expectationFields(part, made, { order, extras = [], isTurn = false } = 
         "One a line.",
       ),
     ],
-    [part.reference_answer[0], referencesEditor(part)],
+    [part.reference_answer[0] || isBlank, referencesEditor(part)],
     [part.checks_calls || made.length, callsEditor(part, made, order)],
     lines("must_not_call", "Tools it must never use", "One a line."),
     lines(

@@ -76,7 +76,7 @@ function caseView(queue, item) {
       (error) => ({ ...check, obstacles: [error.message] }),
     );
     if (number !== checks) return;
-    check = answer;
+    [check, timer] = [answer, 0];
     showCheck();
   }
 
@@ -87,9 +87,10 @@ function caseView(queue, item) {
     if (changes.length) unsaved.set(key, Object.fromEntries(changes));
     else unsaved.delete(key);
     discard.hidden = !changes.length;
+    drawLines();
     clearTimeout(timer);
     checks++;
-    timer = setTimeout(() => ((timer = 0), recheck()), TYPING_PAUSE);
+    timer = setTimeout(recheck, TYPING_PAUSE);
   }
 
   function start(from) {
@@ -107,6 +108,7 @@ function caseView(queue, item) {
 
   const send = (action, more) => () => {
     const mayLack = action === "reject" || (action === "save" && status === "draft");
+    // Until the check of the latest edit is back, its obstacles are out of date.
     if (!mayLack && !timer && check.obstacles.length) return refuse(check.obstacles.join(" "));
     decide(item, { action, form: action === "reject" ? null : filledIn(form) }, more);
   };
@@ -158,9 +160,11 @@ function noteBox(queue, item, label) {
     maxlength: item.longest_note,
   });
   box.value = unsaved.get(key) ?? item.note ?? "";
-  box.addEventListener("input", () =>
-    box.value === (item.note ?? "") ? unsaved.delete(key) : unsaved.set(key, box.value),
-  );
+  box.addEventListener("input", () => {
+    if (box.value === (item.note ?? "")) unsaved.delete(key);
+    else unsaved.set(key, box.value);
+    drawLines();
+  });
   // Enter gives the keys back to the page, so that the next one decides.
   box.addEventListener("keydown", (event) => {
     if (event.key === "Enter" && !event.isComposing) leaveField();
@@ -171,6 +175,12 @@ function noteBox(queue, item, label) {
 function labelView(queue, item) {
   const note = noteBox(queue, item, "Note (optional)");
   const send = (action) => () => decide(item, { action, note: note.value });
+  // A note that is added after the label has no later decision to be saved with.
+  note.addEventListener("keydown", (event) => {
+    const { id, waits, status } = item.line;
+    if (event.key === "Enter" && !event.isComposing && !waits && unsaved.has(`${queue} ${id}`))
+      decide(item, { action: status, note: note.value }, { stay: true });
+  });
   // What is graded stands on one side, and what it is graded by on the other.
   const spoken = {
     Query: "Question",
