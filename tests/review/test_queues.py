@@ -12,8 +12,9 @@ from goldgate.core.errors import GoldgateError
 from goldgate.core.run import Run
 from goldgate.review.queue import ConflictError, Decision
 from goldgate.review.server import Review, ReviewOptions
-from goldgate.studies.draft import save_source_run
+from goldgate.studies.draft import DraftOptions, draft_cases, save_source_run
 from goldgate.suite import load_suite
+from goldgate.suite.add_cases import open_destination
 
 DRAFT = ["from-run", "needs-approval"]
 FORMATS = ["csv", "tsv", "xlsx", "json", "jsonl", "yaml"]
@@ -292,3 +293,73 @@ def test_a_change_comes_with_blames_answer(project):
     assert project.run("run", "--only", "G001", "--blame", *weak).returncode == 1
     shown = json.dumps(review_of(project.folder).changes.item("G001")["blocks"])
     assert "of the description of search_products broke this case" in shown
+
+
+def test_links_heights_and_hidden_rows_move_up_with_their_cases(tmp_path):
+    openpyxl = pytest.importorskip("openpyxl")
+    review, path = drafts(tmp_path, "xlsx"), tmp_path / "golden.xlsx"
+    book = openpyxl.load_workbook(path)
+    for row in (2, 3, 4):
+        book.active.cell(row, 1).hyperlink = f"https://example.com/{row}"
+        book.active.row_dimensions[row].height = 10 * row
+    book.active.row_dimensions[4].hidden = True
+    book.save(path)
+    decide(review, "b", "reject")
+    sheet = openpyxl.load_workbook(path).active
+    links = [(cell.value, cell.hyperlink and cell.hyperlink.target[-1]) for cell in sheet["A"][1:]]
+    assert links == [("a", "2"), ("c", "4"), ("d", None)]
+    rows = [sheet.row_dimensions[row] for row in (2, 3, 4)]
+    assert [(row.height, row.hidden) for row in rows] == [(20, False), (40, True), (None, False)]
+
+
+def logged(folder, *runs):
+    (folder / "log.jsonl").write_text("".join(json.dumps(run) + "\n" for run in runs))
+    return folder / "log.jsonl"
+
+
+def draft_from(review, log, size=50):
+    return draft_cases(
+        DraftOptions([log], size), review.suite, open_destination(review.suite, None)
+    )
+
+
+def test_a_rejected_draft_is_not_drafted_again_unless_that_is_undone(tmp_path):
+    review = drafts(tmp_path, "yaml")
+    asked = {"joke": "Tell me a joke", "hours": "When do you open?"}
+    log = logged(tmp_path, *({"id": k, "query": q, "answer": "At nine."} for k, q in asked.items()))
+    draft_from(review, log, size=1)
+    decide(review, "joke", query="Reworded by the reviewer")
+    review.undo(Decision(id=decide(review, "joke", "reject")["undo"]))
+    assert not list(tmp_path.rglob("*.rejected"))
+
+    decide(review, "joke", "reject")
+    again = draft_from(review, log)
+    assert [case.id for case in again.cases] == ["hours"]
+    assert "left out 1 input that a reviewer rejected" in again.warnings[0]
+    with pytest.raises(GoldgateError, match="or was rejected"):
+        draft_from(review, log)
+
+
+def test_a_key_in_a_log_reaches_neither_the_page_nor_a_file(tmp_path):
+    key = "sk-" + "a1B2" * 8
+    log = logged(
+        tmp_path,
+        *(
+            {"query": f"{asked} {key}?", "answer": f"Use {key}.", "reference_answer": f"Not {key}."}
+            for asked in ("Why was I charged for", "How do we rotate")
+        ),
+    )
+    drafts(tmp_path, "yaml")
+    review = review_of(tmp_path, runs=log)
+    draft_from(review, log, size=1)
+    shown = {}
+    for name in ("cases", "runs", "labels"):
+        lines = review.queues[name].listing()["lines"]
+        shown[name] = review.queues[name].item(lines[-1]["id"])
+        sent = json.dumps([lines, shown[name]])
+        assert "[redacted]" in sent
+        assert key not in sent
+    decide(review, shown["runs"]["line"]["id"], "add", "runs", expected_facts="settings")
+    review.decide(review.labels, Decision(id=shown["labels"]["line"]["id"], action="fail"))
+    holding = [p for p in tmp_path.rglob("*") if p.is_file() and key.encode() in p.read_bytes()]
+    assert holding == [log]

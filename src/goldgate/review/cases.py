@@ -32,7 +32,7 @@ from goldgate.report.sections import Tone
 from goldgate.review.case_check import check_run, obstacles
 from goldgate.review.case_form import changed_fields, form_of
 from goldgate.review.queue import ConflictError, Decision, Loaded, Saved, gone, line, unknown_action
-from goldgate.studies.draft import source_run
+from goldgate.studies.draft import rejection_path, source_run
 from goldgate.suite import Suite
 from goldgate.suite.accept import results_files
 from goldgate.suite.add_cases import case_files, open_destination
@@ -169,14 +169,22 @@ class CaseQueue:
                     " Look at it again, then decide."
                 )
             if decision.action == "reject" and self._waits_as(case):
-                before = self._write(golden, case, remove_case(golden, case.id))
-                message = f"Rejected {case.id}, and removed it from {next(iter(before)).name}."
-                return Saved(
-                    message, [self._line(case, ("rejected", "bad")) | {"removed": True}], before
-                )
+                return self._reject(golden, case)
             if decision.action not in ("approve", "save"):
                 raise unknown_action(decision)
             return self._save(golden, case, decision)
+
+    def _reject(self, golden: GoldenSet, case: Case) -> Saved:
+        edit = remove_case(golden, case.id)
+        before: dict[Path, bytes | None] = {**self._write(golden, case, edit)}
+        if run := source_run(self._suite.folder, case):
+            # The case is gone by now, so this must not be reported as a failure to save.
+            with contextlib.suppress(OSError):
+                mark = rejection_path(self._suite.folder, case, run)
+                mark.touch(exist_ok=False)
+                before[mark] = None
+        message = f"Rejected {case.id}, and removed it from {edit.path.name}."
+        return Saved(message, [self._line(case, ("rejected", "bad")) | {"removed": True}], before)
 
     def _save(self, golden: GoldenSet, case: Case, decision: Decision) -> Saved:
         defaults, approves = self._suite.settings.defaults, decision.action == "approve"

@@ -22,6 +22,7 @@ from goldgate.review.queue import (
     line,
     unknown_action,
 )
+from goldgate.runner.redaction import without_credentials
 from goldgate.stats import proportion_interval
 from goldgate.stats.agreement import kappa
 from goldgate.studies.calibration.label_file import (
@@ -110,7 +111,8 @@ class LabelQueue:
         if item:
             status = ("pass", "good") if item.label == "pass" else ("fail", "bad")
         title = f"Answer {self._numbers.get(candidate.id, '')}".strip()
-        return line(candidate.id, candidate.submission.query, status, waits=not item, title=title)
+        query = without_credentials(candidate.submission.query)
+        return line(candidate.id, query, status, waits=not item, title=title)
 
     def _find(self, key: str) -> Candidate:
         if (candidate := self.population().get(key)) is None:
@@ -125,7 +127,7 @@ class LabelQueue:
             "line": self._line(candidate),
             "question": labelling_question(asked.check),
             "rubric": suite_rubric(asked.check, self._suite),
-            "texts": labelling_texts(asked),
+            "texts": without_credentials(labelling_texts(asked)),
             "note": labelled and labelled.rationale,
         }
 

@@ -56,21 +56,16 @@ class RunQueue:
         """Each with its redacted input, the failed ones first."""
         files = self._files()
         runs = one_for_each_input(read_recordings(files)) if files else []
-        redactor, found = self._suite.redactor, {}
+        redactor, found = self._suite.case_redactor, {}
         for recorded in sorted(runs, key=lambda each: not has_failed(each)):
             asked = input_of(recorded, recorded.run)
             if query_of(asked) and not (recorded.case and recorded.case.held_out):
-                shown = (
-                    redactor.case(input_of(recorded, self._redacted(recorded)))
-                    if redactor
-                    else asked
-                )
+                shown = redactor.case(input_of(recorded, self._redacted(recorded)))
                 found[fingerprint(input_key(asked))] = recorded, shown
         return found
 
     def _redacted(self, recorded: RecordedRun) -> Run:
-        redactor = self._suite.redactor
-        return redactor.run(recorded.run) if redactor else recorded.run
+        return self._suite.case_redactor.run(recorded.run)
 
     def listing(self) -> Json:
         runs, defaults = self._runs.get(), self._suite.settings.defaults

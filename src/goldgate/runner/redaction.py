@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Any
 
 from goldgate._util.json_values import leaves
-from goldgate._util.secrets import EnvironmentSecrets, Secrets, map_text
+from goldgate._util.secrets import EnvironmentSecrets, Secrets, map_text, mask_credentials
 from goldgate._util.serialization import to_data
 from goldgate.core.case import Case
 from goldgate.core.run import Run
@@ -31,20 +31,25 @@ class Redactor:
     """
 
     def __init__(
-        self, function: Callable[[Any], Any] | None, secrets: Secrets | EnvironmentSecrets
+        self,
+        function: Callable[[Any], Any] | None,
+        secrets: Secrets | EnvironmentSecrets,
+        *,
+        masks_credentials: bool = False,
     ) -> None:
         self._known = secrets
+        self._masks_credentials = masks_credentials
         on_text = function is not None and _takes_text(function)
         self._on_text = function if on_text else None
         self._on_run = None if on_text else function
-        self._has_function = function is not None
+        self._always_scrubs = function is not None or masks_credentials
         self._searched_for: Secrets | None = None
         self._clean: dict[str, Case] = {}
         # Loose text reaches a function of runs inside a run that it is known to accept.
         self._carrier = Run(query="", tool_calls=[], contexts=[], citations=[], model_calls=[])
 
     def __bool__(self) -> bool:
-        return self._has_function or bool(self._secrets)
+        return self._always_scrubs or bool(self._secrets)
 
     @property
     def takes_runs(self) -> bool:
@@ -62,8 +67,8 @@ class Redactor:
     def may_change(self, line: Line | bytes) -> bool:
         """Nearly every process has credentials, and scrubbing costs far more than this search."""
         secrets = self._secrets
-        if self._has_function or not secrets:
-            return self._has_function
+        if self._always_scrubs or not secrets:
+            return self._always_scrubs
         return secrets.occur_in(line if isinstance(line, bytes) else encode_line(line))
 
     def run(self, run: Run) -> Run:
@@ -90,7 +95,7 @@ class Redactor:
     def case(self, case: Case) -> Case:
         """The case to store, which holds the same query as its runs."""
         secrets = self._secrets
-        if not self._has_function:
+        if not self._always_scrubs:
             # Each case is asked about twice: for the journal, and for the reports.
             if not secrets or (self._searched_for is secrets and self._clean.get(case.id) is case):
                 return case
@@ -140,6 +145,8 @@ class Redactor:
 
     def _each_text(self, text: str) -> str:
         text = self._secrets.mask(text)
+        if self._masks_credentials:
+            text = mask_credentials(text, REDACTED)
         scrubbed = self._on_text(text) if self._on_text else text
         if not isinstance(scrubbed, str):
             raise TypeError(f"it returned {type(scrubbed).__name__}, not text")
@@ -155,6 +162,11 @@ class Redactor:
         if not isinstance(returned, Run):
             raise TypeError(f"it returned {type(returned).__name__}, not a Run")
         return copy.copy(returned)
+
+
+def without_credentials(data: Any) -> Any:
+    """For files that are committed, where keys are masked even if the suite redacts nothing."""
+    return map_text(data, lambda text: mask_credentials(text, REDACTED))
 
 
 def _takes_text(function: Callable[[Any], Any]) -> bool:

@@ -203,9 +203,9 @@ def _stated_beside(recorded: RecordedRun) -> Case:
 
 
 def _draft(recorded: RecordedRun, wanted: AddOptions, suite: Suite, origin: str) -> Case:
-    redactor = suite.redactor
+    redactor = suite.case_redactor
     try:
-        run = redactor.run(recorded.run) if redactor else recorded.run
+        run = redactor.run(recorded.run)
         case = redactor.case(input_of(recorded, run))
         reasons = map_text(failure_reasons(recorded), redactor.text)
     except Exception as error:
@@ -213,7 +213,7 @@ def _draft(recorded: RecordedRun, wanted: AddOptions, suite: Suite, origin: str)
             problem = f"redaction failed, so nothing was added: {describe_exception(error)}"
             raise InputError(Fault(problem, "Fix the function.")) from None
     if case.redteam_probe and recorded.case:
-        case = case_from_probe(redactor.case(recorded.case), suite.settings.defaults)
+        case = case_from_probe(suite.redactor.case(recorded.case), suite.settings.defaults)
         case.group, case.origin = wanted.group or case.group, wanted.origin or case.origin
         return case
     shared: Mapping[str, Any] = with_defaults(Case(), suite.settings.defaults).inputs

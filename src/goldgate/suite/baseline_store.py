@@ -2,9 +2,7 @@
 
 from collections.abc import Collection, Iterable
 from dataclasses import replace
-from typing import Any
 
-from goldgate._util.secrets import map_text, mask_credentials
 from goldgate._util.serialization import to_data
 from goldgate.core.results import Outcome, Results
 from goldgate.core.run import Run
@@ -13,7 +11,7 @@ from goldgate.gate.baseline import Baseline, StoredRun, inputs_fingerprint
 from goldgate.gate.baseline_file import runs_folder, write_baseline
 from goldgate.gate.baseline_runs import RunFolder
 from goldgate.recordings.results_file import read_lines
-from goldgate.runner.redaction import REDACTED
+from goldgate.runner.redaction import without_credentials
 from goldgate.suite.suite import Suite
 
 
@@ -80,15 +78,10 @@ def _stored_run(run: Run, outcome: Outcome, gates_latency: bool) -> StoredRun:
             part.pop("latency", None)
         for call in part.get("tool_calls", ()):
             call.pop("id", None)
-    masked = _without_credentials(data)
+    masked = without_credentials(data)
     if masked != data:
         masked.setdefault("metadata", {})["redacted"] = True
     for name, score in scores.items():
         if score.reason or score.details:
-            scores[name] = Score(**_without_credentials(to_data(score)))
+            scores[name] = Score(**without_credentials(to_data(score)))
     return StoredRun(Run(**masked), replace(outcome, scores=scores))
-
-
-def _without_credentials(data: dict[str, Any]) -> Any:
-    """These files are committed, so keys are masked even where the suite redacts nothing."""
-    return map_text(data, lambda text: mask_credentials(text, REDACTED))

@@ -293,6 +293,11 @@ class Suite:
         return Redactor(self._function("redact"), self._all_secrets)
 
     @cached_property
+    def case_redactor(self) -> Redactor:
+        """For runs that become cases. Those are committed, so keys are masked by shape too."""
+        return Redactor(self._function("redact"), self._all_secrets, masks_credentials=True)
+
+    @cached_property
     def _all_secrets(self) -> EnvironmentSecrets:
         return EnvironmentSecrets([*written_credentials(self.written), *self.secrets.pairs])
 

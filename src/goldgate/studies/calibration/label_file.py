@@ -28,6 +28,7 @@ from goldgate.judges.cache import key_of
 from goldgate.judges.llm.rubrics import load_rubrics
 from goldgate.judges.protocol import CORRECTNESS, FAITHFULNESS, PAIRWISE
 from goldgate.recordings import RecordedRun, read_recordings
+from goldgate.runner.redaction import without_credentials
 from goldgate.studies.calibration.labels import NAMES, label_columns, read_labels, read_rows
 from goldgate.suite import Suite
 
@@ -174,7 +175,7 @@ class LabelFile:
         self._history: list[tuple[str, bytes | None, bytes]] = []
 
     def add(self, candidate: Candidate, label: str, note: str) -> None:
-        before, row = self._content(), _row(candidate, label, note)
+        before, row = self._content(), without_credentials(_row(candidate, label, note))
         is_table = self.path.suffix.lower() in TABLE_SUFFIXES
         after = self._with_row(row, before) if is_table else self._with_line(row, before)
         write_atomically(self.path, after)
@@ -189,7 +190,7 @@ class LabelFile:
         for index, (place, row) in enumerate(rows):
             own = label_columns(tuple(row)).fields
             if row.get(own.get("id")) == candidate.id:
-                given = {"human_label": label, "rationale": note}
+                given = {"human_label": label, "rationale": without_credentials(note)}
                 change = {own.get(name, name): text for name, text in given.items()}
                 if file.is_table:
                     cells = {key: protect_cell(text) for key, text in change.items()}

@@ -29,6 +29,15 @@ def source_run(folder: Path, case: Case) -> Run | None:
         return None
 
 
+def rejection_path(folder: Path, case: Case, run: Run) -> Path:
+    """An empty file here keeps the input from being drafted again.
+
+    It is named after what the user said in the run, since a draft's own wording may be edited.
+    """
+    said = [turn.query for turn in run.turns or [run]]
+    return folder / WORKING_FOLDER / "drafts" / f"{fingerprint([said, case.inputs])}.rejected"
+
+
 def _path(folder: Path, case: Case) -> Path:
     # Two recordings may use the same id.
     name = fingerprint([case.id, (case.origin or "").strip()])

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from goldgate._util.concurrency import run_sync
 from goldgate._util.disk_buffer import DiskBuffer
-from goldgate._util.phrasing import format_list
+from goldgate._util.phrasing import format_list, pluralize
 from goldgate._util.secrets import map_text
 from goldgate.cases import GoldenSet, with_defaults
 from goldgate.cases.drafts import FROM_FAILED_RUN, FROM_GOOD_RUN
@@ -21,13 +21,14 @@ from goldgate.checks.facts import answers_of
 from goldgate.core.case import NEEDS_APPROVAL, UNREVIEWED, Case, has_expectations, is_draft
 from goldgate.core.errors import Fault, InputError, describe_exception
 from goldgate.core.run import ModelCall, Run
+from goldgate.files.output_folder import WORKING_FOLDER
 from goldgate.models import Model
 from goldgate.recordings import RecordedRun, read_recordings, recording_files
 from goldgate.studies.draft.conversations import ConversationForm, in_form
 from goldgate.studies.draft.expectations import propose_expectations, successful_writes
 from goldgate.studies.draft.model_edits import Draft, ModelEditor
 from goldgate.studies.draft.selection import Group, Reason, RecordedInput, choose, group_inputs
-from goldgate.studies.draft.source_runs import save_source_run
+from goldgate.studies.draft.source_runs import rejection_path, save_source_run
 from goldgate.studies.draft.tool_effects import ToolEffects
 from goldgate.studies.draft.traffic import Traffic
 from goldgate.suite import Suite
@@ -61,6 +62,7 @@ class DraftResult:
     reasons: dict[str, Reason] = field(default_factory=dict)
     """Why each case was chosen, by its id."""
     near_duplicates: int = 0
+    rejected: int = 0
     model_calls: list[ModelCall] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
@@ -94,8 +96,14 @@ def draft_cases(options: DraftOptions, suite: Suite, destination: Destination) -
         result = DraftResult(traffic.tools, groups, traffic.skipped, warnings=warnings)
         drafter = _Drafter(options, suite, traffic, files, destination.golden, result)
         choose(groups, options.size, drafter.take)
+    if result.rejected:
+        warnings.append(
+            f"left out {pluralize(result.rejected, 'input')} that a reviewer rejected. To draft"
+            f" those again, delete the files {WORKING_FOLDER.as_posix()}/drafts/*.rejected."
+        )
     if not result.cases:
         problem = "every recorded input already has a case, or a near-duplicate of one"
+        problem += ", or was rejected in `goldgate review`" * bool(result.rejected)
         hint = "To approve earlier drafts, give --approve and no recording."
         raise InputError(Fault(problem, hint, destination.path))
     if options.model:
@@ -194,18 +202,24 @@ class _Drafter:
         if is_known or (case.scenario and (case.origin, case.query) in self._origins):
             each.has_case = True
             return False
+        with_shared = with_defaults(case, self._suite.settings.defaults)
+        if rejection_path(self._suite.folder, with_shared, run).exists():
+            self._result.rejected += 1
+            return False
         self._keys.add(key)
         if each.good:
             case = draft.case = self._with_expectations(draft, recorded, repeats)
         if recorded.case and recorded.case.reference_answer and not (case.turns or case.scenario):
             # The recording's own right answer outranks what the run happened to say.
-            stated = map(self._suite.redactor.text, recorded.case.reference_answer)
+            stated = map(self._suite.case_redactor.text, recorded.case.reference_answer)
             case.reference_answer, case.expected_facts = tuple(stated), ()
             case.must_decline = False
         elif each.good:
             self.drafts.append(draft)
         case.id = self._new_id(recorded, case)
-        case.notes = notes_on(run, map_text(failure_reasons(recorded), self._suite.redactor.text))
+        case.notes = notes_on(
+            run, map_text(failure_reasons(recorded), self._suite.case_redactor.text)
+        )
         if _said(input_of(recorded, run), replace(recorded, run=run)) != words:
             self._result.warnings.append(
                 f"'{case.id}' is redacted: check that its input makes sense."
@@ -230,9 +244,9 @@ class _Drafter:
         return case
 
     def _redacted(self, recorded: RecordedRun) -> Draft:
-        redactor = self._suite.redactor
+        redactor = self._suite.case_redactor
         try:
-            run = redactor.run(recorded.run) if redactor else recorded.run
+            run = redactor.run(recorded.run)
             asked = redactor.case(input_of(recorded, run))
         except Exception as error:
             with self._suite.locate_errors("redact"):
@@ -252,7 +266,7 @@ class _Drafter:
     def _new_id(self, recorded: RecordedRun, case: Case) -> str:
         """The recording's own, unless it is taken or holds something that must be redacted."""
         own = recorded.case_id
-        is_usable = own and own not in self._ids and self._suite.redactor.text(own) == own
+        is_usable = own and own not in self._ids and self._suite.case_redactor.text(own) == own
         self._ids.add(case_id := own if own and is_usable else case.derived_id())
         return case_id
 
