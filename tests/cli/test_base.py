@@ -87,6 +87,13 @@ def test_measuring_again_cannot_hide_a_regression_but_accepting_records_it(proje
     assert "c1 broke a hard rule" in gate(project, "--only", "c1")[1]["reasons"][0]
 
 
+def test_accepting_a_case_that_never_passes_says_to_update_it(project):
+    project.write("answers/word1", "no")
+    project.run("run")
+    warnings = project.json("accept", "c0", "c1", "--reason", "Fine")[1]["warnings"]
+    assert any(each.startswith("no accepted run of c1 passed") for each in warnings)
+
+
 def test_an_old_acceptance_waives_no_later_regression(project):
     break_and_accept(project, 1)
     shutil.rmtree(project.folder / "answers")

@@ -107,6 +107,11 @@ def test_one_comment_is_kept_up_to_date(project, head, comments, summary, reques
     assert (summary or "It wrote no summary") in project.lines("comment.md")[-1]
 
 
+def test_the_user_is_told_what_the_workflow_still_needs(project):
+    said = project.run("init", "--ci", "github").stdout
+    assert "set GOLDGATE_SOURCE, give your agent its keys" in " ".join(said.split())
+
+
 def test_an_existing_suite_gets_only_the_workflow_and_only_once(project):
     project.write("goldgate.yaml", "target: app:answer\ncases: golden.csv\n")
     assert project.json("init", "--ci", "github")[1]["written"] == [WORKFLOW, COMMENT_WORKFLOW]

@@ -89,8 +89,13 @@ def test_init_writes_the_suite_and_runs_none_of_the_code(project):
     project.write("app.py", f"open('ran', 'w')\n{SDK}helper = Agent()\nagent = Agent()")
     done = project.run("init", "--ci", "github")
     assert "Found app:agent (OpenAI Agents SDK)" in done.stdout
-    suite = ["target: app:agent", "cases: golden.yaml", "# Also found: app:helper"]
-    assert project.lines("goldgate.yaml") == suite
+    suite = [
+        "target: app:agent",
+        "cases: golden.yaml",
+        "# replay: true",
+        "# Also found: app:helper",
+    ]
+    assert [line.partition("  #")[0] for line in project.lines("goldgate.yaml")] == suite
     assert project.run("cases", "check").returncode == 0
     assert '      GOLDGATE_EXTRAS: "prices"' in project.lines(".github/workflows/goldgate.yml")
     assert not (project.folder / "ran").exists()

@@ -168,6 +168,14 @@ def test_text_that_varies_is_named_with_a_mask_that_works(shop):
     assert shop.run("run", "--offline").returncode == 0
 
 
+def test_an_edited_prompt_replays_again_once_the_warning_is_followed(shop):
+    edit(shop, PROMPT, "Keep it short.", "Keep it brief.")
+    [warning] = shop.json("run", "--offline")[1]["warnings"]
+    assert "If that is an edit, run `goldgate baseline`" in warning
+    shop.run("baseline")
+    assert shop.run("run", "--offline").returncode == 0
+
+
 def test_accept_stores_the_new_traffic_and_base_replays_from_git(shop):
     (shop.folder / ".gitignore").write_text("calls.txt\n")
     for arguments in (["init", "-q", "-b", "main"], ["add", "-A"], ["commit", "-qm", "Start"]):

@@ -254,3 +254,10 @@ def test_tau_benchs_expected_actions_are_never_read(public_data, tmp_path):
             trial["info"]["task"] |= {"actions": [], "outputs": []}
     assert drafts[0] == drafts[1]
     assert any(case.expected_tools for case in drafts[0])
+
+
+def test_drafts_in_a_file_that_the_suite_lacks_say_that_review_needs_it_listed(project):
+    project.run("init")
+    project.write("log.jsonl", json.dumps(stock("A1")))
+    said = project.run("cases", "draft", "log.jsonl", "--to", "drafts.yaml").stdout
+    assert "To review or run these cases, first list drafts.yaml" in said

@@ -292,3 +292,8 @@ def test_mcps_error_flag_is_read_on_a_message_or_a_block(result):
     call = {"type": "function_call", "call_id": "a", "name": "look", "arguments": "{}"}
     run = run_from_messages([{"role": "user", "content": "Hi"}, call, result])
     assert run.tool_calls[0].error == "No"
+
+
+def test_a_message_that_was_logged_as_its_repr_names_the_fix():
+    with pytest.raises(ValueError, match=r"message 1 .* not text.*model_dump"):
+        run_from_messages(["content='Hello' additional_kwargs={}"])

@@ -85,7 +85,9 @@ def draft(
         document = {"file": file, **_document(result), "model": model and model.name}
         lines = _lines(document)
         if not is_listed:
-            lines.append(f"To run these cases, list {file} under `cases` in the suite.")
+            lines.append(
+                f"To review or run these cases, first list {file} under `cases` in the suite."
+            )
         output.say(document, with_warnings(lines, result.warnings))
 
 

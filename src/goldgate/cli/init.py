@@ -39,6 +39,7 @@ def init(
     with command(as_json) as output:
         from goldgate.examples.find_agents import find_agents, python_files
         from goldgate.examples.scaffold import (
+            SOURCE_PLACEHOLDER,
             agent_files,
             example_files,
             github_workflow,
@@ -60,7 +61,15 @@ def init(
         next_step = (
             "goldgate run" if folder == Path() else f"goldgate run {shlex.quote(str(suite))}"
         )
-        lines = [*_written(list(files), folder), f"Next: {next_step}"]
+        lines = _written(list(files), folder)
+        if ci:
+            is_unset = any(SOURCE_PLACEHOLDER.encode() in text for text in files.values())
+            source = "set GOLDGATE_SOURCE, " if is_unset else ""
+            lines.append(
+                f"In the workflow, {source}give your agent its keys and check that its dependencies"
+                " are installed. Commit it with the suite, the cases and the baseline."
+            )
+        lines.append(f"Next: {next_step}")
         found = {"target": agents[0].target, "framework": agents[0].framework} if agents else {}
         if found:
             lines.insert(0, f"Found {found['target']} ({found['framework']})")

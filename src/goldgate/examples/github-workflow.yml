@@ -38,11 +38,14 @@ jobs:
             *://*) pip install "goldgate$extras @ $GOLDGATE_SOURCE" ;;
             *) pip install "$GOLDGATE_SOURCE$extras" ;;
           esac
+          # If the agent's dependencies are elsewhere, as in pyproject.toml, add `pip install .`
           if [ -f requirements.txt ]; then pip install -r requirements.txt; fi
-      # The verdict also appears in the job's summary. Give the target its keys under `env`.
+      # The verdict also appears in the job's summary.
       - name: Gate
         working-directory: "@FOLDER@"
         env:
+          # Give the target its keys here, from the repository's secrets:
+          # OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
           # A pull request is checked out as a merge, whose first parent is the target branch.
           BASE: ${{ github.event_name == 'pull_request' && 'HEAD^1' || '' }}
           LIVE: ${{ github.event_name == 'schedule' && 'yes' || '' }}

@@ -12,6 +12,8 @@ from goldgate.examples.find_agents import FoundAgent, find_agents
 
 _HERE = Path(__file__).parent
 _MOST_LISTED = 10
+_REPLAY_HINT = "# replay: true  # Record model calls in the baseline. `goldgate blame` needs them."
+SOURCE_PLACEHOLDER = "./path/to/goldgate"
 _SIGNS_OF_EXTRAS = {
     "anthropic": r"\banthropic:\w",
     "aws": r"\bbedrock:\w|\b(knowledge_base|agentcore_\w+):",
@@ -45,7 +47,7 @@ def agent_files(agents: Sequence[FoundAgent], folder: Path) -> dict[Path, bytes]
         each.target if re.fullmatch(r"[\w./]+:\w+", each.target) else json.dumps(each.target)
         for each in agents
     )
-    lines = [f"target: {first}", "cases: golden.yaml"]
+    lines = [f"target: {first}", "cases: golden.yaml", _REPLAY_HINT]
     lines += [f"# Also found: {target}" for target in others[:_MOST_LISTED]]
     return {
         folder / "goldgate.yaml": "".join(f"{line}\n" for line in lines).encode(),
@@ -63,7 +65,7 @@ def github_workflow(suite: Path, unwritten: bytes | None = None) -> dict[Path, b
     text = (_HERE / "github-workflow.yml").read_text(encoding="utf-8")
     if not _REPLAY_IS_ON.search(settings):
         text = _FOR_REPLAY.sub("", text)
-    source = git_origin() or "./path/to/goldgate"
+    source = git_origin() or SOURCE_PLACEHOLDER
     place = folder.relative_to(top).as_posix()
     extras = _extras(settings, suite.parent)
     for mark, value in (("FOLDER", place), ("SOURCE", source), ("EXTRAS", extras)):

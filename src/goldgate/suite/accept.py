@@ -66,6 +66,11 @@ def accept_cases(suite: Suite, wanted: Sequence[str], reason: str) -> AcceptResu
     present = replace(baseline, cases={case.id: baseline.cases[case.id] for case in cases})
     written = [write_acceptance(path, present, key, reason) for key in chosen]
     warnings = baseline_warnings(present, cases, deterministic=suite.settings.gate.deterministic)
+    if failing := [key for key, record in present.cases.items() if not record.passes]:
+        warnings.append(
+            f"no accepted run of {format_list(failing)} passed. A case that never passes protects"
+            " nothing, so update its expectations to the new behaviour"
+        )
     options = fingerprint(suite.written.get("options"))
     warnings += [
         f"the runs of {format_list(list(each.cases))} were made with other options than the suite's"

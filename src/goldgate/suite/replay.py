@@ -247,8 +247,9 @@ def _mask_hint(changes: Sequence[Change]) -> str | None:
     shown = next(change for change in edited if masks[change] == mask)
     pattern = (mask or "REGULAR EXPRESSION").replace("'", "''")
     return (
-        f'"{one_line(shown.before or "")}" became "{one_line(shown.after or "")}". If that text'
-        f" varies by itself, mask it: replay: {{masks: ['{pattern}']}}"
+        f'"{one_line(shown.before or "")}" became "{one_line(shown.after or "")}". If that is an'
+        " edit, run `goldgate baseline` once it is merged, so that later runs replay again. If"
+        f" the text varies by itself, mask it: replay: {{masks: ['{pattern}']}}"
     )
 
 

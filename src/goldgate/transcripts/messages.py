@@ -80,6 +80,9 @@ def is_provider_message(value: Mapping[str, Any]) -> bool:
 
 def read_message(value: Any) -> Message:
     """Read a message, a Responses API item, or a provider's whole reply."""
+    if isinstance(value, str):
+        # What `json.dumps(state, default=str)` makes of a framework's messages.
+        raise ValueError("it must be an object, not text. Log it with `model_dump()`, not `str()`")
     data = _mapping(value, "a message")
     has_reply = data.get("choices") or data.get("output") or data.get("object") == "response"
     if has_reply and "role" not in data and "type" not in data:
