@@ -60,7 +60,9 @@ class RunQueue:
         for recorded in sorted(runs, key=lambda each: not has_failed(each)):
             asked = input_of(recorded, recorded.run)
             if query_of(asked) and not (recorded.case and recorded.case.held_out):
-                shown = redactor.case(input_of(recorded, self._redacted(recorded)))
+                # Only the input is listed, and to scrub every whole run would slow a long log.
+                run = self._redacted(recorded) if self._suite.redactor else recorded.run
+                shown = redactor.case(input_of(recorded, run))
                 found[fingerprint(input_key(asked))] = recorded, shown
         return found
 

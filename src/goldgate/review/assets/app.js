@@ -221,7 +221,7 @@ function lineNode(line) {
       el(
         "span.title",
         el("b", line.title),
-        isEdited && el("small.bad", "not saved"),
+        isEdited && badge("not saved", "bad"),
         line.status && badge(line.status, line.tone),
       ),
       el("span.text", line.text),
