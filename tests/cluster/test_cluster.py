@@ -140,7 +140,7 @@ def test_results_equal_one_machines_and_the_limit_holds(gate, project):
     assert (verdict.decision, verdict.reasons) == (local_verdict.decision, local_verdict.reasons)
 
 
-def test_a_crash_stops_the_run_and_a_resume_sees_the_repaired_code(gate, project):
+def test_a_crash_stops_the_run_and_a_resume_sees_repaired_data_but_refuses_new_code(gate, project):
     app = """
         from notes import *
         from hint import CRASHES_AT
@@ -152,12 +152,19 @@ def test_a_crash_stops_the_run_and_a_resume_sees_the_repaired_code(gate, project
             return query
     """
     project.suite(app, echo_cases(3), "concurrency: 1")
-    project.write("hint.py", "CRASHES_AT = 'word1'")
+    hint = "CRASHES_AT = open(__file__.replace('hint.py', 'crash.txt')).read().strip()"
+    project.write("hint.py", hint)
+    project.write("crash.txt", "word1")
     verdict, results = gate.noting()
     assert verdict.decision == "broken"
     assert "ended its process" in results.stopped
 
     project.write("hint.py", "CRASHES_AT = None")
+    with pytest.raises(InputError, match=r"its source: hint\.py"):
+        gate.noting(resume=True)
+
+    project.write("hint.py", hint)
+    project.write("crash.txt", "nothing")
     verdict, resumed = gate.noting(resume=True)
     assert (verdict.decision, resumed.path, len(stored(resumed))) == ("pass", results.path, 3)
     assert [query for (query,) in gate.ledger()] == ["word0", "word1", "word1", "word2"]

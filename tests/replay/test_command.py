@@ -159,7 +159,7 @@ def test_offline_exits_4_if_a_run_needs_a_model_and_1_if_another_failed(shop):
 
 def test_text_that_varies_is_named_with_a_mask_that_works(shop):
     edit(shop, AGENT, "today=date.today()", "today='2031-01-01'")
-    edit(shop, "goldgate.yaml", r"  masks: ['Today is \S+']", "")
+    edit(shop, "goldgate.yaml", r"  masks: ['Today is \S+']", "  mode: auto")
     _, verdict = shop.json("run", "--offline")
     [warning] = verdict["warnings"]
     assert "Today is 2031-01-01" in warning

@@ -109,7 +109,12 @@ def test_two_suites_in_one_process_each_get_their_own_module(project):
         ("evaluate_suite", ".", {"only": ["c9"]}, "matches no case"),
         ("evaluate_suite", ".", {"reports": {"csv": "golden.json"}}, "would overwrite"),
         ("evaluate_suite", ".", {"reports": {"cvs": "out.csv"}}, "no report format"),
-        ("evaluate_suite", ".", {"reports": {"csv": "a", "junit": "./a"}}, "same file"),
+        (
+            "evaluate_suite",
+            ".",
+            {"reports": {"csv": "a", "junit": "./a"}},
+            "two reports name this file",
+        ),
         ("evaluate_recordings", "missing.jsonl", {}, "missing.jsonl"),
         ("evaluate_recordings", [], {}, "no recordings"),
         ("evaluate_recordings", [{"answer": "4"}], {}, "not a path"),
