@@ -45,6 +45,6 @@ def calls_digest(run: Run) -> str | None:
         return None if run.tool_calls is None else "none"
     calls = []
     for step, together in groupby(run.tool_calls, key=lambda call: call.step):
-        texts = [json_text([c.name, c.status, Mask()(c.args), c.raw_args]) for c in together]
-        calls += texts if step is None else sorted(texts)
+        masked = [[c.name, c.status, Mask()(c.args), c.raw_args] for c in together]
+        calls += masked if step is None or len(masked) == 1 else sorted(masked, key=json_text)
     return fingerprint(calls, 8)
