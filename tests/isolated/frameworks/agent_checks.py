@@ -130,7 +130,8 @@ class RecipeChecks(Served):
         for name in ("goldgate.yaml", "golden.yaml"):
             (project.folder / name).unlink()
         assert project.json("init")[1]["target"] == "app:agent"
-        assert project.lines("goldgate.yaml") == ["target: app:agent", "cases: golden.yaml"]
+        settings = [line for line in project.lines("goldgate.yaml") if not line.startswith("#")]
+        assert settings == ["target: app:agent", "cases: golden.yaml"]
         project.write("golden.yaml", golden)
         code, report = project.json("run")
         assert code == 1, report
