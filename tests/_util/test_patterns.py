@@ -1,5 +1,7 @@
 import json
 import re
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import pytest
 from hypothesis import given
@@ -7,7 +9,7 @@ from hypothesis import strategies as st
 
 import goldgate
 from goldgate._util import patterns
-from goldgate._util.patterns import search_pattern
+from goldgate._util.patterns import PatternTimeoutError, replace_pattern, search_pattern
 from goldgate.core.errors import TargetError
 from goldgate.core.tool_spec import ToolSpec
 from goldgate.harness.validation import argument_problems
@@ -51,11 +53,21 @@ def test_a_pattern_that_never_ends_is_an_error_that_names_it(tmp_path, answer, c
     assert (result.verdict, ENDLESS in result.cases[0].error) == ("broken", True)
 
 
-def test_a_nested_repeat_that_can_be_settled_is(tmp_path):
+def test_a_nested_repeat_is_an_error_too(tmp_path):
     call = {"name": "find", "args": {"q": {"regex": "(a+)+$"}}}
     for case in ({"checks": [{"regex": "(a+)+$"}]}, {"expected_tools": [call]}):
         result = graded(tmp_path, TEXT, **case)
-        assert (result.cases[0].status, "(a+)+$" in result.reasons[0]) == ("fail", True)
+        assert (result.cases[0].status, "(a+)+$" in result.cases[0].error) == ("error", True)
+
+
+@pytest.mark.parametrize("pattern", [ENDLESS, "a*" * 12 + "$x", "(?x)(a|aa) # why\n+$"])
+def test_a_thread_is_held_to_the_limit_and_the_next_search_works(pattern):
+    with ThreadPoolExecutor(4) as pool:
+        with pytest.raises(PatternTimeoutError):
+            pool.submit(search_pattern, pattern, TEXT).result()
+        texts = [f"é\ud800\n{'ab' * n}" for n in range(1, 20)]
+        masked = pool.map(partial(replace_pattern, "(ab)+", "<x>"), texts)
+        assert set(masked) == {"é\ud800\n<x>"}
 
 
 @pytest.mark.parametrize("others", ["additionalProperties", "unevaluatedProperties"])
@@ -73,6 +85,7 @@ def test_a_tool_schema_is_held_to_the_limit():
 
 
 PIECES = ["a", "B", ".", r"\d", r"\w+", r"\b", "[a-c]*", "(a|1)", "^", "$", "(?=a)", "x{2}"]
+PIECES += ["(a|x)+"]
 
 
 @given(st.lists(st.sampled_from(PIECES), max_size=4).map("".join), st.text("aBx1 é", min_size=1))
