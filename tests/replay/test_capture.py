@@ -185,6 +185,7 @@ def test_hooks_last_until_the_last_suite_ends():
     assert methods() == before
 
 
+@pytest.mark.slow
 def test_an_sdk_that_is_first_imported_during_a_run_is_captured(model):
     program = f"""
 import sys

@@ -48,6 +48,7 @@ def run_node(upstreams, variables, baseline=None, offline=False):
 
 
 @pytest.mark.skipif(not shutil.which("node"), reason="needs Node")
+@pytest.mark.slow
 def test_a_node_agent_records_replays_and_goes_live():
     variables = {"OPENAI_API_KEY": KEY}
     with StockModel("chat", stream=True) as model:
