@@ -196,13 +196,13 @@ class _Drafter:
         case, run = draft.case, draft.run
         place = place_of(recorded, self._files)
         case.origin = f"{FROM_GOOD_RUN if each.good else FROM_FAILED_RUN}: {place}"
-        key = input_key(with_defaults(case, self._suite.settings.defaults))
+        with_shared = with_defaults(case, self._suite.settings.defaults)
+        key = input_key(with_shared)
         # A reviewer may have reworded an earlier draft, which keeps the id that it was given.
         is_known = key in self._keys or case.derived_id() in self._ids
         if is_known or (case.scenario and (case.origin, case.query) in self._origins):
             each.has_case = True
             return False
-        with_shared = with_defaults(case, self._suite.settings.defaults)
         if rejection_path(self._suite.folder, with_shared, run).exists():
             self._result.rejected += 1
             return False
