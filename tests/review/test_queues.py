@@ -295,6 +295,15 @@ def test_a_change_comes_with_blames_answer(project):
     assert "of the description of search_products broke this case" in shown
 
 
+def test_a_key_in_a_bugs_note_is_not_stored(project):
+    project.run("init", ".", "--example", "stockroom")
+    project.run("run", "--only", "G001", "--set", "weaknesses=ambiguous_tool_desc")
+    review, note = review_of(project.folder), "It leaks sk-" + "a1B2" * 8
+    version = review.changes.item("G001")["version"]
+    review.decide(review.changes, Decision(id="G001", action="bug", version=version, note=note))
+    assert ",It leaks [redacted]," in (project.folder / "goldgate.bugs.csv").read_text()
+
+
 def test_links_heights_and_hidden_rows_move_up_with_their_cases(tmp_path):
     openpyxl = pytest.importorskip("openpyxl")
     review, path = drafts(tmp_path, "xlsx"), tmp_path / "golden.xlsx"

@@ -34,6 +34,7 @@ from goldgate.review.queue import (
     line,
     unknown_action,
 )
+from goldgate.runner.redaction import without_credentials
 from goldgate.suite import Suite, load_suite
 from goldgate.suite.accept import LONGEST_REASON, accept_cases, results_files
 from goldgate.suite.stored_verdict import load_verdict
@@ -224,7 +225,8 @@ class ChangeQueue:
         rows = []
         for each in cases:
             case = latest.results.cases.get(each.id)
-            cells = [each.id, each.change, note, query_of(case) if case else ""]
+            texts = without_credentials([note, query_of(case) if case else ""])
+            cells = [each.id, each.change, *texts]
             cells += [datetime.now(UTC).date().isoformat(), latest.path.name]
             rows.append(dict(zip(_BUG_COLUMNS, map(protect_cell, cells), strict=True)))
         with locked(path):
